@@ -1,0 +1,208 @@
+"""Small named checks of the contract, for any plug-in's author to run."""
+
+import math
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from ConfigSpace import Configuration, ConfigurationSpace
+
+from surrogates.building import build_model, construct, validate
+from surrogates.contract import Array, Prediction, is_optimiser, name_of, predict
+from surrogates.registry import resolve
+
+Build = Callable[[], Any]
+COLUMNS = 3
+
+
+@dataclass(frozen=True)
+class Finding:
+    name: str
+    problem: str  # empty if the check passed
+    remedy: str
+
+
+class CheckFailed(AssertionError):
+    """Names each check that failed, and how to mend it."""
+
+
+def check(surrogate: Any, settings: Mapping[str, Any] | None = None) -> list[str]:
+    """Returns the names of the checks that passed, or raises `CheckFailed` unless all did."""
+    __tracebackhide__ = True
+    findings = examine(surrogate, settings)
+    if failed := [f"{f.name}: {f.problem}\n    To mend: {f.remedy}" for f in findings if f.problem]:
+        raise CheckFailed("\n".join([f"{len(failed)} of {len(findings)} checks failed.", *failed]))
+    return [finding.name for finding in findings]
+
+
+def examine(surrogate: Any, settings: Mapping[str, Any] | None = None) -> list[Finding]:
+    target, settings = resolve(surrogate) if isinstance(surrogate, str) else surrogate, settings or {}
+    validate(target, settings)
+
+    def build() -> Any:
+        if is_optimiser(target):
+            return construct(target, settings, 0, space=_space())
+        return build_model(target, settings, 0, ["float"] * COLUMNS)
+
+    findings = []
+    for name, (test, remedy) in (_OPTIMISER_CHECKS if is_optimiser(target) else _MODEL_CHECKS).items():
+        try:
+            problem = test(build) or ""
+        except Exception as error:
+            problem = f"{name_of(target)} raised {type(error).__name__}: {error}"
+        findings.append(Finding(name, problem, remedy))
+    return findings
+
+
+def _points(count: int, seed: int = 0) -> Array:
+    return np.random.default_rng(seed).random((count, COLUMNS))
+
+
+def _easy(X: Array) -> Array:
+    return 3 * X[:, 0] + 2 * (X[:, 1] - 0.3) ** 2 - 1.8
+
+
+def _trained(build: Build, X: Array, y: Array | None = None) -> Any:
+    model = build()
+    model.fit(X, _easy(X) if y is None else y)
+    return model
+
+
+def _prediction(build: Build, X: Array, y: Array | None = None) -> Prediction:
+    return predict(_trained(build, X, y), _points(50, 1))
+
+
+def _shapes(build: Build) -> None:
+    model = _trained(build, _points(20))
+    for count in (1, 7):
+        predict(model, _points(count, 1))
+
+
+def _finite_output(build: Build) -> None:
+    corners = np.array([[0.0] * COLUMNS, [1.0] * COLUMNS])
+    X = np.vstack([_points(20), corners])
+    X[:, -1] = 0.5
+    predict(_trained(build, X), np.vstack([X, corners]))
+
+
+def _positive_spread(build: Build) -> str | None:
+    flat = np.mean(_prediction(build, _points(20)).std <= 1e-8)
+    return f"The spread is zero at {flat:.0%} of unseen points." if flat > 0.1 else None
+
+
+def _one_point(build: Build) -> None:
+    _prediction(build, _points(1))
+
+
+def _duplicate_points(build: Build) -> None:
+    X = np.tile(_points(5), (3, 1))
+    _prediction(build, X, _easy(X) + np.linspace(0, 0.1, len(X)))
+
+
+def _constant_losses(build: Build) -> None:
+    _prediction(build, _points(12), np.zeros(12))
+
+
+def _repeatability(build: Build) -> str | None:
+    first, second = (np.r_[_prediction(build, _points(20))[:2]] for _ in range(2))
+    same = np.allclose(first, second, rtol=1e-9, atol=1e-12)
+    return None if same else f"Two models on one seed differ by up to {np.abs(first - second).max():.2g}."
+
+
+def _inputs_unchanged(build: Build) -> str | None:
+    X, y, unseen = _points(20), _easy(_points(20)), _points(5, 1)
+    predict(_trained(build, X, y), unseen)
+    pairs = {
+        "X in fit": (X, _points(20)),
+        "y": (y, _easy(_points(20))),
+        "X in predict": (unseen, _points(5, 1)),
+    }
+    changed = [name for name, pair in pairs.items() if not np.array_equal(*pair)]
+    return f"It changed {' and '.join(changed)}." if changed else None
+
+
+def _learns(build: Build) -> str | None:
+    # Fitted twice, as in a run: a model that keeps its first fit would otherwise pass.
+    model = _trained(build, _points(60)[:2])
+    model.fit(_points(60), _easy(_points(60)))
+    truth = _easy(_points(100, 1))
+    explained = 1 - np.mean((predict(model, _points(100, 1)).mean - truth) ** 2) / truth.var()
+    return (
+        f"On 60 points of a smooth function its R² is {explained:.2f}, below 0.5."
+        if explained < 0.5
+        else None
+    )
+
+
+def _space() -> ConfigurationSpace:
+    return ConfigurationSpace({"x": (0.0, 1.0), "count": (1, 20), "colour": ["red", "green", "blue"]})
+
+
+def _proposals(build: Build, fails: Callable[[int], bool] = lambda step: False) -> list[dict[str, Any]]:
+    optimiser, proposals = build(), []
+    for step in range(12):
+        proposals.append(dict(optimiser.ask()))
+        Configuration(_space(), proposals[-1])
+        optimiser.tell(dict(proposals[-1]), math.inf if fails(step) else (proposals[-1]["x"] - 0.3) ** 2)
+    return proposals
+
+
+def _legal_proposals(build: Build) -> str | None:
+    return "It proposed one configuration 12 times." if len(set(map(repr, _proposals(build)))) == 1 else None
+
+
+def _failed_trials(build: Build) -> None:
+    _proposals(build, lambda step: step % 3 == 0)
+
+
+def _repeatable_proposals(build: Build) -> str | None:
+    return (
+        None
+        if _proposals(build) == _proposals(build)
+        else "Two optimisers on one seed proposed different points."
+    )
+
+
+_SEEDING = "Take `rng` or `seed` in the constructor, and draw every random number from it."
+_MODEL_CHECKS: dict[str, tuple[Callable[[Build], str | None], str]] = {
+    "shapes": (_shapes, "Return (mean, std): two flat arrays with one value for each row of X."),
+    "finite output": (
+        _finite_output,
+        "Guard divisions by a distance or by a column's spread, and clip variances at 0.",
+    ),
+    "positive spread": (
+        _positive_spread,
+        "Members that differ only by seed often agree: resample their rows, or add a term that grows with the "
+        "distance to the nearest training point.",
+    ),
+    "one point": (_one_point, "With one row, predict its loss with a wide spread."),
+    "duplicate points": (
+        _duplicate_points,
+        "Add a little noise to the diagonal of any matrix that you invert.",
+    ),
+    "constant losses": (
+        _constant_losses,
+        "Do not divide by the losses' spread when it is 0: use `y.std() or 1.0`.",
+    ),
+    "repeatability": (_repeatability, _SEEDING),
+    "inputs left unchanged": (
+        _inputs_unchanged,
+        "Copy an array before you change it: `y = y - y.mean()`, not `-=`.",
+    ),
+    "learns an easy function": (
+        _learns,
+        "Predict y itself, on its own scale and sign, from all rows of the last fit.",
+    ),
+}
+_OPTIMISER_CHECKS: dict[str, tuple[Callable[[Build], str | None], str]] = {
+    "legal proposals": (
+        _legal_proposals,
+        "Return from ask() a new dict with a legal value for each active parameter.",
+    ),
+    "failed trials": (
+        _failed_trials,
+        "A failed trial's loss is infinity: skip it, or count it as the worst so far.",
+    ),
+    "repeatability": (_repeatable_proposals, _SEEDING),
+}

@@ -1,0 +1,116 @@
+"""A Gaussian process with a Matérn 5/2 kernel and one length scale for each column.
+
+n, d    observations, columns
+theta   logs of the d inverse squared length scales, the signal variance and the noise variance
+K       covariance of the observations, noise included, (n, n); L is its lower Cholesky factor
+alpha   K⁻¹ y, (n,)
+"""
+
+import numpy as np
+from scipy.linalg.blas import dtrmm
+from scipy.linalg.lapack import dpotrf, dpotrs, dtrtri
+from scipy.optimize import minimize
+
+from surrogates.contract import Array
+from surrogates.distance import squared_distances
+
+JITTER = 1e-6
+# Hyperparameters settle long before this many points, and each step of their fit is cubic in it.
+MOST_POINTS_FOR_HYPERPARAMETERS = 200
+
+
+def matern(A: Array, B: Array, inverse_squared_scales: Array) -> tuple[Array, Array, Array]:
+    """The correlations, then the two terms that their derivative reuses: √5 r and exp(−√5 r)."""
+    r = np.sqrt(squared_distances(A, B, 5 * inverse_squared_scales))
+    decay = np.exp(-r)
+    return ((r / 3 + 1) * r + 1) * decay, r, decay
+
+
+def negative_log_likelihood(theta: Array, X: Array, y: Array) -> tuple[float, Array]:
+    """Without its constant, and its gradient (Rasmussen and Williams, 2006, equations 5.8 and 5.9)."""
+    values = np.exp(theta)
+    scales, signal, noise = values[:-2], values[-2], values[-1]
+    correlation, r, decay = matern(X, X, scales)
+    L = _cholesky(signal * correlation, noise)
+    inverse_L = dtrtri(L, lower=1)[0]
+    inverse_K = inverse_L.T @ inverse_L
+    alpha = inverse_K @ y
+    W = inverse_K - alpha[:, None] * alpha
+    slope = W * (1 + r) * decay
+    # Sums slope[i, j] (X[i, k] − X[j, k])² / 2 over all pairs without an (n, n, d) array.
+    spread = slope.sum(axis=0) @ (X * X) - (X * (slope @ X)).sum(axis=0)
+    gradient = np.empty_like(theta)
+    gradient[:-2] = -5 / 6 * signal * scales * spread
+    gradient[-2] = 0.5 * signal * np.vdot(W, correlation)
+    gradient[-1] = 0.5 * noise * W.trace()
+    return float(0.5 * y @ alpha + np.log(L.diagonal()).sum()), gradient
+
+
+def _cholesky(covariance: Array, noise: float) -> Array:
+    covariance.flat[:: len(covariance) + 1] += noise + JITTER
+    L, failed = dpotrf(covariance.T, lower=1, clean=1, overwrite_a=1)
+    if failed:
+        raise np.linalg.LinAlgError("The covariance is not positive definite. Are X and y finite?")
+    return L
+
+
+class Posterior:
+    """The zero-mean process at fixed hyperparameters, conditioned on the observations."""
+
+    def __init__(self, theta: Array, X: Array, y: Array) -> None:
+        values = np.exp(theta)
+        self._X, self._scales, self._signal = X, values[:-2], values[-2]
+        L = _cholesky(self._signal * matern(X, X, self._scales)[0], values[-1])
+        self._alpha = dpotrs(L, y, lower=1)[0]
+        self._inverse_L = dtrtri(L, lower=1, overwrite_c=1)[0]
+
+    def predict(self, X: Array) -> tuple[Array, Array]:
+        cross = self._signal * matern(X, self._X, self._scales)[0]
+        mean = cross @ self._alpha
+        whitened = dtrmm(1.0, self._inverse_L, cross.T, lower=1, overwrite_b=1)
+        variance = self._signal - np.einsum("ij,ij->j", whitened, whitened)
+        return mean, np.sqrt(np.maximum(variance, 1e-12))
+
+
+class GaussianProcess:
+    """Hyperparameters are the posterior's mode, warm-started from the previous fit."""
+
+    def __init__(self, rng: np.random.Generator | None = None) -> None:
+        self._rng = np.random.default_rng(rng)
+        self._theta = np.empty(0)
+        self._tuned_on = 0
+
+    def fit(self, X: Array, y: Array) -> None:
+        self._centre, self._scale = y.mean(), y.std() or 1.0
+        y = (y - self._centre) / self._scale
+        if not self._tuned_on <= len(y) < 1.1 * self._tuned_on or len(self._theta) != X.shape[1] + 2:
+            self._tune(X, y)
+        self._posterior = Posterior(self._theta, X.copy(), y)
+
+    def predict(self, X: Array) -> tuple[Array, Array]:
+        mean, std = self._posterior.predict(X)
+        return self._centre + self._scale * mean, self._scale * std
+
+    def _tune(self, X: Array, y: Array) -> None:
+        self._tuned_on, d = X.shape
+        if len(y) > MOST_POINTS_FOR_HYPERPARAMETERS:
+            rows = self._rng.choice(len(y), MOST_POINTS_FOR_HYPERPARAMETERS, replace=False)
+            X, y = X[rows], y[rows]
+        # Length scales that grow with √d keep distant points correlated in many dimensions.
+        centre = np.r_[np.full(d, -np.log(d / 8)), 0.0, -5.0]
+        width = np.r_[np.full(d, 2.0), 1.0, 2.0]
+
+        def negative_log_posterior(theta: Array) -> tuple[float, Array]:
+            value, gradient = negative_log_likelihood(theta, X, y)
+            z = (theta - centre) / width
+            return value + 0.5 * z @ z, gradient + z / width
+
+        warm = len(self._theta) == d + 2
+        self._theta = minimize(
+            negative_log_posterior,
+            self._theta if warm else centre,
+            jac=True,
+            method="L-BFGS-B",
+            bounds=np.c_[centre - 4 * width, centre + 4 * width],
+            options={"maxiter": 10 if warm else 30, "ftol": 1e-4},
+        ).x

@@ -1,0 +1,81 @@
+"""Turns `FILE.py:NAME` and `module:NAME` into the object that they name."""
+
+import hashlib
+import importlib
+import sys
+import traceback
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from surrogates.errors import InputError, unknown
+
+# Modules that plug-in files imported from their own folders. They are dropped before the next
+# load, so that a long-lived process never runs an edited file against its stale neighbours.
+_neighbours: set[str] = set()
+
+
+def load(reference: str) -> Any:
+    # The last colon separates, so that C:\models\mine.py:Mine works.
+    location, _, name = reference.rpartition(":")
+    if not location or not name.replace(".", "_").isidentifier():
+        raise InputError(f"{reference!r} names no object. Write FILE.py:NAME or module:NAME.")
+    found: Any = _run_file(Path(location)) if location.endswith(".py") else _import(location)
+    for part in name.split("."):
+        if not hasattr(found, part):
+            public = [key for key, value in vars(found).items() if callable(value) and key[0] != "_"]
+            raise unknown(f"name in {location}:", part, public)
+        found = getattr(found, part)
+    return found
+
+
+def _import(name: str) -> ModuleType:
+    # Last on the path, where the working folder cannot hide an installed package.
+    if str(Path.cwd()) not in sys.path:
+        sys.path.append(str(Path.cwd()))
+    try:
+        return importlib.import_module(name)
+    except Exception as error:
+        raise InputError(f"Could not import {name}: {_describe(error)}") from error
+
+
+def _run_file(path: Path) -> ModuleType:
+    path = path.expanduser().resolve()
+    if not path.is_file():
+        raise InputError(f"There is no file {path}. Check the path before the colon.")
+    module = ModuleType(f"_surrobench_{hashlib.sha256(path.name.encode()).hexdigest()[:12]}")
+    module.__file__ = str(path)
+    sys.modules[module.__name__] = module
+    while _neighbours:
+        sys.modules.pop(_neighbours.pop(), None)
+    if str(path.parent) not in sys.path:
+        sys.path.append(str(path.parent))
+    importlib.invalidate_caches()
+    before = set(sys.modules)
+    # Cached bytecode misses an edit that keeps the size and falls in the same second.
+    writes_bytecode, sys.dont_write_bytecode = sys.dont_write_bytecode, True
+    try:
+        exec(compile(path.read_bytes(), str(path), "exec"), vars(module))
+    except (Exception, SystemExit) as error:
+        raise InputError(f"Could not load {path}: {_describe(error)}") from error
+    finally:
+        sys.dont_write_bytecode = writes_bytecode
+        _neighbours.update(name for name in set(sys.modules) - before if _lies_in(path.parent, name))
+    return module
+
+
+def _lies_in(folder: Path, module_name: str) -> bool:
+    top = module_name.partition(".")[0]
+    file = Path(getattr(sys.modules[module_name], "__file__", None) or "")
+    ours = top in ("bench", "surrogates")
+    return not ours and (file == folder / f"{top}.py" or file.is_relative_to(folder / top))
+
+
+def _describe(error: BaseException) -> str:
+    frames = [
+        frame
+        for frame in traceback.extract_tb(error.__traceback__)
+        if frame.filename != __file__ and "importlib" not in frame.filename
+    ]
+    place = f" ({frames[-1].filename}, line {frames[-1].lineno})" if frames else ""
+    return f"{type(error).__name__}: {error}{place}"
