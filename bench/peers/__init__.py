@@ -1,0 +1,1 @@
+"""Whole optimisers behind ask and tell, one file each."""

@@ -1,0 +1,37 @@
+"""The textbook loop that this project grew from."""
+
+import numpy as np
+from ConfigSpace import ConfigurationSpace
+from xgboost import XGBRegressor
+
+from bench.peers.translation import with_failures_as_worst
+from bench.search.space import Config, Space
+from bench.search.streams import stream
+from bench.search.unseen import Unseen
+from surrogates.contract import Array
+from surrogates.errors import whole_number
+
+
+class GreedyXGBoost:
+    """Two random configurations; then the best of `candidates` random ones, by a default XGBRegressor."""
+
+    def __init__(self, space: ConfigurationSpace, seed: int, candidates: int = 1000) -> None:
+        self._space, self._rng = Space(space), stream(seed, "greedy")
+        self._candidates = whole_number("candidates", candidates, 1, 100_000)
+        self._unseen = Unseen(self._space)
+        self._vectors: list[Array] = []
+        self._losses: list[float] = []
+
+    def ask(self) -> Config:
+        if len(self._losses) < 2:
+            return self._unseen.take_random(self._rng)
+        model = XGBRegressor(n_jobs=1)
+        model.fit(self._space.features(np.array(self._vectors)), with_failures_as_worst(self._losses))
+        vectors = self._space.sample(self._rng, self._candidates)
+        order = np.argsort(model.predict(self._space.features(vectors)), kind="stable")
+        return self._unseen.take_first(vectors[order]) or self._unseen.take_random(self._rng)
+
+    def tell(self, config: Config, loss: float) -> None:
+        self._unseen.mark(config)
+        self._vectors.append(self._space.encode(config))
+        self._losses.append(loss)

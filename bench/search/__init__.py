@@ -1,0 +1,1 @@
+"""From a ConfigSpace space to arrays and back, and the ask/tell loop that every model shares."""

@@ -1,0 +1,138 @@
+"""One parameter's values, and the numbers that stand for them in a vector.
+
+The numbers are ConfigSpace's: a position in [0, 1] for a numeric parameter and an index for any other.
+"""
+
+import math
+from numbers import Real
+from typing import Any
+
+import numpy as np
+from ConfigSpace import (
+    Constant,
+    OrdinalHyperparameter,
+    UniformFloatHyperparameter,
+    UniformIntegerHyperparameter,
+)
+from ConfigSpace.hyperparameters import Hyperparameter, IntegerHyperparameter, NumericalHyperparameter
+
+from surrogates.contract import Array
+from surrogates.errors import InputError
+
+PRIOR_DRAWS = 4096
+
+
+def plain(value: Any) -> Any:
+    return value.item() if isinstance(value, np.generic) else value
+
+
+class Numeric:
+    def __init__(self, source: Hyperparameter) -> None:
+        self.source, self.name, self.log = source, source.name, bool(source.log)
+        self.lower, self.upper = plain(source.lower), plain(source.upper)
+        self.integer = isinstance(source, IntegerHyperparameter)
+        self.kind = "integer" if self.integer else "float"
+        self.size: float = self.upper - self.lower + 1 if self.integer else math.inf
+        self._start, end = (math.log(v) if self.log else float(v) for v in (self.lower, self.upper))
+        self._width = end - self._start
+        self._positions: dict[float, float] = {}
+        self._prior = None
+        if not isinstance(source, UniformFloatHyperparameter | UniformIntegerHyperparameter):
+            # Sorted draws are a quantile function for any prior, present or future.
+            self._prior = np.sort(source.sample_vector(PRIOR_DRAWS, seed=np.random.RandomState(0)))
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether every position is legal and equally likely, so that sampling has nothing to do."""
+        return not self.integer and self._prior is None
+
+    def quantile(self, levels: Array) -> Array:
+        if self._prior is not None:
+            return self.snap(np.interp(levels, np.linspace(0, 1, PRIOR_DRAWS), self._prior))
+        if not self.integer:
+            return levels
+        # The two ends get a whole cell each, like the integers between them.
+        low, high = self.lower - 0.5, self.upper + 0.5
+        return self._round(low * (high / low) ** levels if self.log else low + levels * (high - low))
+
+    def snap(self, positions: Array) -> Array:
+        if not self.integer:
+            return positions
+        values = self._start + positions * self._width
+        return self._round(np.exp(values) if self.log else values)
+
+    def grid(self) -> Array:
+        return self._round(np.arange(self.lower, self.upper + 1, dtype=np.float64))
+
+    def _round(self, values: Array) -> Array:
+        # The library's own arithmetic, because its conditions compare positions for equality.
+        return self.source.to_vector(np.minimum(np.maximum(np.rint(values), self.lower), self.upper))
+
+    def decode(self, position: float) -> float:
+        value = self._start + position * self._width
+        value = math.exp(value) if self.log else value
+        # Six digits of the range are finer than any search resolves, and keep configurations readable.
+        scale = min(value, self.upper - self.lower) if self.log else self._width
+        value = round(value) if self.integer else round(value, 6 - math.floor(math.log10(scale)))
+        return min(max(value, self.lower), self.upper)
+
+    def clean(self, value: Any) -> float:
+        slack = 0 if self.integer else 1e-9 * (self.upper - self.lower)
+        if (
+            isinstance(value, bool)
+            or not isinstance(value, float | int | Real)
+            or not self.lower - slack <= float(value) <= self.upper + slack
+            or (self.integer and float(value) % 1)
+        ):
+            what = "a whole number" if self.integer else "a number"
+            raise InputError(f"{self.name} must be {what} from {self.lower} to {self.upper}, not {value!r}.")
+        return int(plain(value)) if self.integer else min(max(float(value), self.lower), self.upper)
+
+    def encode(self, value: float) -> float:
+        if self.integer:
+            if value not in self._positions:  # whole numbers repeat, and a call into ConfigSpace is slow
+                self._positions[value] = float(self.source.to_vector(value))
+            return self._positions[value]
+        return min(max(((math.log(value) if self.log else value) - self._start) / self._width, 0.0), 1.0)
+
+
+class Choice:
+    is_plain = False
+
+    def __init__(self, source: Hyperparameter) -> None:
+        self.source, self.name = source, source.name
+        if isinstance(source, Constant):
+            self.kind, values = "constant", [source.value]
+        elif isinstance(source, OrdinalHyperparameter):
+            self.kind, values = "ordinal", source.sequence
+        else:
+            self.kind, values = "categorical", source.choices
+        self.values = [plain(value) for value in values]
+        self.size: float = len(self.values)
+        # ConfigSpace codes a constant as 1, not as index 0.
+        self._first = float(source.to_vector(source.value)) if self.kind == "constant" else 0.0
+        weights = getattr(source, "probabilities", np.full(len(values), 1 / len(values)))
+        self._edges = np.cumsum(weights)[:-1]
+
+    def quantile(self, levels: Array) -> Array:
+        return self._first + np.searchsorted(self._edges, levels, side="right")
+
+    def grid(self) -> Array:
+        return self._first + np.arange(self.size, dtype=np.float64)
+
+    def decode(self, index: float) -> Any:
+        return self.values[int(index - self._first)]
+
+    def clean(self, value: Any) -> Any:
+        return self.decode(self.encode(value))
+
+    def encode(self, value: Any) -> float:
+        # JSON, and so a stored trial, turns a tuple into a list.
+        for form in (value, tuple(value)) if isinstance(value, list) else (plain(value),):
+            if form in self.values:
+                return self._first + self.values.index(form)
+        raise InputError(f"{self.name} must be one of {self.values}, not {value!r}.")
+
+
+def parameter_for(source: Hyperparameter) -> Numeric | Choice:
+    return Numeric(source) if isinstance(source, NumericalHyperparameter) else Choice(source)
