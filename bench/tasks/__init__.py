@@ -1,0 +1,1 @@
+"""What is tuned: datasets, objectives, spaces and suites."""

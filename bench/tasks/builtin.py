@@ -1,0 +1,60 @@
+"""The built-in XGBoost tasks, and the anchors of their regret."""
+
+import json
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from importlib.resources import files
+from typing import Any
+
+from ConfigSpace import ConfigurationSpace
+
+from bench.tasks import examples
+from bench.tasks.dataset import Dataset
+from bench.tasks.task import Task
+from bench.tasks.xgboost_names import canonical
+from bench.tasks.xgboost_space import booster_space, default_space
+from bench.tasks.xgboost_task import without, xgboost_task
+
+# A few hundred rows fill no more bins than this, and each empty one costs time.
+BINS = 64
+
+
+def shipped_anchors(name: str) -> tuple[float, float] | None:
+    anchors = json.loads(files("bench.tasks").joinpath("data/anchors.json").read_text("utf-8")).get(name)
+    return anchors and (anchors["best"], anchors["median"])
+
+
+@dataclass(frozen=True)
+class BuiltIn:
+    name: str
+    load: Callable[[], Dataset]
+    metric: str
+    dataset: str = ""
+    space: Callable[[Dataset], ConfigurationSpace] = default_space
+
+    def __call__(self, **changes: Any) -> Task:
+        """`changes` are those of `xgboost_task`. The shipped anchors hold only without any."""
+        data = self.load()
+        fixed = canonical(changes.get("fixed", {}))
+        options = {"metric": self.metric, "folds": 3, "space": without(self.space(data), fixed)} | changes
+        options["fixed"] = fixed if "max_bin" in options["space"] else {"max_bin": BINS} | fixed
+        task = xgboost_task(self.name, data, dataset=self.dataset, **options)
+        task.anchors = None if changes else shipped_anchors(self.name)
+        return task
+
+
+boston = BuiltIn("boston", examples.boston, "r2")
+boston_original = BuiltIn("boston-original", examples.boston_original, "r2", "boston")
+boston_boosters = BuiltIn("boston-boosters", examples.boston, "r2", "boston", booster_space)
+diabetes = BuiltIn("diabetes", examples.diabetes, "r2")
+friedman = BuiltIn("friedman", examples.friedman, "r2")
+housing = BuiltIn("housing", examples.housing, "r2")
+blobs = BuiltIn("blobs", examples.blobs, "average_precision")
+blobs_threshold = BuiltIn(
+    "blobs-threshold", examples.blobs, "f1", "blobs", partial(default_space, threshold=True)
+)
+blobs_rare = BuiltIn("blobs-rare", examples.blobs_rare, "average_precision")
+breast_cancer = BuiltIn("breast-cancer", examples.breast_cancer, "log_loss")
+wine = BuiltIn("wine", examples.wine, "log_loss")
+digits_rare = BuiltIn("digits-rare", examples.digits_rare, "average_precision")

@@ -1,0 +1,1 @@
+"""Users' files as frames, and their cells as numbers, categories or dates."""

@@ -1,0 +1,76 @@
+"""The names of tasks and suites. Importing this loads no dataset and no numerical library."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from surrogates.catalogue import Catalogue, Entry
+
+_STANDARD = {
+    "boston": "Boston house prices, without column B (R²)",
+    "diabetes": "diabetes progression (R²)",
+    "friedman": "Friedman's first function, generated (R²)",
+    "housing": "generated prices: categories, missing values, skew (R²)",
+    "boston-boosters": "Boston over trees, dropout and the linear booster (R²)",
+    "blobs": "two blobs, 500:50 (average precision)",
+    "blobs-threshold": "the same blobs, with the decision threshold in the space (F1)",
+    "blobs-rare": "six clusters, 50:1, with noise features (average precision)",
+    "breast-cancer": "Wisconsin breast cancer (log loss)",
+    "wine": "three cultivars of wine (log loss)",
+    "digits-rare": "the digit 8 against the rest (average precision)",
+}
+_SYNTHETIC = {
+    "branin": "Branin's function, 2 dimensions",
+    "hartmann-6": "Hartmann's function, 6 dimensions",
+    "ackley-5": "Ackley's function with a shifted optimum, 5 dimensions",
+    "rosenbrock-4": "Rosenbrock's valley with a shifted optimum, 4 dimensions",
+    "sparse-30": "30 dimensions, of which 4 matter",
+    "mixed-conditional": "categories, integers, an ordinal and conditions",
+}
+_ORIGINAL = {"boston-original": "Boston with column B, only to reproduce published figures (R²)"}
+_REPLAY = {f"replay-{name}": f"{name}, replayed from a recorded table" for name in _STANDARD}
+
+
+def _entries(module: str, summaries: dict[str, str]) -> dict[str, Entry]:
+    return {
+        name: Entry(f"bench.tasks.{module}:{name.replace('-', '_')}", text)
+        for name, text in summaries.items()
+    }
+
+
+@dataclass(frozen=True)
+class Suite:
+    """Tasks that are run together, with the seeds and trials to use unless told otherwise."""
+
+    tasks: Sequence[Any]
+    seeds: int = 10
+    trials: int = 50
+
+
+TASKS = Catalogue(
+    "task",
+    "surrobench.tasks",
+    _entries("builtin", _STANDARD | _ORIGINAL)
+    | _entries("synthetic", _SYNTHETIC)
+    | _entries("recorded", _REPLAY),
+    advice="For one of your own, use --data, --table or --objective.",
+)
+
+SUITES = Catalogue(
+    "suite",
+    "surrobench.suites",
+    {
+        "quick": Entry(Suite(["boston", "blobs"], trials=40), "boston and blobs; the default"),
+        "standard": Entry(Suite(list(_STANDARD)), "the eleven live XGBoost tasks"),
+        "replay": Entry(
+            Suite(list(_REPLAY)), "the standard tasks from recorded tables, at no evaluation cost"
+        ),
+        "synthetic": Entry(Suite(list(_SYNTHETIC)), "six test functions with known optima"),
+        "gate": Entry(
+            Suite([*_REPLAY, *_SYNTHETIC], seeds=30, trials=40), "replay and synthetic, for the CI gate"
+        ),
+    },
+)
+
+register_task = TASKS.register
+register_suite = SUITES.register

@@ -1,0 +1,76 @@
+"""A task: something to minimise or maximise over a space."""
+
+import inspect
+from collections.abc import Callable, Sequence
+from dataclasses import KW_ONLY, dataclass
+from functools import cached_property
+from typing import Any
+
+from ConfigSpace import ConfigurationSpace
+
+from bench.search.space import Config, Space
+from bench.search.trial import Outcome, attempt
+from surrogates.errors import InputError
+
+
+@dataclass(eq=False)
+class Task:
+    """`objective(config)` returns a score, which is minimised unless `maximize` is set.
+
+    An objective that names a `seed` parameter gets a different one for each trial, the same for every
+    contestant. `test(config)` scores the chosen configuration on data that the search never saw.
+    `anchors` are the best known score and the median score of a random configuration; without them,
+    regret is anchored on the study's own trials.
+    """
+
+    name: str
+    objective: Callable[..., float]
+    space: ConfigurationSpace
+    _: KW_ONLY
+    maximize: bool = False
+    metric: str = "score"
+    test: Callable[[Config], float] | None = None
+    anchors: tuple[float, float] | None = None
+    dataset: str = ""  # tasks that name one dataset count once in claims about new tasks
+    fingerprint: object = None  # change it when something that the harness cannot see has changed
+    notes: Sequence[str] = ()  # what was understood of the user's input, shown before any work
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.name, str) or not self.name.strip():
+            raise InputError(
+                f"A task's name must be text, not {self.name!r}. Write Task(name, objective, space)."
+            )
+        if not callable(self.objective):
+            raise InputError(f"The objective of {self.name} must be a function, not {self.objective!r:.80}.")
+        self.arrays = Space(self.space)
+        if self.anchors is not None and self.to_loss(self.anchors[0]) > self.to_loss(self.anchors[1]):
+            raise InputError(
+                f"anchors must be (best score, median score), but the best of {self.anchors} is worse."
+            )
+
+    def to_loss(self, score: float) -> float:
+        """Also turns a loss back into a score."""
+        return -score if self.maximize else score
+
+    def evaluate(self, config: Config, seed: int) -> Outcome:
+        keywords = {"seed": seed} if self._takes_seed else {}
+        return self._as_loss(attempt(self.objective, dict(config), **keywords))
+
+    def evaluate_on_test(self, config: Config) -> Outcome:
+        assert self.test is not None
+        return self._as_loss(attempt(self.test, dict(config)))
+
+    def definition(self) -> Any:
+        """All that decides a configuration's loss, apart from the harness's own code."""
+        definition = getattr(self.objective, "definition", None)
+        return definition() if definition else (self.objective, self.test)
+
+    def _as_loss(self, outcome: Outcome) -> Outcome:
+        return outcome._replace(loss=self.to_loss(outcome.loss))
+
+    @cached_property
+    def _takes_seed(self) -> bool:
+        try:
+            return "seed" in inspect.signature(self.objective).parameters
+        except ValueError:  # some callables written in C have no signature
+            return False

@@ -1,0 +1,210 @@
+"""A user's table of evaluated configurations: the space that it spans, and its scores."""
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from ConfigSpace import (
+    Categorical,
+    ConfigurationSpace,
+    Float,
+    InCondition,
+    Integer,
+    OrdinalHyperparameter,
+)
+
+from bench.search.space import Config, Space
+from bench.tasks.reading.cells import as_numbers, category
+from bench.tasks.reading.columns import Column, judged, require_finite
+from bench.tasks.reading.files import Sheet
+from bench.tasks.reading.options import find_column, folded
+from bench.tasks.space_files import describe_space
+from bench.tasks.table import Table
+from surrogates.contract import Array
+from surrogates.errors import InputError
+
+MOST_TABLE_ROWS = 2_000_000
+MOST_GRID_VALUES = 32
+_COST_NAMES = (
+    "seconds",
+    "cost",
+    "time",
+    "runtime",
+    "duration",
+    "elapsed",
+    "evaluate seconds",
+    "mean fit time",
+)
+# What Optuna, scikit-learn and people write beside a score. A model that saw these would see the answer.
+_MEASUREMENT = re.compile(
+    r"((mean|std|rank|split\d+) .*(score|time)|((train|test|val|valid|validation|cv) )?(score|loss|error|accuracy|auc)"
+    r"|state|status|params|seed|duration|seconds|runtime|elapsed)"
+)
+
+
+def read_table(
+    sheet: Sheet,
+    score: str,
+    parameters: Sequence[str] = (),
+    cost: str | None = None,
+    space: ConfigurationSpace | None = None,
+) -> Table:
+    """Adds what it understood to the sheet's notes."""
+    names = list(sheet.frame.columns)
+    if len(sheet.frame) > MOST_TABLE_ROWS:
+        raise InputError(
+            f"{sheet.name} has {len(sheet.frame):,} rows; the limit is {MOST_TABLE_ROWS:,}. Give a sample."
+        )
+    score = find_column(names, score, "score column")
+    chosen = [find_column(names, name, "parameter column") for name in parameters or list(space or ())]
+    guess = next((n for n in names if folded(n) in _COST_NAMES and n not in (score, *chosen)), None)
+    cost = find_column(names, cost, "cost column") if cost else guess
+    if score in chosen:
+        raise InputError(f"{score} is the score, so it cannot be a parameter too.")
+    scores = as_numbers(sheet.frame[score], sheet.decimal, sheet.missing, required=True)
+    scores = np.where(np.isfinite(scores), scores, np.nan)
+    if np.isnan(scores).all():
+        raise InputError(f"The column {score} holds no finite number. Check --score.")
+    costs = _seconds(sheet, cost) if cost else np.zeros(len(scores))
+    if space is None:
+        columns = _parameter_columns(sheet, chosen, [n for n in names if n not in (score, cost)])
+        space, values = _infer_space(columns, sheet)
+    else:
+        values = {name: _values_for(space[name], sheet, find_column(names, name)) for name in space}
+    table = _merged(space, _configs(space, values, sheet), scores, costs, sheet)
+    sheet.notes.append(
+        f"{len(table.configs):,} configurations. Score: {score}. Cost: {cost or 'none (see --cost)'}."
+    )
+    sheet.notes += describe_space(space)
+    return table
+
+
+def _seconds(sheet: Sheet, name: str) -> Array:
+    cells = sheet.frame[name]
+    if pd.api.types.is_timedelta64_dtype(cells) or cells.astype(str).str.contains(r"\d:\d\d:\d\d").any():
+        return pd.to_timedelta(cells, errors="coerce").dt.total_seconds().to_numpy()
+    return as_numbers(cells, sheet.decimal, sheet.missing, required=True)
+
+
+def _parameter_columns(sheet: Sheet, chosen: list[str], candidates: list[str]) -> list[Column]:
+    columns = [
+        Column(n, None, "a measurement")
+        if not chosen and _MEASUREMENT.fullmatch(folded(n))
+        else judged(sheet, n, keep=bool(chosen))
+        for n in chosen or candidates
+    ]
+    if left_out := [f"{column.name} ({column.useless})" for column in columns if column.useless]:
+        sheet.notes.append(f"Left out: {', '.join(left_out)}. --parameter names the parameters instead.")
+    columns = [column for column in columns if not column.useless and not pd.isna(column.values).all()]
+    if not columns:
+        raise InputError(
+            f"{sheet.name} has no parameter columns beside its score. Name them with --parameter."
+        )
+    return columns
+
+
+def _plain_values(column: Column) -> list[Any]:
+    """None stands for a blank."""
+    if column.is_categorical:
+        return [value if isinstance(value, str) else None for value in column.values]
+    whole = (
+        not (column.values[~np.isnan(column.values)] % 1).any() and np.nanmax(np.abs(column.values)) < 2**53
+    )
+    # A grid's 0.6 is often written 5.999999999999999778e-01, and read as its neighbour.
+    return [None if v != v else int(v) if whole else float(f"{v:.14g}") for v in column.values.tolist()]
+
+
+def _infer_space(columns: list[Column], sheet: Sheet) -> tuple[ConfigurationSpace, dict[str, list[Any]]]:
+    for column in columns:
+        require_finite(column, sheet.frame.index)
+    values = {column.name: _plain_values(column) for column in columns}
+    parameters = {name: _parameter(name, cells) for name, cells in values.items()}
+    conditions = []
+    for name in [column.name for column in columns]:
+        active = np.array([value is not None for value in values[name]])
+        if active.all():
+            continue
+        parent = next((p for p in parameters if _decides(parameters[p], values[p], active)), None)
+        if parent is None:  # nothing in the table says when it is blank, so that is a choice of its own
+            parent = f"{name} is set"
+            values[parent], parameters[parent] = active.tolist(), Categorical(parent, [False, True])
+        allowed = sorted({value for value, on in zip(values[parent], active, strict=True) if on})
+        conditions.append(InCondition(parameters[name], parameters[parent], allowed))
+    space = ConfigurationSpace()
+    space.add(list(parameters.values()), conditions)
+    return space, values
+
+
+def _parameter(name: str, cells: list[Any]) -> Any:
+    present = [cell for cell in cells if cell is not None]
+    distinct = sorted(set(present))
+    if isinstance(distinct[0], str) or len(distinct) == 1:
+        return Categorical(name, distinct)
+    whole = isinstance(distinct[0], int)
+    if len(distinct) <= min(MOST_GRID_VALUES, len(present) / 2) and not (
+        whole and (np.diff(distinct) == 1).all()
+    ):
+        return OrdinalHyperparameter(name, distinct)
+    low, high, middle = distinct[0], distinct[-1], float(np.median(present))
+    log = bool(
+        low > 0
+        and high / low >= 10
+        and abs(np.log(middle / low) / np.log(high / low) - 0.5) < abs((middle - low) / (high - low) - 0.5)
+    )
+    # ConfigSpace rounds bounds to 13 decimals, which must not leave a row outside them.
+    if not whole:
+        low, high = (
+            round(bound, 13) if round(bound, 13) == bound else bound + step
+            for bound, step in ((low, -1e-13), (high, 1e-13))
+        )
+        log = log and round(low, 13) > 0
+    return (Integer if whole else Float)(name, (low, high), log=log)
+
+
+def _decides(parent: Any, cells: list[Any], active: Any) -> bool:
+    """Whether the parent's value alone says in which rows the child is blank."""
+    on = {cell for cell, is_on in zip(cells, active, strict=True) if is_on}
+    off = {cell for cell, is_on in zip(cells, active, strict=True) if not is_on}
+    few = parent.size <= MOST_GRID_VALUES and len(on | off) <= len(cells) / 2
+    return few and None not in on and off != {None} and not on & off
+
+
+def _values_for(parameter: Any, sheet: Sheet, name: str) -> list[Any]:
+    """A column's cells as the values of a given parameter."""
+    cells = sheet.frame[name]
+    if hasattr(parameter, "lower"):
+        return [
+            None if v != v else v
+            for v in as_numbers(cells, sheet.decimal, sheet.missing, required=True).tolist()
+        ]
+    choices = getattr(parameter, "choices", None) or getattr(parameter, "sequence", None) or [parameter.value]
+    known = {category(choice): choice for choice in choices}
+    return [None if pd.isna(cell) else known.get(category(cell), cell) for cell in cells.tolist()]
+
+
+def _configs(source: ConfigurationSpace, values: dict[str, list[Any]], sheet: Sheet) -> list[Config]:
+    space = Space(source)
+    rows = zip(*(values[name] for name in space.index), strict=True)
+    configs = [{name: v for name, v in zip(space.index, row, strict=True) if v is not None} for row in rows]
+    try:
+        return space.clean_all(configs)
+    except InputError as error:
+        raise InputError(f"A row of {sheet.name} does not fit the space. {error}") from error
+
+
+def _merged(
+    space: ConfigurationSpace, configs: list[Config], scores: Array, costs: Array, sheet: Sheet
+) -> Table:
+    keys = pd.Series([repr(config) for config in configs])
+    if failed := int(np.isnan(scores).sum()):
+        sheet.notes.append(f"{failed:,} rows have no score, and replay as failed trials.")
+    if (repeats := keys.duplicated()).any():
+        sheet.notes.append(
+            f"{repeats.sum():,} rows repeat a configuration, which gets the mean of its scores."
+        )
+        means = pd.DataFrame({"score": scores, "cost": costs}).groupby(keys, sort=False).mean()
+        configs = [configs[row] for row in np.flatnonzero(~repeats)]
+        scores, costs = means["score"].to_numpy(), means["cost"].to_numpy()
+    return Table(space, configs, scores, costs)

@@ -1,0 +1,45 @@
+"""The names that XGBoost knows. It only warns about any other, and then ignores it."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from surrogates.errors import InputError, unknown
+
+ALIASES = {
+    "alpha": "reg_alpha",
+    "eta": "learning_rate",
+    "lambda": "reg_lambda",
+    "min_split_loss": "gamma",
+    "nrounds": "n_estimators",
+    "num_boost_round": "n_estimators",
+    "num_round": "n_estimators",
+    "num_rounds": "n_estimators",
+    "rounds": "n_estimators",
+    "seed": "random_state",
+}
+
+# `threshold` is the harness's own: the probability above which a row counts as positive.
+PARAMETERS = frozenset(
+    """
+    base_score booster colsample_bylevel colsample_bynode colsample_bytree feature_selector gamma grow_policy
+    huber_slope interaction_constraints learning_rate max_bin max_cat_threshold max_cat_to_onehot max_delta_step
+    max_depth max_leaves min_child_weight monotone_constraints multi_strategy n_estimators normalize_type
+    num_parallel_tree objective one_drop quantile_alpha random_state rate_drop reg_alpha reg_lambda sample_type
+    sampling_method scale_pos_weight skip_drop subsample threshold top_k tree_method tweedie_variance_power updater
+    """.split()  # noqa: SIM905
+)
+
+
+def canonical(settings: Mapping[str, Any]) -> dict[str, Any]:
+    """The settings under the names that XGBRegressor and XGBClassifier use."""
+    result: dict[str, Any] = {}
+    for name, value in settings.items():
+        key = ALIASES.get(name, name)
+        if key not in PARAMETERS:
+            raise unknown("XGBoost parameter", name, sorted(PARAMETERS | set(ALIASES)))
+        if key in result:
+            raise InputError(
+                f"{name} is another name for {key}, which is given already. Keep one of the two."
+            )
+        result[key] = value
+    return result

@@ -1,0 +1,55 @@
+"""Makes a dataset into the task of tuning XGBoost on it."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from ConfigSpace import ConfigurationSpace
+
+from bench.tasks.cross_validation import CrossValidation
+from bench.tasks.dataset import Dataset
+from bench.tasks.metrics import choose_metric
+from bench.tasks.splits import make_split
+from bench.tasks.task import Task
+from bench.tasks.xgboost_names import ALIASES, canonical
+from bench.tasks.xgboost_space import default_space
+from surrogates.errors import InputError
+
+
+def xgboost_task(
+    name: str,
+    data: Dataset,
+    *,
+    metric: str | None = None,
+    space: ConfigurationSpace | None = None,
+    fixed: Mapping[str, Any] | None = None,
+    dataset: str = "",
+    notes: Sequence[str] = (),
+    **splitting: Any,
+) -> Task:
+    """`fixed` are XGBoost settings that hold in every trial, and `splitting` goes to `make_split`."""
+    objective = CrossValidation(data, make_split(data, **splitting), choose_metric(data, metric), fixed or {})
+    if space is None:
+        space = without(default_space(data), objective.fixed)
+    elif both := canonical(dict.fromkeys(space)).keys() & objective.fixed.keys():
+        raise InputError(
+            f"{', '.join(sorted(both))} cannot be both fixed and in the space. Keep one of the two."
+        )
+    return Task(
+        name,
+        objective,
+        space,
+        maximize=objective.metric.maximize,
+        metric=objective.metric.name,
+        test=objective.test,
+        dataset=dataset,
+        notes=notes,
+    )
+
+
+def without(space: ConfigurationSpace, fixed: Mapping[str, Any]) -> ConfigurationSpace:
+    """One of our own spaces, less the parameters that are fixed."""
+    kept = {name: parameter for name, parameter in space.items() if ALIASES.get(name, name) not in fixed}
+    smaller = ConfigurationSpace()
+    smaller.add(list(kept.values()))
+    smaller.add([c for c in space.conditions if c.child.name in kept and c.parent.name in kept])
+    return smaller
