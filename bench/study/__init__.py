@@ -1,0 +1,1 @@
+"""Runs a grid of tasks, contestants and seeds on workers, and stores its trials."""

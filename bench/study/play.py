@@ -1,0 +1,227 @@
+"""One run: replay what is stored, then ask, evaluate and tell until the budget is spent."""
+
+import json
+import math
+import time
+import traceback
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple, Protocol
+
+from bench.search.optimizer import Optimizer
+from bench.search.random_search import RandomSearch, random_rows
+from bench.search.space import Config, Exhausted
+from bench.search.streams import derive_seed
+from bench.search.trial import Outcome, Trial
+from bench.study.plan import Contestant
+from bench.study.yardstick import time_yardstick
+from bench.tasks.table import TableTask, UnusedRows
+from bench.tasks.task import Task
+
+# A killed run loses at most this many seconds of finished trials.
+SEND_EVERY = 0.2
+
+
+class StoredTrial(NamedTuple):
+    trial: int
+    config: str  # JSON
+    loss: float | None
+    status: str
+    error: str
+    mean: float | None
+    std: float | None
+    observed: float | None
+    percentile: float | None
+    fallback: str
+    suggest_seconds: float
+    evaluate_seconds: float | None
+    details: str | None  # JSON
+
+    @classmethod
+    def of(cls, t: Trial, details: dict[str, Any] | None) -> "StoredTrial":
+        forecast = t.mean, t.std, t.observed, t.percentile, t.fallback
+        seconds = t.suggest_seconds, t.evaluate_seconds
+        return cls(
+            t.trial,
+            as_json(t.config),
+            t.loss,
+            t.status,
+            t.error,
+            *forecast,
+            *seconds,
+            details and as_json(details),
+        )  # type: ignore[arg-type]
+
+    @property
+    def outcome(self) -> Outcome:
+        loss, seconds = (math.nan if value is None else value for value in (self.loss, self.evaluate_seconds))
+        return Outcome(loss, self.error, seconds, json.loads(self.details) if self.details else None)
+
+
+as_json = json.JSONEncoder(separators=(",", ":"), ensure_ascii=False).encode
+
+
+@dataclass
+class Job:
+    run: int
+    task: str
+    contestant: str
+    seed: int  # the search's own
+    trials: int
+    seconds: float | None = None
+    start: Sequence[Config] = ()
+    timeout: float | None = None
+    isolated: bool = False  # evaluate in a child process, which may die without harm
+    history: list[StoredTrial] = field(default_factory=list)
+    reusable: list[StoredTrial] = field(default_factory=list)  # successes of a run that is being retried
+
+
+@dataclass
+class Progress:
+    """What a run sends to the driver."""
+
+    run: int
+    trials: list[StoredTrial] = field(default_factory=list)
+    status: str = ""  # at the end: "finished", "exhausted" or "failed"
+    error: str = ""
+    note: str = ""
+    yardstick_seconds: float | None = None
+    test: tuple[int, Outcome] | None = None  # the best trial, and its loss on the test split
+
+
+class Evaluator(Protocol):
+    def evaluate(self, config: Config, seed: int) -> Outcome: ...
+
+    def evaluate_on_test(self, config: Config) -> Outcome: ...
+
+
+def play(
+    job: Job,
+    task: Task,
+    contestant: Contestant,
+    send: Callable[[Progress], None],
+    evaluator: Evaluator | None = None,
+    suggesting: Callable[[bool], None] = lambda now: None,
+) -> None:
+    """`suggesting` is told when the contestant starts and stops working, so that a hang can be caught."""
+    run = _Run(job, task, evaluator or task, send, suggesting)
+    try:
+        try:
+            run.progress.status = run.search(contestant)
+        except Exhausted:
+            run.progress.status = "exhausted"
+        except (Exception, SystemExit):
+            run.progress.status, run.progress.error = "failed", traceback.format_exc()
+        suggesting(False)
+        run.test_best()
+    except KeyboardInterrupt:
+        run.progress.status = ""
+        raise
+    finally:
+        send(run.progress)
+
+
+class _Run:
+    def __init__(
+        self,
+        job: Job,
+        task: Task,
+        evaluator: Evaluator,
+        send: Callable[[Progress], None],
+        suggesting: Callable[[bool], None],
+    ) -> None:
+        self._job, self._task, self._evaluator, self._send, self._suggesting = (
+            job,
+            task,
+            evaluator,
+            send,
+            suggesting,
+        )
+        self._trials = job.history[: job.trials]
+        self._spent = sum(map(_seconds, self._trials))
+        self._rows = UnusedRows(task.objective) if isinstance(task, TableTask) else None
+        self._reusable = {(trial.trial, trial.config): trial for trial in job.reusable}
+        self._sent_at = time.monotonic()
+        self.progress = Progress(job.run)
+
+    def search(self, contestant: Contestant) -> str:
+        if self._has_budget():
+            target = contestant.target
+            if isinstance(self._task, TableTask) and target is RandomSearch:
+                target = random_rows(self._task.objective.configs)
+            self._suggesting(True)
+            optimizer = Optimizer(
+                self._task.space, target, self._job.seed, settings=contestant.settings, **contestant.options
+            )
+            self._replay(optimizer)
+            while self._has_budget():
+                self._step(optimizer)
+            self.progress.yardstick_seconds = time_yardstick()
+        return "finished"
+
+    def test_best(self) -> None:
+        succeeded = [trial for trial in self._trials if trial.status == "ok"]
+        if self._task.test is not None and succeeded and self.progress.status != "failed":
+            best = min(succeeded, key=lambda trial: trial.outcome.loss)
+            self._flush()
+            self.progress.test = best.trial, self._evaluator.evaluate_on_test(self._config_of(best))
+
+    def _has_budget(self) -> bool:
+        return len(self._trials) < self._job.trials and self._spent < (self._job.seconds or math.inf)
+
+    def _replay(self, optimizer: Optimizer) -> None:
+        for stored in self._trials:
+            try:
+                proposal = as_json(self._ask(optimizer))
+            except Exhausted:
+                proposal = ""
+            if proposal != stored.config and not self.progress.note:
+                self.progress.note = (
+                    f"On resuming, it proposed something else at trial {stored.trial}, so it is not repeatable. "
+                    "The stored trials stand, and the run went on from them."
+                )
+            self._tell(optimizer, self._config_of(stored), stored.outcome)
+
+    def _step(self, optimizer: Optimizer) -> None:
+        number = len(self._trials) + 1
+        config = self._ask(optimizer)
+        self._suggesting(False)
+        known = self._reusable.get((number, as_json(config))) if self._reusable else None
+        seed = derive_seed(self._job.seed, "evaluation", number)
+        outcome = known.outcome if known else self._evaluator.evaluate(config, seed)
+        try:
+            self._tell(optimizer, config, outcome)
+        finally:  # an evaluation is kept even if the contestant fails on hearing of it
+            for trial in optimizer.trials[number - 1 :]:
+                stored = StoredTrial.of(trial, outcome.details)
+                self._trials.append(stored)
+                self.progress.trials.append(stored)
+                self._spent += _seconds(stored)
+        if time.monotonic() - self._sent_at > SEND_EVERY:
+            self._flush()
+
+    def _ask(self, optimizer: Optimizer) -> Config:
+        self._suggesting(True)
+        if len(optimizer.trials) < len(self._job.start):
+            return self._job.start[len(optimizer.trials)]
+        return self._rows.nearest(optimizer.ask()) if self._rows else optimizer.ask()
+
+    def _tell(self, optimizer: Optimizer, config: Config, outcome: Outcome) -> None:
+        if self._rows:
+            self._rows.use(config)
+        self._suggesting(True)
+        optimizer.tell(config, outcome.loss, error=outcome.error, seconds=outcome.seconds)
+
+    def _config_of(self, stored: StoredTrial) -> Config:
+        return self._task.arrays.clean(json.loads(stored.config))
+
+    def _flush(self) -> None:
+        trials, self.progress.trials = self.progress.trials, []
+        if trials:
+            self._send(Progress(self._job.run, trials))
+        self._sent_at = time.monotonic()
+
+
+def _seconds(trial: StoredTrial) -> float:
+    evaluating = trial.evaluate_seconds or 0.0
+    return trial.suggest_seconds + (0.0 if math.isnan(evaluating) else evaluating)

@@ -1,0 +1,99 @@
+"""Which source files and which libraries a module rests on."""
+
+import ast
+import hashlib
+import importlib.metadata
+import site
+import sys
+import sysconfig
+from dataclasses import dataclass
+from functools import cache
+from importlib.machinery import PathFinder
+from importlib.util import find_spec, resolve_name
+from pathlib import Path
+
+OURS = ("bench", "surrogates")
+_DISTRIBUTIONS = {"sklearn": "scikit-learn", "skopt": "scikit-optimize"}
+
+
+@dataclass(frozen=True)
+class Source:
+    digest: str  # of the code alone: comments, docstrings and layout do not count
+    imports: tuple[str, ...]  # modules, and names within them that may be modules too
+
+
+def file_of(module: str) -> Path | None:
+    """Where a module's source lies, found without importing it."""
+    if file := getattr(sys.modules.get(module), "__file__", None):
+        return Path(file)
+    top, *parts = module.split(".")
+    try:
+        spec = find_spec(top)
+    except (ImportError, ValueError):
+        return None
+    for part in parts:
+        folders = spec and spec.submodule_search_locations
+        spec = PathFinder.find_spec(part, list(folders)) if folders else None
+    return Path(spec.origin) if spec and spec.origin and spec.has_location else None
+
+
+def origin(module: str) -> str:
+    """One of "ours", "user", "library", or "none" for the standard library and whatever has no file."""
+    top = module.partition(".")[0]
+    if top in OURS:
+        return "ours"
+    file = None if top in sys.stdlib_module_names else file_of(top) or file_of(module)
+    if file is None:
+        return "none"
+    return "library" if _is_installed(file) else "user"
+
+
+@cache
+def _is_installed(file: Path) -> bool:
+    folders = {sysconfig.get_path("purelib"), site.getusersitepackages(), *site.getsitepackages()}
+    return "site-packages" in file.parts or any(file.is_relative_to(folder) for folder in folders)
+
+
+def library_version(module: str) -> tuple[str, str]:
+    """The name and version of the distribution that provides a top-level module."""
+    name = _DISTRIBUTIONS.get(module, module)
+    return name, installed_version(name)
+
+
+@cache
+def installed_version(name: str) -> str:
+    try:
+        return importlib.metadata.version(name)
+    except importlib.metadata.PackageNotFoundError:  # xgboost-cpu, say, provides xgboost
+        providers = importlib.metadata.packages_distributions().get(name)
+        return importlib.metadata.version(providers[0]) if providers else "none"
+
+
+def read_source(module: str) -> Source | None:
+    file = file_of(module)
+    if file is None or not file.is_file():
+        return None
+    if file.suffix != ".py":
+        return Source(hashlib.sha256(file.read_bytes()).hexdigest(), ())
+    package = module if file.name == "__init__.py" else module.rpartition(".")[0]
+    return _parse(file.read_bytes(), package, module.partition(".")[0] in OURS)
+
+
+@cache
+def _parse(text: bytes, package: str, top_level_only: bool) -> Source:
+    tree = ast.parse(text)
+    imports: list[str] = []
+    # Within functions, our own code imports only what has no bearing on a result.
+    for node in tree.body if top_level_only else ast.walk(tree):
+        if isinstance(node, ast.Import):
+            imports += [alias.name for alias in node.names]
+        elif isinstance(node, ast.ImportFrom) and (package or not node.level):
+            parent = resolve_name("." * node.level + (node.module or ""), package)
+            imports += [parent, *(f"{parent}.{alias.name}" for alias in node.names)]
+    for node in ast.walk(tree):
+        if (
+            isinstance(node, ast.Module | ast.ClassDef | ast.FunctionDef)
+            and ast.get_docstring(node, False) is not None
+        ):
+            node.body = node.body[1:] or [ast.Pass()]
+    return Source(hashlib.sha256(ast.unparse(tree).encode()).hexdigest(), tuple(imports))
