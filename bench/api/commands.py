@@ -1,0 +1,32 @@
+"""The command line that asks for the same thing as a call in Python."""
+
+import shlex
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+_FLAGS = {
+    "tasks": "task",
+    "surrogates": "surrogate",
+    "parameters": "parameter",
+    "fixed": "set",
+    "params": "param",
+}
+
+
+def command_line(verb: str, options: Mapping[str, Any], *arguments: object) -> str | None:
+    """None where an option is a Python object that no flag can carry."""
+    words = ["surrobench", verb, *(str(argument) for argument in arguments if argument is not None)]
+    for key, value in options.items():
+        flag = _FLAGS.get(key, key).replace("_", "-")
+        if isinstance(value, Mapping) and key in _FLAGS:
+            value = [
+                f"{name}={','.join(map(str, v)) if isinstance(v, list) else v}" for name, v in value.items()
+            ]
+        if value is None:
+            continue
+        for item in value if isinstance(value, list | tuple) and key != "seeds" else [value]:
+            if not isinstance(item, str | int | float | Path):
+                return None
+            words += [f"--{'no-' * (not item)}{flag}"] if isinstance(item, bool) else [f"--{flag}", str(item)]
+    return shlex.join(words)

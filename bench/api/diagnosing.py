@@ -1,0 +1,116 @@
+"""`bench.diagnose`: every model trained on the same points of a task, and scored on the same unseen ones."""
+
+import json
+import logging
+import time
+import traceback
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from threadpoolctl import threadpool_limits
+
+from bench.analysis.accuracy import score_prediction
+from bench.api.recording import random_trials
+from bench.api.running import default_folder, describe, execution
+from bench.search.loop import LoopSettings
+from bench.search.streams import derive_seed, stream
+from bench.search.transforms import fit_transform
+from bench.study.members import contestant_member, task_member
+from bench.study.plan import Contestant
+from bench.study.store import open_store
+from bench.tasks.task import Task
+from surrogates.building import build_model
+from surrogates.contract import Array, is_optimiser, predict
+from surrogates.errors import InputError, SearchFailed
+
+log = logging.getLogger("surrobench")
+
+SIZES = (10, 30, 100, 300)
+UNSEEN = 300
+REPEATS = 5
+
+
+def diagnose(
+    study: str | Path | None = None,
+    *,
+    scheduler: Any = None,
+    new_versions: str | None = None,
+    progress: Callable[[int, int], None] | None = None,
+    **options: Any,
+) -> pd.DataFrame:
+    """Takes the tasks and surrogates as `run` does. The rows that it returns also join the folder's report."""
+    described, plan = describe(study, options)
+    models = [contestant for contestant in plan.contestants if not is_optimiser(contestant.target)]
+    if not models:
+        raise InputError(
+            "Only models with fit and predict can be diagnosed, and none was given. Add --surrogate."
+        )
+    folder = described.out or default_folder(plan.name)
+    found = []
+    how = execution(
+        described.jobs, described.timeout, scheduler, new_versions=new_versions, progress=progress
+    )
+    with how as carried_out, open_store(folder) as store:
+        for task in plan.tasks:
+            trials = random_trials(
+                task, max(SIZES) + UNSEEN, folder / "diagnosis-points", carried_out
+            ).dropna(subset="loss")
+            if len(trials) < 2 * min(SIZES) or trials["loss"].nunique() < 2:
+                log.warning(
+                    f"{task.name} was skipped: it has under {2 * min(SIZES)} points, or one loss for all."
+                )
+                continue
+            configs = task.arrays.clean_all([json.loads(text) for text in trials["config"]])
+            X, losses = task.arrays.features(task.arrays.encode_all(configs)), trials["loss"].to_numpy()
+            digest = task_member(task, plan).digest
+            for model in models:
+                with threadpool_limits(model.demands(1)[1]):
+                    rows = _diagnose(model, task, X, losses)
+                store.replace_diagnosis(
+                    task.name, model.name, f"{digest}/{contestant_member(model).digest}", rows
+                )
+                found += [{"task": task.name, "surrogate": model.name} | row for row in rows]
+    if not found:
+        raise InputError("No task has enough distinct losses to diagnose a model on.")
+    log.info(f"The diagnosis is stored in {folder}, and joins its report.")
+    frame = pd.DataFrame(found)
+    frame.attrs["folder"] = str(folder)
+    return frame
+
+
+def _diagnose(contestant: Contestant, task: Task, X: Array, losses: Array) -> list[dict[str, float]]:
+    unseen = min(UNSEEN, len(losses) // 2)
+    rows = []
+    for size in (size for size in SIZES if size <= 1.1 * (len(losses) - unseen)):
+        scores = []
+        for repeat in range(REPEATS):
+            order = stream(task.name, "diagnosis", repeat).permutation(len(losses))
+            test, train = order[:unseen], order[unseen : unseen + size]
+            if losses[train].min() == losses[train].max():
+                continue
+            # One scale for all models, whatever transform each searches with, or their CRPS would not compare.
+            targets, warp = fit_transform(LoopSettings.transform, losses[train])
+            try:
+                model = build_model(
+                    contestant.target, contestant.settings, derive_seed(task.name, repeat), task.arrays.kinds
+                )
+                start = time.perf_counter()
+                model.fit(X[train], targets)
+                fitted = time.perf_counter()
+                prediction = predict(model, X[test])
+                seconds = {"fit_seconds": fitted - start, "predict_seconds": time.perf_counter() - fitted}
+            except Exception:
+                raise SearchFailed(
+                    f"{contestant.name} failed on {size} points of {task.name}:\n{traceback.format_exc()}"
+                ) from None
+            scores.append(score_prediction(prediction, warp(losses[test])) | seconds)
+        if scores:
+            # A first call pays for loading code, so times are medians.
+            average = {key: np.median if key.endswith("seconds") else np.mean for key in scores[0]}
+            rows.append(
+                {"points": size} | {key: float(f([s[key] for s in scores])) for key, f in average.items()}
+            )
+    return rows

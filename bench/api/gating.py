@@ -1,0 +1,99 @@
+"""`bench.baseline` and `bench.compare`: the regression gate."""
+
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict
+from pathlib import Path
+
+from bench.analysis.baselines import Baseline, baseline_of, read_baseline
+from bench.analysis.gate import EXIT_CODES, MARGIN, TIME_MARGIN, Judgement, gravest, judge
+from bench.api.results import Results, Shown
+from bench.report.files import write_file
+from bench.report.formats.markdown import as_markdown
+from bench.report.gate_report import gate_report
+from bench.report.model import Document
+from bench.study.records import read_records
+from surrogates.errors import InputError
+
+Side = str | Path | Results | Baseline
+
+
+class Verdict(Shown):
+    """True only for a pass, so `assert bench.compare(...)` is a test. `check()` fails with the whole evidence."""
+
+    def __init__(self, judgements: Sequence[Judgement]) -> None:
+        self.surrogates = {judgement.surrogate: judgement for judgement in judgements}
+        self.status = gravest([judgement.status for judgement in judgements])
+        self.passed = self.status == "pass"
+        self.exit_code = EXIT_CODES[self.status]
+
+    def __bool__(self) -> bool:
+        return self.passed
+
+    def check(self) -> None:
+        __tracebackhide__ = True
+        if not self.passed:
+            raise AssertionError(f"\n{self}")
+
+    def summary(self) -> Document:
+        return gate_report(list(self.surrogates.values()))
+
+    def to_markdown(self) -> str:
+        return as_markdown(self.summary())
+
+    def to_json(self) -> str:
+        content = {
+            "status": self.status,
+            "exit_code": self.exit_code,
+            "surrogates": list(map(asdict, self.surrogates.values())),
+        }
+        # JSON has no NaN, so an unknown number becomes null.
+        return json.dumps(json.loads(json.dumps(content), parse_constant=lambda _: None), indent=2)
+
+
+def baseline(study: Side, out: str | Path) -> Path:
+    """Writes what later comparisons need of a finished study, as a small text file to commit."""
+    made, out = _side(study), Path(out)
+    if made.missing_runs or made.runs.empty:
+        raise InputError("The study is unfinished. Run it to the end before making it a baseline.")
+    if made.runs["crashed"].any():
+        raise InputError(
+            f"{made.runs['crashed'].sum()} runs of the study failed. Mend that before making it a baseline."
+        )
+    if out.is_file() and out.stat().st_size:
+        with out.open("rb") as existing:
+            if b"surrobench baseline" not in existing.read(2000):
+                raise InputError(
+                    f"{out} exists and is no baseline, so it was left as it is. Choose another --out."
+                )
+    return write_file(out, made.as_text())
+
+
+def compare(
+    baseline: Side,
+    candidate: Side,
+    *,
+    surrogates: Sequence[str] = (),
+    margin: float = MARGIN,
+    task_margins: Mapping[str, float] | None = None,
+    time_margin: float | None = TIME_MARGIN,
+) -> Verdict:
+    """Is the candidate worse? Each side is a study's folder, its results, or a baseline file.
+
+    A margin of 0.2 tolerates 20% more regret. With `time_margin=None`, time is only ever advisory.
+    """
+    chosen = [surrogates] if isinstance(surrogates, str) else surrogates
+    return Verdict(judge(_side(baseline), _side(candidate), chosen, margin, task_margins, time_margin))
+
+
+def _side(given: Side) -> Baseline:
+    if isinstance(given, Baseline):
+        return given
+    if isinstance(given, Results):
+        return baseline_of(given.records)
+    path = Path(given).expanduser()
+    return (
+        baseline_of(read_records(path))
+        if path.is_dir() or path.suffix in (".xz", ".sqlite")
+        else read_baseline(path)
+    )

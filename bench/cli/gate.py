@@ -1,0 +1,62 @@
+"""The commands of the regression gate."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+import bench
+from bench.cli.display import say
+from bench.cli.options import assignments
+from surrogates.errors import InputError, unknown
+
+_SIDE = "A study's folder or a baseline file."
+
+
+def baseline(
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="A finished study.")],
+    out: Annotated[Path, typer.Option(metavar="FILE")],
+) -> None:
+    """Write a baseline to commit, for later comparisons."""
+    say(bench.baseline(folder, out))
+
+
+def compare(
+    baseline: Annotated[Path, typer.Argument(help=_SIDE)],
+    candidate: Annotated[Path, typer.Argument(help=_SIDE)],
+    surrogate: Annotated[list[str] | None, typer.Option(metavar="NAME", help="Compare only these.")] = None,
+    margin: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="[TASK=]SHARE",
+            help="The rise in regret to tolerate, overall or on a task. The default is 20%.",
+        ),
+    ] = None,
+    time_margin: Annotated[
+        str | None, typer.Option(metavar="SHARE|off", help="The same for time. The default is 75%.")
+    ] = None,
+    kind: Annotated[str, typer.Option("--format", metavar="text|md|json")] = "text",
+) -> None:
+    """Did it get worse? Exits with 0 (pass), 1 (regression), 2 (incomparable) or 3 (inconclusive)."""
+    if kind not in ("text", "md", "json"):
+        raise unknown("format", kind, ["text", "md", "json"])
+    by_task = assignments([text for text in margin or [] if "=" in text], "--margin")
+    margins: dict[str, Any] = {"task_margins": {task: _share(text) for task, text in by_task.items()}}
+    margins |= {"margin": _share(text) for text in margin or [] if "=" not in text}
+    if time_margin:
+        margins["time_margin"] = None if time_margin == "off" else _share(time_margin)
+    verdict = bench.compare(baseline, candidate, surrogates=surrogate or (), **margins)
+    say({"text": verdict.__repr__, "md": verdict.to_markdown, "json": verdict.to_json}[kind]())
+    raise typer.Exit(verdict.exit_code)
+
+
+def _share(text: str) -> float:
+    try:
+        value = float(text.removesuffix("%"))
+    except ValueError:
+        raise InputError(f"A margin is a share, such as 0.2 or 20%, not {text!r}.") from None
+    if value > 1 and not text.endswith("%"):
+        raise InputError(
+            f"A margin of {text} could mean {text}% or {100 * value:g}%. Write it with its percent sign."
+        )
+    return value / 100 if text.endswith("%") else value

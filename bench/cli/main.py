@@ -1,0 +1,58 @@
+"""The `surrobench` command. It loads nothing heavy until a command needs it."""
+
+import logging
+import signal
+import sys
+from types import FrameType
+
+import typer
+
+from bench.cli import gate, plugins, studies, tuning
+from bench.cli.display import Notices, say
+from surrogates.errors import InputError, SearchFailed
+
+app = typer.Typer(
+    help="Which surrogate model finds good hyperparameters soonest? Start with: surrobench run",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+for panel, commands in {
+    "Compare surrogates": (studies.run, studies.report, studies.diagnose, studies.record, studies.export),
+    "Plug-ins": (plugins.list_names, plugins.check),
+    "Gate CI": (gate.baseline, gate.compare),
+    "Tune one dataset": (tuning.tune, tuning.sweep, tuning.predict),
+}.items():
+    for command in commands:
+        app.command(command.__name__.removesuffix("_names"), rich_help_panel=panel)(command)
+
+
+def main() -> None:
+    received: list[int] = []
+
+    def stop(number: int, frame: FrameType | None) -> None:
+        received.append(number)
+        raise KeyboardInterrupt
+
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, stop)
+    for stream in (sys.stdout, sys.stderr):
+        stream.reconfigure(errors="replace")  # type: ignore[union-attr]
+    log = logging.getLogger("surrobench")
+    log.addHandler(Notices())
+    log.setLevel(logging.INFO)
+    log.propagate = False
+    try:
+        app(prog_name="surrobench")
+    except (InputError, SearchFailed) as error:
+        say(f"Error: {error}", error=True)
+        sys.exit(2 if isinstance(error, InputError) else 1)
+    finally:
+        if received:
+            resumable = sys.argv[1:2] in (["run"], ["record"], ["diagnose"], ["tune"])
+            say(
+                "Stopped." + " Finished trials are stored: run the same command again to resume." * resumable,
+                error=True,
+            )
+            sys.exit(128 + received[0])

@@ -1,0 +1,48 @@
+"""The commands that list and check what is registered."""
+
+from typing import Annotated
+
+import typer
+
+from bench.cli.display import say
+from bench.tasks.registry import SUITES, TASKS
+from surrogates.registry import CONTESTANTS
+
+
+def list_names(
+    surrogate: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME", help="Load this one, and show where its spread comes from."),
+    ] = None,
+) -> None:
+    """List the surrogates, tasks and suites."""
+    if surrogate:
+        from surrogates.building import spread_source, validate
+
+        for name in surrogate:
+            validate(target := CONTESTANTS.resolve(name), {})
+            say(f"{name}  spread: {spread_source(target)}")
+        return
+    for catalogue in (CONTESTANTS, TASKS, SUITES):
+        say(f"{catalogue.kind.capitalize()}s")
+        for name, entry in catalogue.entries().items():
+            say(
+                f"  {name:<23} {entry.summary}"
+                + f' (needs pip install ".[{entry.extra}]")' * bool(entry.missing)
+            )
+        say("")
+    say("Any scikit-learn regressor is a surrogate too. `list --surrogate module:Class` shows its spread.")
+
+
+def check(surrogate: Annotated[str, typer.Argument(help="A name, FILE.py:Class or module:Class.")]) -> None:
+    """Check that a surrogate keeps the contract, and say how to mend what does not."""
+    from surrogates.checks import examine
+
+    findings = examine(surrogate)
+    for finding in findings:
+        say(
+            f"FAIL  {finding.name}: {finding.problem}\n      To mend: {finding.remedy}"
+            if finding.problem
+            else f"ok    {finding.name}"
+        )
+    raise typer.Exit(1 if any(finding.problem for finding in findings) else 0)

@@ -1,0 +1,99 @@
+"""The commands that run and read studies."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+import bench
+from bench.cli import options as shared
+from bench.cli.display import progress, say
+
+StudyFile = Annotated[
+    Path | None, typer.Argument(metavar="[STUDY.toml]", help="A study file. Flags override it.")
+]
+Out = Annotated[Path | None, typer.Option(metavar="DIR", help="The default is a folder in results/runs.")]
+_ANY_TASK = shared.GRID, shared.DATA, shared.XGBOOST, shared.OBJECTIVE, shared.TABLE, shared.READING
+
+
+@shared.with_options(*_ANY_TASK, shared.WORKERS, shared.CLUSTER)
+def run(
+    study: StudyFile = None,
+    seeds: Annotated[
+        int | None, typer.Option(metavar="N", help="Runs of each surrogate on each task.")
+    ] = None,
+    first_seed: Annotated[int | None, typer.Option(metavar="N", help="The default is 0.")] = None,
+    trials: Annotated[int | None, typer.Option(metavar="N", help="Evaluations in each run.")] = None,
+    like: Annotated[Path | None, typer.Option(metavar="BASELINE", help="Rerun this baseline's grid.")] = None,
+    out: Out = None,
+    retry: Annotated[bool, typer.Option("--retry", help="Redo failed trials and failed runs.")] = False,
+    report: Annotated[bool, typer.Option(help="Write the HTML report at the end.")] = True,
+    **options: Any,
+) -> None:
+    """Compare surrogates on tasks. The same command again resumes."""
+    with progress() as show:
+        grid = {"seeds": seeds, "first_seed": first_seed, "trials": trials, "out": out}
+        results = bench.run(study, like=like, retry=retry, progress=show, **options | grid)
+    say(f"\n{results}\n\nTable: {results.folder / 'table.csv'}")
+    if report:
+        say(f"Report: {results.report()}")
+    raise typer.Exit(1 if results.problems else 0)
+
+
+@shared.with_options(*_ANY_TASK, shared.WORKERS, shared.CLUSTER)
+def diagnose(study: StudyFile = None, out: Out = None, **options: Any) -> None:
+    """Score each model's predictions on points that all of them share."""
+    from bench.report.formats.terminal import as_text
+    from bench.report.model import Document, Section
+    from bench.report.study_tables import diagnosis
+
+    with progress() as show:
+        found = bench.diagnose(study, out=out, progress=show, **options)
+    say("\n" + as_text(Document("", [Section("", [diagnosis(found)])])))
+    say(f"\nReport: {bench.load(found.attrs['folder']).report()}")
+
+
+@shared.with_options(
+    shared.ONE_TASK,
+    shared.DATA,
+    shared.XGBOOST,
+    shared.OBJECTIVE,
+    shared.READING,
+    shared.WORKERS,
+    shared.CLUSTER,
+)
+def record(
+    rows: Annotated[int, typer.Option(metavar="N", help="Random configurations to evaluate.")],
+    out: Annotated[Path, typer.Option(metavar="FILE", help="Ends in .csv or .csv.gz.")],
+    **options: Any,
+) -> None:
+    """Record a live task as a table, which replays at no cost."""
+    with progress("rows") as show:
+        table = bench.record(rows=rows, out=out, progress=show, **options)
+    say(f"Recorded {len(table):,} rows. Replay them with: surrobench run --table {out} --score loss")
+
+
+def report(
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="A study's folder, or a packed study.")],
+    formats: Annotated[
+        list[str] | None, typer.Option("--format", metavar="html|md|latex|csv", help="Repeatable.")
+    ] = None,
+    by: Annotated[
+        str, typer.Option(metavar="area|final", help="The regret that the verdict rests on.")
+    ] = "area",
+    out: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="The default is the study's folder.")
+    ] = None,
+) -> None:
+    """Write a study's report: who won, how surely, and why."""
+    results = bench.load(folder)
+    for kind in formats or ["html"]:
+        say(results.report(kind, by=by, out=out))
+
+
+def export(
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="A study's folder.")],
+    out: Annotated[Path, typer.Option(metavar="FILE.xz")],
+) -> None:
+    """Pack a study into one small file, to publish or to send."""
+    say(bench.load(folder).export(out))

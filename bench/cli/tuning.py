@@ -1,0 +1,93 @@
+"""The commands that tune XGBoost on one dataset."""
+
+import sys
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+import bench
+from bench.cli import options as shared
+from bench.cli.display import progress, say
+from bench.cli.studies import Out
+
+_DATASET = shared.ONE_TASK, shared.DATA, shared.XGBOOST, shared.READING
+
+
+@shared.with_options(*_DATASET, shared.WORKERS)
+def tune(
+    trials: Annotated[
+        int | None, typer.Option(metavar="N", help="The default is 50, unless --seconds is given.")
+    ] = None,
+    seconds: Annotated[
+        float | None, typer.Option(metavar="N", help="Stop searching after about this long.")
+    ] = None,
+    surrogate: Annotated[str, typer.Option(metavar="NAME")] = "xgboost",
+    seed: Annotated[int, typer.Option(metavar="N")] = 0,
+    threshold: Annotated[
+        str,
+        typer.Option(
+            metavar="METRIC|VALUE", help="For two classes: the score that picks it, or a probability."
+        ),
+    ] = "f1",
+    out: Out = None,
+    **options: Any,
+) -> None:
+    """Tune XGBoost on one dataset, save the model, and explain the result."""
+    with progress("seconds" if seconds and not trials else "trials") as show:
+        budget = {"trials": trials, "seconds": seconds}
+        tuned = bench.tune(
+            surrogate=surrogate, seed=seed, threshold=threshold, out=out, progress=show, **budget | options
+        )
+    say(f"\n{tuned}\n\nModel: {tuned.folder / 'model.json'}\nReport: {tuned.report()}")
+
+
+@shared.with_options(*_DATASET)
+def sweep(
+    param: Annotated[
+        list[str],
+        typer.Option(metavar="NAME=VALUES", help="A list a,b,c or a range start:stop:step. Once or twice."),
+    ],
+    around: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Hold the others at this tuned result.")
+    ] = None,
+    jobs: Annotated[int | None, typer.Option(metavar="N", help="Cores to use. The default is all.")] = None,
+    out: Out = None,
+    **options: Any,
+) -> None:
+    """Vary one or two parameters, and draw the score."""
+    with progress("trainings") as show:
+        swept = bench.sweep(
+            params=shared.assignments(param, "--param"),
+            around=around,
+            jobs=jobs,
+            out=out,
+            progress=show,
+            **options,
+        )
+    swept.report("csv")
+    say(f"\n{swept}\n\nTable: {swept.folder / 'sweep.csv'}\nReport: {swept.report()}")
+
+
+@shared.with_options(shared.READING)
+def predict(
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="The folder that `tune` wrote.")],
+    file: Annotated[
+        Path, typer.Argument(help="New rows, with the columns of the training data in any order.")
+    ],
+    out: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="A CSV file. The default is standard output.")
+    ] = None,
+    ids: Annotated[
+        list[str] | None, typer.Option("--id", metavar="COLUMN", help="Another column to carry along.")
+    ] = None,
+    **options: Any,
+) -> None:
+    """Score new rows with a tuned model."""
+    from bench.report.formats.spreadsheet import as_csv
+
+    predictions = bench.predict(folder, file, out=out, ids=ids or (), **options)
+    if out is None:
+        sys.stdout.write(as_csv(predictions))
+    else:
+        say(f"Wrote {len(predictions):,} predictions to {out}")

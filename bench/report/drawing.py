@@ -1,0 +1,110 @@
+"""The look that all figures share. No figure touches pyplot or the user's own settings."""
+
+import contextlib
+import functools
+import io
+import math
+import warnings
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Any, ParamSpec
+
+import matplotlib
+from matplotlib import font_manager
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+
+P = ParamSpec("P")
+WIDTH = 8.0
+# Okabe and Ito's colours, without their yellow. Past seven, a colour returns with dashes.
+COLOURS = ("#0072B2", "#D55E00", "#009E73", "#000000", "#CC79A7", "#E69F00", "#56B4E9")
+_DASHES = ("-", "--", ":", "-.")
+_MARKERS = "osD^v"
+_WIDE_FONTS = ("Noto Sans CJK SC", "Noto Sans CJK JP", "Microsoft YaHei", "PingFang SC", "WenQuanYi Zen Hei")
+
+
+class NotebookFigure(Figure):
+    """Shows itself in a notebook even if pyplot has never been imported."""
+
+    def _repr_png_(self) -> bytes:
+        return rendered(self, "png")
+
+
+@contextlib.contextmanager
+def _style() -> Iterator[None]:
+    installed = set(font_manager.get_font_names())
+    settings = {
+        "font.family": ["DejaVu Sans", *(name for name in _WIDE_FONTS if name in installed), "sans-serif"],
+        "font.size": 9,
+        "axes.titlesize": 9.5,
+        "axes.spines.top": False,
+        "axes.spines.right": False,
+        "axes.grid": True,
+        "axes.axisbelow": True,
+        "grid.color": "#e6e6e6",
+        "legend.frameon": False,
+        "text.parse_math": False,  # users' names stay text
+        "text.usetex": False,
+        "svg.fonttype": "none",
+        "svg.hashsalt": "surrobench",
+        "pdf.fonttype": 42,
+    }
+    with matplotlib.rc_context(settings), warnings.catch_warnings():  # type: ignore[arg-type]
+        warnings.filterwarnings("ignore", "Glyph .* missing")  # a browser has fonts that matplotlib lacks
+        yield
+
+
+def styled(draw: Callable[P, Figure]) -> Callable[P, Callable[[], Figure]]:
+    """Turns a drawing function into one that defers its work, as a `Plot` wants."""
+
+    @functools.wraps(draw)
+    def defer(*arguments: P.args, **keywords: P.kwargs) -> Callable[[], Figure]:
+        return _style()(functools.partial(draw, *arguments, **keywords))
+
+    return defer
+
+
+def rendered(figure: Figure, kind: str) -> bytes:
+    undated = {"svg": {"Date": None, "Creator": None}, "pdf": {"CreationDate": None}}.get(kind)
+    buffer = io.BytesIO()
+    with _style():
+        figure.savefig(buffer, format=kind, metadata=undated, dpi=130)
+    return buffer.getvalue()
+
+
+def looks(names: Sequence[str]) -> dict[str, dict[str, Any]]:
+    """Each name's colour and dashes, to be used in every figure of a report."""
+    count = len(COLOURS)
+    return {
+        name: {"color": COLOURS[i % count], "linestyle": _DASHES[i // count % 4]}
+        for i, name in enumerate(names)
+    }
+
+
+def marker(look: Mapping[str, Any]) -> str:
+    return _MARKERS[_DASHES.index(look["linestyle"])]
+
+
+def panels(count: int, columns: int = 3, height: float = 2.1) -> tuple[Figure, list[Any]]:
+    columns = min(columns, count)
+    rows = math.ceil(count / columns)
+    figure = NotebookFigure(figsize=(WIDTH, rows * height + 0.6), layout="constrained")
+    return figure, [figure.add_subplot(rows, columns, number + 1) for number in range(count)]
+
+
+def legend(figure: Figure, styles: Mapping[str, Mapping[str, Any]], markers: bool = False) -> None:
+    handles = [Line2D([], [], **look, marker=marker(look) if markers else None) for look in styles.values()]
+    names = [shortened(name, 40) for name in styles]
+    columns = max(1, min(len(names), 90 // (max(map(len, names)) + 7)))
+    figure.set_figheight(figure.get_figheight() + 0.18 * (math.ceil(len(names) / columns) - 1))
+    figure.legend(handles, names, loc="outside upper center", ncols=columns)
+
+
+def log_axis(axis: Any) -> None:
+    """Labels a logarithmic axis with plain numbers, since math text is off."""
+    axis.set_major_formatter(lambda value, _: f"{value:g}")
+    axis.set_minor_formatter(lambda value, _: "")
+
+
+def shortened(name: str, width: int = 28) -> str:
+    name = "".join(character if character.isprintable() else " " for character in name)
+    return name if len(name) <= width else f"{name[: width // 2]}…{name[-width // 2 + 1 :]}"

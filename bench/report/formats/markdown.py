@@ -1,0 +1,39 @@
+"""A document as Markdown, in GitHub's dialect."""
+
+import re
+from collections.abc import Sequence
+
+from bench.report.model import Block, Code, Document, Table, Text
+
+
+def _escaped(text: str) -> str:
+    text = re.sub(r"([\\`*_\[\]<>|~&#!:@])", r"\\\1", " ".join(text.split())).replace("\\: ", ": ")
+    # GitHub finds mathematics even behind a backslash, but not inside a tag.
+    text = text.replace("$", "<span>$</span>")
+    return re.sub(r"^(\d+)([.)] )", r"\1\\\2", re.sub(r"^([-+] )", r"\\\1", text))
+
+
+def _row(cells: Sequence[str]) -> str:
+    return f"| {' | '.join(map(_escaped, cells))} |"
+
+
+def _block(block: Block, folder: str) -> str:
+    if isinstance(block, Text):
+        return f"**{_escaped(block.text)}**" if block.lead else _escaped(block.text)
+    if isinstance(block, Code):
+        fence = "`" * max(3, 1 + max(map(len, re.findall("`+", block.text)), default=0))
+        return f"{fence}\n{block.text}\n{fence}"
+    caption = _escaped(block.caption)
+    if isinstance(block, Table):
+        rule = "|" + "|".join(":--" if i < block.labels else "--:" for i in range(len(block.header))) + "|"
+        return "\n".join([caption, "", _row(block.header), rule, *map(_row, block.rows)])
+    return f"![{block.name}]({folder}/{block.name}.svg)\n\n*{caption}*"
+
+
+def as_markdown(document: Document, folder: str = "") -> str:
+    """`folder` is where the figures lie, seen from the file."""
+    parts = [f"# {_escaped(document.title)}"] if document.title else []
+    for section in document.sections:
+        parts += [f"## {_escaped(section.title)}"] * bool(section.title)
+        parts += [_block(block, folder) for block in section.blocks]
+    return "\n\n".join(parts) + "\n"

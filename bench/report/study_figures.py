@@ -1,0 +1,173 @@
+"""The figures of a study's report. Each function returns a deferred drawing."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
+
+from bench.analysis.accuracy import COVERAGES
+from bench.analysis.comparison import Comparison
+from bench.analysis.convergence import mean_ranks, regret_by_seconds
+from bench.analysis.curves import Curves
+from bench.analysis.statistics import estimate
+from bench.report.drawing import legend, log_axis, marker, panels, shortened, styled
+from surrogates.contract import Array
+
+Looks = Mapping[str, Mapping[str, Any]]
+MOST_POINTS = 120
+
+
+def _steps(curves: Curves) -> Any:
+    length = curves.best.shape[2]
+    return np.unique(np.linspace(0, length - 1, min(length, MOST_POINTS)).round().astype(np.intp))
+
+
+def _bands(axes: Any, x: Array, values: Array, task_of: Any, looks: Looks) -> None:
+    found = estimate(values, task_of)
+    for look, mean, margin in zip(looks.values(), found.mean, found.margin(), strict=True):
+        axes.plot(x, mean, **look, linewidth=1.4, marker="o" if len(x) == 1 else None)
+        axes.fill_between(
+            x, mean - margin, mean + margin, color=look["color"], alpha=0.5 / (len(looks) + 1), linewidth=0
+        )
+    # Early regret is many times the final one, and would squeeze the part that decides into a corner.
+    low, high = found.mean.min(), found.mean.max()
+    if low > 0 and high > 4 * low:
+        axes.set_yscale("log")
+        axes.set_yticks(
+            [
+                step * 10.0**power
+                for power in range(-12, 1)
+                for step in ((1, 2, 5) if high < 300 * low else (1,))
+            ]
+        )
+        axes.set_ylim(low / 1.6, high * 1.3)
+        axes.minorticks_off()
+        log_axis(axes.yaxis)
+
+
+@styled
+def regret_overall(curves: Curves, looks: Looks) -> Figure:
+    figure, (by_trials, by_seconds) = panels(2, height=3.0)
+    steps = _steps(curves)
+    _bands(by_trials, steps + 1, curves.regret[:, :, steps], curves.task_of, looks)
+    by_trials.set(xlabel="trials", ylabel="mean regret")
+    by_trials.xaxis.set_major_locator(MaxNLocator(6, integer=True))
+    _bands(by_seconds, *regret_by_seconds(curves), curves.task_of, looks)
+    by_seconds.set(xlabel="seconds in the model and in evaluations", ylabel="mean regret", xscale="log")
+    log_axis(by_seconds.xaxis)
+    legend(figure, looks)
+    return figure
+
+
+@styled
+def regret_by_task(curves: Curves, tasks: Sequence[str], looks: Looks) -> Figure:
+    figure, all_axes = panels(len(tasks))
+    steps = _steps(curves)
+    for axes, task in zip(all_axes, tasks, strict=True):
+        blocks = curves.blocks_of(task)
+        _bands(axes, steps + 1, curves.regret[blocks][:, :, steps], curves.task_of[blocks], looks)
+        axes.set_title(shortened(task), y=1)
+        axes.xaxis.set_major_locator(MaxNLocator(4, integer=True))
+    figure.supxlabel("trials", fontsize=9)
+    figure.supylabel("mean regret", fontsize=9)
+    legend(figure, looks)
+    return figure
+
+
+@styled
+def rank_over_trials(curves: Curves, looks: Looks) -> Figure:
+    figure, (axes,) = panels(1, height=2.6)
+    steps = _steps(curves)
+    for look, ranks in zip(
+        looks.values(), mean_ranks(curves.regret[:, :, steps], curves.task_of), strict=True
+    ):
+        axes.plot(steps + 1, ranks, **look)
+    axes.set(xlabel="trials", ylabel="mean rank (1 is best)")
+    axes.invert_yaxis()
+    legend(figure, looks)
+    return figure
+
+
+@styled
+def critical_difference(comparison: Comparison, looks: Looks) -> Figure:
+    ranks, groups = comparison.ranks.sort_values(kind="stable"), comparison.groups()
+    count, half = len(ranks), (len(ranks) + 1) // 2
+    top = 1 + 0.5 * len(groups)
+    figure, (axes,) = panels(1, height=0.22 * (top + half) + 0.2)
+    for place, (name, rank) in enumerate(ranks.items()):
+        left = place < half
+        depth, edge = top + (place if left else count - 1 - place), 0.9 if left else count + 0.1
+        axes.plot([rank, rank, edge], [0, depth, depth], **looks[name], clip_on=False)
+        label = f" {shortened(name)} ({rank:.2f}) "
+        axes.text(edge, depth, label, ha="right" if left else "left", va="center")
+    for level, group in enumerate(groups):
+        ends = ranks[group[0]] - 0.02, ranks[group[-1]] + 0.02
+        axes.plot(ends, [0.6 + 0.5 * level] * 2, color="#555555", linewidth=4, solid_capstyle="round")
+    axes.set(xlim=(0.9, count + 0.1), ylim=(top + half - 0.5, 0), yticks=[], xticks=range(1, count + 1))
+    axes.set_xlabel("mean rank (1 is best)")
+    axes.xaxis.set(ticks_position="top", label_position="top")
+    axes.spines[["left", "bottom"]].set_visible(False)
+    axes.spines["top"].set_visible(True)
+    axes.grid(False)
+    return figure
+
+
+@styled
+def validation_against_test(scores: pd.DataFrame, metrics: Mapping[str, str], looks: Looks) -> Figure:
+    figure, all_axes = panels(len(metrics))
+    for axes, (task, metric) in zip(all_axes, metrics.items(), strict=True):
+        of_task = scores[scores["task"] == task]
+        for name, runs in of_task.groupby("surrogate"):
+            shown, look = runs.head(50), looks[name]
+            axes.plot(
+                shown["validation"], shown["test"], marker(look), color=look["color"], markersize=3, alpha=0.7
+            )
+        span = [of_task["validation"].min(), of_task["validation"].max()]
+        axes.plot(span, span, color="#888888", linewidth=0.8)
+        axes.set_title(f"{shortened(task, 18)} ({shortened(metric, 18)})", y=1)
+        axes.locator_params(nbins=4)
+    figure.supxlabel("score on the folds", fontsize=9)
+    figure.supylabel("score on the test split", fontsize=9)
+    legend(figure, looks, markers=True)
+    return figure
+
+
+@styled
+def accuracy_along_runs(accuracy: pd.DataFrame, looks: Looks) -> Figure:
+    figure, (ranks, coverage) = panels(2, height=2.5)
+    for name, rows in accuracy.groupby("surrogate"):
+        ranks.plot(rows["until"], rows["spearman"], **looks[name], marker=marker(looks[name]), markersize=3)
+        coverage.plot(
+            rows["until"], rows["coverage"], **looks[name], marker=marker(looks[name]), markersize=3
+        )
+    coverage.axhline(0.9, color="#888888", linewidth=0.8)
+    ranks.set(xlabel="trials", ylabel="rank correlation")
+    coverage.set(xlabel="trials", ylabel="share within the 90% interval", ylim=(0, 1.02))
+    legend(figure, {name: look for name, look in looks.items() if name in set(accuracy["surrogate"])})
+    return figure
+
+
+@styled
+def diagnosis(summary: pd.DataFrame, looks: Looks) -> Figure:
+    figure, all_axes = panels(4, columns=2, height=2.3)
+    labels = {
+        "spearman": "rank correlation",
+        "spearman_best_tenth": "the same, among the best tenth",
+        "crps": "CRPS",
+    }
+    for name, rows in summary.groupby("surrogate"):
+        for axes, column in zip(all_axes, labels, strict=False):
+            axes.plot(rows["points"], rows[column], **looks[name], marker=marker(looks[name]), markersize=3)
+        all_axes[3].plot(
+            COVERAGES, [rows[f"coverage_{level:g}"].mean() for level in COVERAGES], **looks[name]
+        )
+    for axes, label in zip(all_axes, labels.values(), strict=False):
+        axes.set(xlabel="training points", ylabel=label, xscale="log", xticks=sorted(set(summary["points"])))
+        log_axis(axes.xaxis)
+    all_axes[3].plot([0, 1], [0, 1], color="#888888", linewidth=0.8)
+    all_axes[3].set(xlabel="stated probability of the interval", ylabel="share of points within it")
+    legend(figure, {name: look for name, look in looks.items() if name in set(summary["surrogate"])})
+    return figure

@@ -1,0 +1,238 @@
+"""The tables of a study's report."""
+
+import json
+
+import numpy as np
+import pandas as pd
+
+from bench.analysis.accuracy import summarise_diagnoses
+from bench.analysis.comparison import MEASURES, Comparison
+from bench.analysis.convergence import STAGES, reached_targets, trials_at, trials_to_match
+from bench.analysis.curves import RANDOM_SEARCH, Curves
+from bench.analysis.importance import parameter_importance
+from bench.report.model import Table
+from bench.report.numbers import BLANK, p_value, percent, plain, whole, with_intervals
+from bench.study.plan import OVERALL
+from bench.study.records import Records
+
+
+def convergence(records: Records, table: pd.DataFrame, task: str, number: int) -> Table:
+    rows = table[table["task"] == task]
+    has_random = any(about["reference"] == RANDOM_SEARCH for about in records.surrogates.values())
+    stages = [f"best_{stage}" for stage in STAGES]
+    # The three stages share their decimals, so that a row can be read across.
+    scores = with_intervals(
+        rows[stages].to_numpy().T.ravel(), rows[[f"{s}_ci" for s in stages]].to_numpy().T.ravel()
+    )
+    columns = [("surrogate", list(rows["surrogate"]))]
+    for share, cells in zip(STAGES.values(), np.reshape(scores, (len(stages), -1)).tolist(), strict=True):
+        columns.append((f"at trial {trials_at(share, records.budget)}", cells))
+    if task != OVERALL:
+        columns.append(("regret", [f"{value:z.3f}" for value in rows["regret"]]))
+    columns.append(
+        (
+            "area",
+            with_intervals(rows["area"], rows["area_ci"])
+            if task == OVERALL
+            else [f"{v:z.3f}" for v in rows["area"]],
+        )
+    )
+    if has_random:
+        columns.append(
+            ("match random", [whole(value, "not reached") for value in rows["trials_to_match_random"]])
+        )
+    if rows["test_score"].notna().any():
+        columns.append(
+            (
+                "test",
+                [
+                    cell.partition(" ")[0]
+                    for cell in with_intervals(rows["test_score"], rows["test_score_ci"])
+                ],
+            )
+        )
+    columns.append(("model s", [_seconds(value) for value in rows["model_seconds"]]))
+    columns.append(("eval s", [_seconds(value) for value in rows["evaluation_seconds"]]))
+    failures = zip(rows["failed_trials"], rows["failed_runs"], strict=True)
+    columns.append(("fail", [f"{trials:,}" + f" +{runs}R" * bool(runs) for trials, runs in failures]))
+    if task == OVERALL:
+        caption = f"Overall: regret, lower is better, over {rows['runs'].iloc[0]:,} runs each"
+    else:
+        direction = "higher" if records.tasks[task]["maximize"] else "lower"
+        caption = f"{task}: best {rows['metric'].iloc[0]}, {direction} is better, over {rows['runs'].iloc[0]:,} seeds"
+    name = "convergence-overall" if task == OVERALL else f"convergence-{number}"
+    header, cells = zip(*columns, strict=True)
+    return Table(
+        name,
+        caption,
+        header,
+        list(zip(*cells, strict=True)),
+        rows,
+        folded=task != OVERALL and len(records.tasks) > 4,
+    )
+
+
+def _seconds(value: float) -> str:
+    return f"{value:.2f}" if value < 1 else plain(value, 2)
+
+
+CONVERGENCE_KEY = (
+    "± is a 95% interval over seeds. Regret is 0 at the best known score and 1 at a random configuration's median; "
+    "area is its mean over the trials. Match random: trials to reach random search's final result. Test: the chosen "
+    "configuration on rows that the search never saw. Seconds are for one run. Fail: failed trials, and +R failed runs."
+)
+
+
+def pairwise(comparison: Comparison, measure: str) -> Table:
+    pairs = comparison.pairs
+    gaps = with_intervals(pairs["difference"], pairs["difference_ci"])
+    rows = [
+        (
+            *(
+                pair.better,
+                pair.worse,
+                gap,
+                f"{pair.wins} / {pair.ties} / {pair.losses}",
+                percent(pair.win_share),
+            ),
+            *(p_value(pair.p), ">10,000" if pair.seeds_needed > 10_000 else whole(pair.seeds_needed)),
+            p_value(pair.p_new_tasks, "too few"),
+        )
+        for pair, gap in zip(pairs.itertuples(), gaps, strict=True)
+    ]
+    header = (
+        "ahead",
+        "behind",
+        "by",
+        "wins / ties / losses",
+        "win share",
+        "p, these tasks",
+        "seeds to decide",
+        "p, new tasks",
+    )
+    caption = f"Every pair by {MEASURES[measure]}. The p values are Holm-corrected; the intervals are not."
+    return Table(f"pairs-{measure}", caption, header, rows, pairs, labels=2, folded=len(rows) > 15)
+
+
+def targets(curves: Curves) -> Table:
+    shares = reached_targets(curves)
+    rows = [(name, *map(percent, row)) for name, row in shares.iterrows()]
+    header = ("surrogate", *(f"{target:g} or less" for target in shares))
+    return Table(
+        "targets",
+        "The share of runs that reached each regret",
+        header,
+        rows,
+        shares.reset_index(names="surrogate"),
+    )
+
+
+def matching(curves: Curves) -> Table:
+    needed = trials_to_match(curves)
+    rows = [
+        (f"{number}. {name}", *map(whole, row)) for number, (name, row) in enumerate(needed.iterrows(), 1)
+    ]
+    caption = f"Trials that each row needs to reach the final mean regret of the numbered surrogate ({BLANK}: not reached)"
+    header = ("surrogate", *map(str, range(1, len(needed) + 1)))
+    return Table("trials-to-match", caption, header, rows, needed.reset_index(names="surrogate"))
+
+
+def chosen_scores(records: Records, runs: pd.DataFrame) -> pd.DataFrame:
+    """Each run's best configuration, with its scores in the task's own metric."""
+    runs = runs[runs["best_loss"].notna()]
+    sign = np.array([-1 if records.tasks[task]["maximize"] else 1 for task in runs["task"]])
+    scores = {
+        "validation": sign * runs["best_loss"],
+        "test": sign * runs["test_loss"],
+        "config": runs["best_config"],
+    }
+    return runs[["task", "surrogate", "seed", "best_loss"]].assign(**scores)
+
+
+def best_configurations(scores: pd.DataFrame) -> Table:
+    best = scores.loc[scores.groupby("task", sort=False)["best_loss"].idxmin()].drop(columns="best_loss")
+    rows = []
+    for run in best.itertuples():
+        values = [
+            f"{k}={v:.4g}" if isinstance(v, float) else f"{k}={v}" for k, v in json.loads(run.config).items()
+        ]
+        rows.append(
+            (run.task, run.surrogate, ", ".join(values), plain(run.validation, 4), plain(run.test, 4))
+        )
+    header = ("task", "found by", "configuration", "score", "test")
+    return Table(
+        "best-configurations", "The best configuration of each task", header, rows, best, 3, len(rows) > 12
+    )
+
+
+def importances(records: Records, trials: pd.DataFrame) -> Table | None:
+    columns = trials[["task", "loss"]].assign(row=np.arange(len(trials)))
+    found = {}
+    for task, of_task in columns.groupby("task", sort=False):
+        sample = trials.iloc[of_task["row"].sample(min(len(of_task), 3000), random_state=0)]
+        found[task] = parameter_importance(sample, records.tasks[task]["parameters"])
+    found = {task: shares for task, shares in found.items() if shares.sum() > 0}
+    if not found:
+        return None
+    rows = [
+        (t, ", ".join(f"{name} {percent(share)}" for name, share in s.head(5).items()))
+        for t, s in found.items()
+    ]
+    data = pd.concat(found, names=["task", "parameter"]).rename("share").reset_index()
+    caption = "The parameters that explain most of the differences between the trials that were made"
+    return Table("importance", caption, ("task", "parameters"), rows, data, labels=2, folded=len(rows) > 12)
+
+
+def incidents(records: Records) -> Table | None:
+    trials, runs = records.trials, records.runs
+    sources = {
+        "failed run": runs[["task", "surrogate", "error"]],
+        "failed trial": trials[["task", "surrogate", "error"]],
+        "failed test": runs[["task", "surrogate", "test_error"]].dropna(),
+        "random fallback": trials[["task", "surrogate", "fallback"]],
+    }
+    parts = []
+    for kind, source in sources.items():
+        happened = source[source.iloc[:, 2] != ""].set_axis(["task", "surrogate", "reason"], axis=1)
+        summary = (
+            happened.groupby(["task", "surrogate"], sort=False)["reason"].agg(["first", "size"]).reset_index()
+        )
+        parts.append(summary.assign(kind=kind)[["task", "surrogate", "kind", "first", "size"]])
+    data = pd.concat(parts).set_axis(["task", "surrogate", "kind", "first_reason", "count"], axis=1)
+    rows = [
+        (*row[:3], row[3].strip().splitlines()[-1][:300], f"{row[4]:,}")
+        for row in data.itertuples(index=False)
+    ]
+    header = ("task", "surrogate", "what", "the first one's reason", "count")
+    return (
+        Table("incidents", "Failures and fallbacks", header, rows, data, 4, len(rows) > 12) if rows else None
+    )
+
+
+def diagnosis(diagnoses: pd.DataFrame) -> Table:
+    summary, tasks = summarise_diagnoses(diagnoses)
+    rows = [
+        (
+            *(
+                row["surrogate"],
+                whole(row["points"]),
+                f"{row['spearman']:z.2f}",
+                f"{row['spearman_best_tenth']:z.2f}",
+            ),
+            *(plain(row["crps"], 2), percent(row["coverage_0.9"])),
+            *(plain(1e3 * row["fit_seconds"], 2), plain(1e3 * row["predict_seconds"], 2)),
+        )
+        for row in summary.to_dict("records")
+    ]
+    header = (
+        "surrogate",
+        "points",
+        "Spearman",
+        "among the best tenth",
+        "CRPS",
+        "within 90%",
+        "fit ms",
+        "predict ms",
+    )
+    caption = f"Accuracy on shared unseen points, as a mean over {', '.join(tasks)}"
+    return Table("diagnosis", caption, header, rows, diagnoses)

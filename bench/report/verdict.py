@@ -1,0 +1,115 @@
+"""A study's result, and its caveats, in plain words."""
+
+import math
+
+from bench.analysis.comparison import MEASURES, Comparison, compare_all, separates
+from bench.analysis.curves import Curves
+from bench.analysis.statistics import ALPHA, fewest_pairs
+from bench.report.model import Text
+from bench.report.numbers import counted, listed, plain, with_intervals
+from bench.study.records import Records
+
+
+def comparison_by(measure: str, records: Records, curves: Curves) -> Comparison:
+    datasets = [records.tasks[task]["dataset"] for task in curves.tasks]
+    return compare_all(curves.measure(measure), curves.task_of, curves.surrogates, datasets)
+
+
+def verdict(records: Records, curves: Curves, measure: str) -> list[Text]:
+    if not curves.tasks:
+        return [Text("No seed has been run by every surrogate yet, so there is nothing to rank.", lead=True)]
+    if records.runs["best_loss"].isna().all():
+        return [Text("No trial succeeded, so there is nothing to rank.", lead=True)]
+    comparison, what = comparison_by(measure, records, curves), MEASURES[measure]
+    best, value = comparison.means.index[0], plain(comparison.means.iloc[0])
+    if len(curves.surrogates) == 1:
+        return [
+            Text(
+                f"{best} is the only surrogate, so there is nothing to compare. Its {what} is {value}.",
+                lead=True,
+            )
+        ]
+    if not (comparison.pairs["wins"] + comparison.pairs["losses"]).any():
+        return [Text(f"It is a tie: on every seed, all surrogates have the same {what}.", lead=True)]
+    rivals = comparison.pairs[comparison.pairs["better"] == best]
+    beaten, close = rivals[rivals["p"] <= ALPHA], rivals[rivals["p"] > ALPHA]
+    where = "this task" if len(curves.tasks) == 1 else f"these {len(curves.tasks)} tasks"
+    if close.empty:
+        lead = f"{best} is the best on {where}: its {what} is {value}, and every other surrogate's is higher beyond noise."
+    else:
+        lead = f"{best} leads on {where}, with a {what} of {value}, but is within noise of {listed(list(close['worse']))}."
+    gaps = with_intervals(rivals["difference"], rivals["difference_ci"])
+    amounts = [f"{name} by {gap}" for name, gap in zip(rivals["worse"], gaps, strict=True)]
+    sentences = [f"It is ahead of {listed(amounts)}."]
+    if len(beaten) and len(close):
+        sentences.append(f"The lead over {listed(list(beaten['worse']))} is beyond noise.")
+    if len(close):
+        sentences.append(
+            _what_would_decide(close.iloc[-1]["worse"], close.iloc[-1]["seeds_needed"], comparison, curves)
+        )
+    other = next(name for name in MEASURES if name != measure)
+    if (leader := comparison_by(other, records, curves).means.index[0]) != best:
+        sentences.append(f"By {MEASURES[other]}, {leader} comes first instead.")
+    return [Text(lead, lead=True), Text(" ".join(sentences)), Text(_about_new_tasks(best, comparison))]
+
+
+def _what_would_decide(rival: str, seeds: float, comparison: Comparison, curves: Curves) -> str:
+    if math.isnan(seeds) and len(curves.task_of) < 2 * len(curves.tasks):
+        least = max(2, math.ceil(fewest_pairs(len(comparison.pairs)) / len(curves.tasks)))
+        return f"One seed cannot show the noise: run at least {least}."
+    if not seeds <= 10_000:
+        return f"The gap to {rival} is too small for any practical number of seeds to decide."
+    return f"If the gap to {rival} is real, about {seeds:,.0f} seeds would show it."
+
+
+def _about_new_tasks(best: str, comparison: Comparison) -> str:
+    needed = fewest_pairs(len(comparison.pairs))
+    if comparison.datasets < needed:
+        return (
+            f"A claim about new tasks would need {needed} datasets, and this study has {comparison.datasets}."
+        )
+    rivals = comparison.pairs[(comparison.pairs["better"] == best) & comparison.pairs["holds_on_new_tasks"]]
+    if rivals.empty:
+        return f"For new tasks like these, the {comparison.datasets} datasets do not show that {best} beats any other."
+    return f"On new tasks like these, expect {best} to beat {listed(list(rivals['worse']))} ({comparison.datasets} datasets)."
+
+
+def caveats(records: Records, curves: Curves, measure: str) -> list[Text]:
+    runs, notes = records.runs, []
+    if unfinished := int((runs["status"] == "unfinished").sum()):
+        notes.append(
+            f"The study is unfinished: {unfinished:,} of {len(runs):,} runs have not ended. All numbers use only the "
+            f"{curves.run_ids.size:,} runs on seeds that every surrogate has finished."
+        )
+    if failed := runs.loc[runs["status"] == "failed", "surrogate"].value_counts().to_dict():
+        which = listed([f"{name} in {counted(count, 'run')}" for name, count in failed.items()])
+        notes.append(f"A surrogate failed: {which}. Such a run keeps the best result that it had reached.")
+    if exhausted := int((runs["status"] == "exhausted").sum()):
+        notes.append(f"{counted(exhausted, 'run')} exhausted the space; the last result carries forward.")
+    if len(curves.surrogates) > 1 and len(curves.task_of) > len(curves.tasks) > 1:
+        values = curves.measure(measure)
+        if idle := [task for task in curves.tasks if not separates(values[curves.blocks_of(task)])]:
+            notes.append(f"Taken alone, these tasks separate no surrogates: {', '.join(idle)}.")
+    if derived := [task for task in curves.tasks if not records.tasks[task]["anchors"]]:
+        notes.append(
+            f"Regret on {listed(derived)} is anchored on this study's own trials, and moves if runs are added."
+        )
+    if supplied := [
+        name for name, about in records.surrogates.items() if about["spread"].startswith("supplied")
+    ]:
+        notes.append(
+            f"The harness supplied the spread of {listed(supplied)}, from the distance to the nearest trial."
+        )
+    if diverged := runs.loc[runs["note"] != "", "surrogate"].unique().tolist():
+        notes.append(
+            f"On resuming, {listed(diverged)} did not repeat the stored proposals. The stored trials stand."
+        )
+    made = runs[runs["trials"] > 0]
+    if (made["libraries"] != made["accepted_libraries"]).any():
+        notes.append("Some runs were made with other library versions, and kept on request.")
+    if len(records.others):
+        kept = records.others.groupby("task", sort=False)["runs"].sum()
+        notes.append(
+            f"The folder also keeps {counted(kept.sum(), 'other run')}, not shown, on {listed(list(kept.index))}."
+        )
+    return [Text(note) for note in notes]
