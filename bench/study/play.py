@@ -53,6 +53,11 @@ class StoredTrial(NamedTuple):
         )  # type: ignore[arg-type]
 
     @property
+    def seconds(self) -> float:
+        evaluating = self.evaluate_seconds or 0.0
+        return self.suggest_seconds + (0.0 if math.isnan(evaluating) else evaluating)
+
+    @property
     def outcome(self) -> Outcome:
         loss, seconds = (math.nan if value is None else value for value in (self.loss, self.evaluate_seconds))
         return Outcome(loss, self.error, seconds, json.loads(self.details) if self.details else None)
@@ -138,7 +143,7 @@ class _Run:
             suggesting,
         )
         self._trials = job.history[: job.trials]
-        self._spent = sum(map(_seconds, self._trials))
+        self._spent = sum(trial.seconds for trial in self._trials)
         self._rows = UnusedRows(task.objective) if isinstance(task, TableTask) else None
         self._reusable = {(trial.trial, trial.config): trial for trial in job.reusable}
         self._sent_at = time.monotonic()
@@ -196,7 +201,7 @@ class _Run:
                 stored = StoredTrial.of(trial, outcome.details)
                 self._trials.append(stored)
                 self.progress.trials.append(stored)
-                self._spent += _seconds(stored)
+                self._spent += stored.seconds
         if time.monotonic() - self._sent_at > SEND_EVERY:
             self._flush()
 
@@ -220,8 +225,3 @@ class _Run:
         if trials:
             self._send(Progress(self._job.run, trials))
         self._sent_at = time.monotonic()
-
-
-def _seconds(trial: StoredTrial) -> float:
-    evaluating = trial.evaluate_seconds or 0.0
-    return trial.suggest_seconds + (0.0 if math.isnan(evaluating) else evaluating)

@@ -12,8 +12,8 @@ from typing import Any
 
 from bench.study.environment import describe_environment, usable_cores
 from bench.study.members import Member, contestant_member, task_member
-from bench.study.plan import Plan
-from bench.study.play import Job, Progress, as_json
+from bench.study.plan import MOST_TRIALS, Plan
+from bench.study.play import Job, Progress, StoredTrial, as_json
 from bench.study.pool import Pool, in_this_process, in_workers
 from bench.study.store import Store, StoredRun, open_store
 from surrogates.errors import InputError, unknown, whole_number
@@ -63,9 +63,7 @@ class _Slot:
         return dict(sorted((self.task.libraries | self.contestant.libraries).items()))
 
 
-def run_plan(
-    plan: Plan, folder: Path, execution: Execution, guard: Callable[[Store], None] | None = None
-) -> None:
+def run_plan(plan: Plan, folder: Path, execution: Execution, guard: Callable[[], None] | None = None) -> None:
     """`guard` may refuse the folder once it is locked, before anything in it changes."""
     tasks = [task_member(task, plan) for task in plan.tasks]
     contestants = [contestant_member(contestant) for contestant in plan.contestants]
@@ -81,7 +79,7 @@ def run_plan(
 
     with open_store(folder) as store:
         if guard:
-            guard(store)
+            guard()
         to_play = _match(slots, store, plan, execution)
         description = {
             "name": plan.name,
@@ -97,7 +95,7 @@ def run_plan(
         store.begin_command(description, (slot.run for slot in slots), (slot.run for slot in to_play))
         if len(to_play) < len(slots):
             log.info(f"{len(slots) - len(to_play):,} of {len(slots):,} runs are stored already.")
-        sink = _Sink(store, to_play, plan.trials, execution.progress)
+        sink = _Sink(store, to_play, plan, execution.progress)
         groups: dict[tuple[int, int], list[_Slot]] = defaultdict(list)
         cores = 100_000 if execution.cluster else execution.jobs or usable_cores()
         for slot in to_play:
@@ -189,19 +187,27 @@ def _jobs(slots: list[_Slot], store: Store, plan: Plan, timeout: float | None) -
 
 
 class _Sink:
-    """Stores each message, and counts the trials for the progress display."""
+    """Stores each message, and counts trials for the progress display; under a budget in seconds, seconds."""
 
-    def __init__(self, store: Store, slots: list[_Slot], trials: int, report: Any) -> None:
+    def __init__(self, store: Store, slots: list[_Slot], plan: Plan, report: Any) -> None:
         self._store, self._report = store, report
-        self._left = {slot.run: max(trials - slot.stored_trials, 0) for slot in slots}
-        self._done, self._total = 0, sum(self._left.values())
+        self._timed = plan.seconds is not None and plan.trials == MOST_TRIALS
+        self._left: dict[int, float] = {}
+        for slot in slots:
+            spent = self._amount(store.history(slot.run)) if self._timed else slot.stored_trials
+            self._left[slot.run] = max((plan.seconds or 0 if self._timed else plan.trials) - spent, 0)
+        self._done, self._total = 0.0, sum(self._left.values())
         self(None)
+
+    def _amount(self, trials: list[StoredTrial]) -> float:
+        return sum(trial.seconds for trial in trials) if self._timed else len(trials)
 
     def __call__(self, progress: Progress | None) -> None:
         self._store.record(progress)
         if progress is not None:
-            count = self._left[progress.run] if progress.status else len(progress.trials)
-            self._left[progress.run] -= count
-            self._done += count
+            left = self._left[progress.run]
+            amount = left if progress.status else min(self._amount(progress.trials), left)
+            self._left[progress.run] -= amount
+            self._done += amount
         if self._report and self._total:
-            self._report(self._done, self._total)
+            self._report(round(self._done), round(self._total))

@@ -18,6 +18,17 @@ ALIASES = {
     "seed": "random_state",
 }
 
+DEFAULTS: dict[str, Any] = {
+    "booster": "gbtree",
+    "learning_rate": 0.3,
+    "max_depth": 6,
+    "n_estimators": 100,
+    "threshold": 0.5,
+    **dict.fromkeys(["gamma", "max_delta_step", "rate_drop", "reg_alpha", "skip_drop"], 0),
+    **dict.fromkeys(["colsample_bylevel", "colsample_bynode", "colsample_bytree", "subsample"], 1),
+    **dict.fromkeys(["min_child_weight", "reg_lambda", "scale_pos_weight"], 1),
+}
+
 # `threshold` is the harness's own: the probability above which a row counts as positive.
 PARAMETERS = frozenset(
     """

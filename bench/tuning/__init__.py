@@ -1,0 +1,1 @@
+"""XGBoost on one dataset: tuning, sweeps, the saved model and their reports."""

@@ -1,0 +1,59 @@
+"""For two classes: honest probabilities, and the threshold. Both are settled on the folds alone."""
+
+import numpy as np
+from sklearn.linear_model import LogisticRegression
+
+from bench.tasks.dataset import Dataset
+from bench.tasks.metrics import Metric, choose_metric
+from bench.tuning.model import log_odds
+from surrogates.contract import Array
+from surrogates.errors import InputError
+
+MOST_THRESHOLDS = 400
+
+
+def threshold_rule(data: Dataset, rule: str | float) -> Metric | float:
+    """A probability as it is, or the metric that is to choose one."""
+    if not data.is_binary and rule != "f1":
+        raise InputError("--threshold is for two classes. Leave it out.")
+    try:
+        value = float(rule)
+    except ValueError:
+        if not data.is_binary:
+            return 0.5
+        metric, y = choose_metric(data, str(rule)), np.array([0.0, 0.0, 1.0, 1.0])
+        if len({metric(y, np.array([0.1, 0.4, 0.6, 0.9]), cut) for cut in (0.2, 0.5, 0.7)}) == 1:
+            raise InputError(
+                f"{rule} does not depend on a threshold. Choose f1, accuracy or the like."
+            ) from None
+        return metric
+    if not 0 < value < 1:
+        raise InputError(f"--threshold is a metric's name or a probability above 0 and below 1, not {rule}.")
+    return value
+
+
+def fit_calibration(y: Array, probabilities: Array) -> tuple[float, float]:
+    """Platt's scaling, with his softened labels, which keep it finite where the classes separate."""
+    positives, odds = y.sum(), log_odds(probabilities)
+    soft = np.where(y == 1, (positives + 1) / (positives + 2), 1 / (len(y) - positives + 2))
+    scale = odds.std() or 1.0
+    both = np.tile((odds - odds.mean()) / scale, 2)[:, None], np.repeat([1, 0], len(y)), np.r_[soft, 1 - soft]
+    fitted = LogisticRegression(C=1e4).fit(*both)
+    # A slope at or below zero would turn the model's ranking round.
+    slope = max(float(fitted.coef_[0, 0]), 1e-3) / float(scale)
+    return slope, float(fitted.intercept_[0] - slope * odds.mean())
+
+
+def best_threshold(y: Array, probabilities: Array, metric: Metric) -> float:
+    """Half-way between two neighbouring probabilities. Of equally good ones, the middle one."""
+    values = np.unique(probabilities)
+    cuts = np.r_[values[0] / 2, (values[1:] + values[:-1]) / 2]
+    # With a rare class the best cut lies among the highest probabilities, so they are searched the closest.
+    cuts = (
+        cuts[np.unique(len(cuts) - np.geomspace(1, len(cuts), MOST_THRESHOLDS * 2).round().astype(int))]
+        if len(cuts) > MOST_THRESHOLDS
+        else cuts
+    )
+    scores = np.array([metric(y, probabilities, cut) for cut in cuts]) * (1 if metric.maximize else -1)
+    best = cuts[scores == scores.max()]
+    return float(best[len(best) // 2])

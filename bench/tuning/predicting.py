@@ -1,0 +1,47 @@
+"""`bench.predict`: new rows from a raw file, scored by a saved model."""
+
+from collections.abc import Sequence
+from dataclasses import fields
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from bench.report.files import write_file
+from bench.report.formats.spreadsheet import as_csv
+from bench.tasks.metrics import decide, per_class
+from bench.tasks.reading.files import read_sheet
+from bench.tasks.reading.options import ReadOptions, find_column, folded
+from bench.tuning.model import load_model
+from surrogates.errors import InputError, unknown
+
+
+def predict(
+    folder: str | Path, data: Any, *, out: str | Path | None = None, ids: Sequence[str] = (), **reading: Any
+) -> pd.DataFrame:
+    """One row for each of `data`: its ID columns, the prediction and, for classes, the probabilities."""
+    model = load_model(folder)
+    schema, known = model.schema, [field.name for field in fields(ReadOptions)]
+    for key in reading.keys() - known:
+        raise unknown("option", key, known)
+    if out is not None and isinstance(data, str | Path) and Path(out).resolve() == Path(data).resolve():
+        raise InputError(f"--out is the input file {data}, which would be lost. Choose another name.")
+    options = ReadOptions(**{"missing": schema.missing} | reading)
+    # IDs are read as text, so that 007 stays 007.
+    sheet = read_sheet(data, options, schema.columns, as_text=[*schema.identifiers, *ids])
+    outputs = model.outputs(schema.encode(sheet))
+    wanted = {folded(name) for name in schema.identifiers} | {
+        folded(find_column(sheet.frame, name)) for name in ids
+    }
+    carried = sheet.frame[[name for name in sheet.frame if folded(name) in wanted]]
+    columns: dict[str, Any] = {"prediction": outputs.astype(np.float32)}
+    if schema.classes:
+        columns["prediction"] = np.array(schema.classes)[decide(outputs, schema.threshold)]
+        shown = list(enumerate(schema.classes))[len(schema.classes) == 2 :]
+        columns |= {f"probability_{label}": per_class(outputs)[:, i].astype(np.float32) for i, label in shown}
+    carried = carried.rename(columns={name: f"{name} (input)" for name in columns})
+    predictions = carried.assign(**columns).reset_index(drop=True)
+    if out is not None:
+        write_file(Path(out), as_csv(predictions))
+    return predictions

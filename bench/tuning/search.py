@@ -1,0 +1,88 @@
+"""A dataset task as `tune` searches it: folds side by side, and every shorter training scored too."""
+
+from concurrent.futures import Executor
+from dataclasses import fields
+from typing import Any
+
+import numpy as np
+
+from bench.search.parameters import Numeric
+from bench.search.space import Config, Forbidden
+from bench.search.trial import Outcome, attempt
+from bench.tasks.boosting import shares_prefixes
+from bench.tasks.cross_validation import CrossValidation
+from bench.tasks.task import Task
+from bench.tasks.xgboost_names import ALIASES, DEFAULTS, canonical
+from surrogates.errors import InputError
+
+ROUND_COUNTS = 16
+
+
+def cross_validation_of(task: Task) -> CrossValidation:
+    if not isinstance(task.objective, CrossValidation):
+        raise InputError(
+            f"{task.name} has no dataset to train XGBoost on. Give --data, or a task such as boston."
+        )
+    return task.objective
+
+
+class TuningTask(Task):
+    """A trial's details hold the settings that earned its loss."""
+
+    objective: CrossValidation
+    threads: Executor | None = None
+    start: Config
+
+    @classmethod
+    def of(cls, task: Task, threads: Executor | None) -> "TuningTask":
+        cross_validation_of(task)
+        tuning = cls(
+            **{field.name: getattr(task, field.name) for field in fields(task)}
+            | {"test": None, "anchors": None}
+        )
+        tuning.threads, tuning.start = threads, _nearest_to_defaults(task)
+        return tuning
+
+    def evaluate(self, config: Config, seed: int) -> Outcome:
+        settings = canonical(config)
+        if (
+            config == self.start
+        ):  # a log scale cannot reach the default of 0, so its lower bound stands for it
+            logs = [ALIASES.get(p.name, p.name) for p in self.arrays.parameters if getattr(p, "log", False)]
+            settings |= {name: 0.0 for name in logs if DEFAULTS.get(name) == 0 and name in settings}
+        outcome = attempt(self._best_round_count, settings)
+        return outcome._replace(details=settings)
+
+    def _best_round_count(self, settings: dict[str, Any]) -> float:
+        """Returns its loss, and writes the count into the settings."""
+        rounds = [0]
+        if "n_estimators" in settings and shares_prefixes(self.objective.settings(settings)):
+            most = settings["n_estimators"]
+            rounds = np.unique(
+                np.geomspace(max(1, most / 12), most, ROUND_COUNTS).round().astype(int)
+            ).tolist()
+        each = self.threads.map if self.threads else map
+        scores = list(
+            each(lambda fold: self.objective.fold_scores(settings, fold, rounds), self.objective.folds)
+        )
+        losses = [self.to_loss(float(mean)) for mean in np.mean(scores, axis=0)]
+        if count := rounds[int(np.argmin(losses))]:
+            settings["n_estimators"] = count
+        return min(losses)
+
+
+def _nearest_to_defaults(task: Task) -> Config:
+    own = task.arrays.decode(task.arrays.defaults)
+    config = dict(own)
+    for parameter in task.arrays.parameters:
+        default = DEFAULTS.get(ALIASES.get(parameter.name, parameter.name))
+        if isinstance(parameter, Numeric) and isinstance(default, int | float):
+            config[parameter.name] = min(
+                max(round(default) if parameter.integer else default, parameter.lower), parameter.upper
+            )
+        elif default in getattr(parameter, "values", ()):
+            config[parameter.name] = default
+    try:
+        return task.arrays.clean(config)
+    except Forbidden:
+        return task.arrays.clean(own)

@@ -1,0 +1,17 @@
+"""Threads for trainings that run side by side. XGBoost releases the GIL, and they share the data."""
+
+import contextlib
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+
+from bench.study.environment import usable_cores
+from surrogates.errors import whole_number
+
+
+@contextlib.contextmanager
+def thread_pool(jobs: int | None) -> Iterator[ThreadPoolExecutor]:
+    pool = ThreadPoolExecutor(usable_cores() if jobs is None else whole_number("jobs", jobs, 1, 1024))
+    try:
+        yield pool
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)  # an interrupt does not wait for the queue

@@ -1,0 +1,55 @@
+"""The result of `bench.tune`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+
+from bench.api.results import Results, Shown
+from bench.report.files import write_document
+from bench.report.model import Document
+from bench.tasks.metrics import Metric
+from bench.tuning.evidence import Evidence
+from bench.tuning.model import TunedClassifier, TunedRegressor
+from bench.tuning.tuning_report import TuningReport
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+class Tuned(Shown):
+    def __init__(
+        self,
+        model: TunedRegressor | TunedClassifier,
+        results: Results,
+        evidence: Evidence,
+        rule: Metric | float,
+    ) -> None:
+        self.model = model
+        self.folder = results.folder
+        self.trials, self.trajectory = results.trials, results.trajectory
+        self.best_score = float(self.trajectory["score"].iloc[-1])  # on the folds, in the task's metric
+        self.params: dict[str, Any] = model.schema.settings  # for XGBRegressor or XGBClassifier
+        self.threshold = model.schema.threshold if evidence.data.is_binary else None
+        self.scores = evidence.scores(model.schema)
+        self.importances, self.thresholds = evidence.importances, evidence.thresholds
+        self.learning_curve, self.loss_curves = evidence.learning_curve, evidence.loss_curves
+        self.confusion: pd.DataFrame | None = (
+            evidence.confusion(model.schema) if evidence.data.classes else None
+        )
+        self._report = TuningReport(evidence, model.schema, self.scores, results, rule)
+        self._written: dict[str, Path] = {}
+
+    def summary(self) -> Document:
+        return self._report.summary()
+
+    def figures(self) -> dict[str, "Figure"]:
+        return {plot.name: plot.draw() for plot in self._report.document().plots}
+
+    def report(self, format: str = "html") -> Path:
+        """Writes "html", "md", "latex" or "csv" into the folder, and returns the file."""
+        if format not in self._written or not self._written[format].exists():
+            self._written[format] = write_document(
+                self._report.document(), self.folder, format, self.scores.reset_index()
+            )
+        return self._written[format]

@@ -1,0 +1,146 @@
+"""`bench.tune`: search, refit, save and explain."""
+
+import math
+import warnings
+from collections.abc import Callable
+from concurrent.futures import Executor
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from bench.api.commands import command_line
+from bench.api.results import Results, load
+from bench.api.running import default_folder, one_task
+from bench.study.description import build_contestant
+from bench.study.fingerprint import Fingerprint
+from bench.study.plan import MOST_TRIALS, Plan
+from bench.study.runner import Execution, run_plan
+from bench.tasks.metrics import Metric
+from bench.tuning.decision import best_threshold, fit_calibration, threshold_rule
+from bench.tuning.evidence import TUNED, Evidence
+from bench.tuning.model import FILE, Schema, as_model, load_model
+from bench.tuning.search import TuningTask
+from bench.tuning.threads import thread_pool
+from bench.tuning.tuned import Tuned
+from surrogates.errors import InputError, SearchFailed, whole_number
+
+DEFAULT_TRIALS = 50
+# The refit and the report cost about this many of the best trial, and may add this share to `seconds`.
+REPORT_IN_TRIALS, REPORT_ALLOWANCE = 5.0, 0.05
+
+
+def tune(
+    task: Any = None,
+    *,
+    trials: int | None = None,
+    seconds: float | None = None,
+    surrogate: Any = "xgboost",
+    seed: int = 0,
+    threshold: str | float = "f1",
+    out: str | Path | None = None,
+    jobs: int | None = None,
+    timeout: float | None = None,
+    new_versions: str | None = None,
+    progress: Callable[[int, int], None] | None = None,
+    **options: Any,
+) -> Tuned:
+    """Tunes XGBoost on a task, or on `data` and `target`, and saves the model and a report in `out`.
+
+    The search ends after `trials` or `seconds`, whichever comes first, and the same call resumes it.
+    For two classes, `threshold` is a probability, or the metric that chooses one on the folds.
+    """
+    if seconds is not None and not (isinstance(seconds, int | float) and 0 < seconds < math.inf):
+        raise InputError(f"seconds must be a number above 0, not {seconds!r}.")
+    given = {
+        "task": task,
+        **options,
+        "trials": trials,
+        "seconds": seconds,
+        "surrogate": surrogate,
+        "seed": seed,
+    }
+    recipe = {
+        "command": command_line("tune", given | {"threshold": None if threshold == "f1" else threshold})
+    }
+    with thread_pool(jobs) as threads:
+        # A timeout moves evaluations into a child process, where the folds then run one by one.
+        tuning = TuningTask.of(one_task(task, options), None if timeout else threads)
+        data = tuning.objective.data
+        rule = threshold_rule(data, threshold)
+        digest = Fingerprint(data.X, data.y.astype(np.float32), data.columns).digest
+        folder = Path(out) if out else default_folder(f"tune-{tuning.name}")
+        contestant = build_contestant(surrogate)
+        if hasattr(contestant.target, "needs_worker"):
+            tuning.threads = None
+        budget = trials if trials is not None else MOST_TRIALS if seconds else DEFAULT_TRIALS
+        seeds = [whole_number("seed", seed, 0, 2**32 - 1)]
+        plan = Plan(tuning.name, [tuning], [contestant], seeds, budget, seconds, [tuning.start], True, recipe)
+        results = _search(
+            plan, folder, Execution(1, timeout, new_versions=new_versions, progress=progress), digest
+        )
+        tuned = _finish(tuning, results, rule, digest, options.get("missing"), threads)
+    tuned.model.save(folder)
+    tuned.report()
+    return tuned
+
+
+def _search(plan: Plan, folder: Path, how: Execution, digest: str) -> Results:
+    run = partial(run_plan, folder=folder, execution=how, guard=partial(_protect_other_model, folder, digest))
+    if plan.seconds:
+        # Half-way, the best trial's cost says how much time the refit and the report will need.
+        run(replace(plan, seconds=plan.seconds / 2))
+        trials = _checked(load(folder)).records.trials
+        reserve = (
+            REPORT_IN_TRIALS * trials["evaluate_seconds"][trials["loss"].idxmin()]
+            - REPORT_ALLOWANCE * plan.seconds
+        )
+        plan = replace(plan, seconds=plan.seconds - min(max(reserve, 0), plan.seconds / 2))
+    run(plan)
+    return _checked(load(folder))
+
+
+def _checked(results: Results) -> Results:
+    if results.problems:
+        raise SearchFailed("\n".join(results.problems), results.trials)
+    return results
+
+
+def _protect_other_model(folder: Path, digest: str) -> None:
+    if (folder / FILE).exists() and load_model(folder).schema.data != digest:
+        raise InputError(
+            f"{folder / FILE} was trained on other data, and is left as it is. Choose another --out."
+        )
+
+
+def _finish(
+    task: TuningTask, results: Results, rule: Metric | float, digest: str, missing: Any, threads: Executor
+) -> Tuned:
+    data = task.objective.data
+    settings = task.objective.settings(results.trajectory["details"].iloc[-1])
+    # The rivals run with scikit-learn's defaults, and its advice on them is not the user's to act on.
+    with threadpool_limits(1), warnings.catch_warnings(action="ignore"):
+        evidence = Evidence(task.objective, settings, threads)
+    schema = Schema(
+        data=digest,
+        target=data.target,
+        columns=list(data.columns),
+        categories={name: list(values) for name, values in data.categories.items()},
+        identifiers=list(data.identifiers),
+        missing=[missing] if isinstance(missing, str) else missing,
+        classes=list(data.classes),
+        settings={name: value for name, value in settings.items() if name != "threshold"},
+    )
+    if data.is_binary:
+        y, probabilities = evidence.out_of_fold()
+        if settings.get("scale_pos_weight", 1) != 1:
+            schema.calibration = fit_calibration(y, probabilities)
+        if "threshold" in task.objective.fixed:
+            rule = float(schema.calibrated(settings["threshold"]))
+        schema.threshold = (
+            rule if isinstance(rule, float) else best_threshold(y, schema.calibrated(probabilities), rule)
+        )
+    return Tuned(as_model(schema, evidence.boosters[TUNED]), results, evidence, rule)
