@@ -4,29 +4,25 @@ import numpy as np
 import xgboost
 
 from surrogates.contract import Array
-from surrogates.distance import novelty
+from surrogates.errors import whole_number
+from surrogates.trees import TreeModel
+
+# `exact` cuts between observed values and `hist` at them, which matters with a few dozen points.
+_SETTINGS = {"tree_method": "exact", "eta": 0.5, "colsample_bylevel": 0.6, "lambda": 1, "base_score": 0, "nthread": 1}
 
 
-class BoostedTrees:
-    def __init__(self, rng: np.random.Generator | None = None, rounds: int = 16) -> None:
-        self._rng, self._rounds = np.random.default_rng(rng), rounds
+class BoostedTrees(TreeModel):
+    def __init__(self, rng: np.random.Generator | None = None, rounds: int = 10, depth: int = 5) -> None:
+        super().__init__(rng)
+        self._rounds, self._depth = whole_number("rounds", rounds, 1, 10_000), whole_number("depth", depth, 1, 30)
 
-    def fit(self, X: Array, y: Array) -> None:
-        self._seen, self._centre, self._scale = X.copy(), y.mean(), y.std() or 1.0
-        data = xgboost.DMatrix(X, (y - self._centre) / self._scale, nthread=1)
-        settings = {
-            "tree_method": "exact",
-            "max_depth": 4,
-            "colsample_bylevel": 0.6,
-            "base_score": 0,
-            "nthread": 1,
-        }
-        self._booster = xgboost.Booster(settings | {"seed": self._rng.integers(2**31)}, [data])
+    def grow(self, X: Array, residuals: Array) -> Array:
+        data = xgboost.DMatrix(X, residuals, nthread=1)
+        self.booster = xgboost.Booster(_SETTINGS | {"max_depth": self._depth, "seed": self.rng.integers(2**31)}, [data])
         for step in range(self._rounds):
-            self._booster.update(data, step)
-        gains = self._booster.get_score(importance_type="total_gain")
-        self._importance = np.array([gains.get(f"f{column}", 0.0) for column in range(X.shape[1])])
+            self.booster.update(data, step)
+        gains = self.booster.get_score(importance_type="total_gain")
+        return np.array([gains.get(f"f{column}", 0.0) for column in range(X.shape[1])])
 
-    def predict(self, X: Array) -> tuple[Array, Array]:
-        mean = self._centre + self._scale * self._booster.inplace_predict(X).astype(np.float64)
-        return mean, self._scale * novelty(X, self._seen, self._importance)
+    def consult(self, X: Array) -> Array:
+        return self.booster.inplace_predict(X, validate_features=False)

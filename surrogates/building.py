@@ -21,17 +21,14 @@ def validate(target: Any, settings: Mapping[str, Any]) -> None:
     predicts = hasattr(target, "predict") or hasattr(target, "predict_quantiles")
     if not is_optimiser(target) and not (hasattr(target, "fit") and predicts):
         raise InputError(
-            f"{name} is no surrogate. Give a class with fit(X, y) and predict(X), or with ask() and "
-            "tell(config, loss)."
+            f"{name} is no surrogate. Give a class with fit(X, y) and predict(X), or with ask() and tell(config, loss)."
         )
     if is_regressor(target) and any(base.__name__ == "ClassifierMixin" for base in _class_of(target).__mro__):
         raise InputError(f"{name} is a classifier, but a surrogate predicts losses. Give a regressor.")
     if inspect.isclass(target):
         _validate_settings(target, settings)
     elif is_optimiser(target):
-        raise InputError(
-            f"Give the class {name}, not an instance: each run builds it with its space and seed."
-        )
+        raise InputError(f"Give the class {name}, not an instance: each run builds it with its space and seed.")
     elif settings:
         raise InputError(f"Settings go to a constructor, but this {name} is already built. Give its class.")
 
@@ -42,9 +39,7 @@ def _class_of(target: Any) -> type:
 
 def _validate_settings(target: type, settings: Mapping[str, Any]) -> None:
     parameters = inspect.signature(target).parameters.values()
-    named = [
-        p for p in parameters if p.kind not in (p.VAR_KEYWORD, p.VAR_POSITIONAL) and p.name not in SUPPLIED
-    ]
+    named = [p for p in parameters if p.kind not in (p.VAR_KEYWORD, p.VAR_POSITIONAL) and p.name not in SUPPLIED]
     takes_any = any(p.kind is p.VAR_KEYWORD for p in parameters)
     for key in settings:
         if key in SUPPLIED or not (takes_any or any(p.name == key for p in named)):
@@ -63,9 +58,7 @@ def construct(target: Any, settings: Mapping[str, Any], seed: int, **offered: An
         return copy.deepcopy(target)
     wanted = inspect.signature(target).parameters
     offered |= {"seed": seed, "rng": np.random.default_rng(seed)}
-    return target(
-        **{key: value for key, value in offered.items() if key in wanted}, **copy.deepcopy(dict(settings))
-    )
+    return target(**{key: value for key, value in offered.items() if key in wanted}, **copy.deepcopy(dict(settings)))
 
 
 def build_model(target: Any, settings: Mapping[str, Any], seed: int, kinds: Sequence[str]) -> Model:

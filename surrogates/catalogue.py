@@ -42,9 +42,7 @@ class Catalogue:
     def register(self, name: str) -> Callable[[T], T]:
         """A decorator. A second registration of a name replaces the first, as a notebook needs."""
         if not isinstance(name, str) or not name.strip() or ":" in name:
-            raise InputError(
-                f'A {self.kind} needs a name without a colon, as in register("mine"), not {name!r}.'
-            )
+            raise InputError(f'A {self.kind} needs a name without a colon, as in register("mine"), not {name!r}.')
         if name in self.built_in:
             raise InputError(f"{name!r} is a built-in {self.kind}. Register yours under another name.")
 

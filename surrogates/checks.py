@@ -128,11 +128,7 @@ def _learns(build: Build) -> str | None:
     model.fit(_points(60), _easy(_points(60)))
     truth = _easy(_points(100, 1))
     explained = 1 - np.mean((predict(model, _points(100, 1)).mean - truth) ** 2) / truth.var()
-    return (
-        f"On 60 points of a smooth function its R² is {explained:.2f}, below 0.5."
-        if explained < 0.5
-        else None
-    )
+    return f"On 60 points of a smooth function its R² is {explained:.2f}, below 0.5." if explained < 0.5 else None
 
 
 def _space() -> ConfigurationSpace:
@@ -157,11 +153,7 @@ def _failed_trials(build: Build) -> None:
 
 
 def _repeatable_proposals(build: Build) -> str | None:
-    return (
-        None
-        if _proposals(build) == _proposals(build)
-        else "Two optimisers on one seed proposed different points."
-    )
+    return None if _proposals(build) == _proposals(build) else "Two optimisers on one seed proposed different points."
 
 
 _SEEDING = "Take `rng` or `seed` in the constructor, and draw every random number from it."

@@ -39,19 +39,13 @@ class Prediction(NamedTuple):
         return Prediction(self.mean[rows], self.std[rows], quantiles)
 
     def at_levels(self) -> Array:
-        return (
-            self.mean[:, None] + self.std[:, None] * ndtri(LEVELS)
-            if self.quantiles is None
-            else self.quantiles
-        )
+        return self.mean[:, None] + self.std[:, None] * ndtri(LEVELS) if self.quantiles is None else self.quantiles
 
     def percentiles(self, y: Array) -> Array:
         """The probability of a value as low as y, or lower."""
         if self.quantiles is None:
             return ndtr((y - self.mean) / np.maximum(self.std, 1e-12))
-        return np.array(
-            [np.interp(value, row, LEVELS, 0, 1) for value, row in zip(y, self.quantiles, strict=True)]
-        )
+        return np.array([np.interp(value, row, LEVELS, 0, 1) for value, row in zip(y, self.quantiles, strict=True)])
 
 
 def is_optimiser(target: Any) -> bool:
@@ -78,9 +72,7 @@ def predict(model: Any, X: Array) -> Prediction:
         )
     mean, std = (_checked(model, "predict", part, (len(X),)) for part in answer)
     if std.min() < 0:
-        raise ContractError(
-            f"{name_of(model)}.predict returned a negative spread. Return a standard deviation."
-        )
+        raise ContractError(f"{name_of(model)}.predict returned a negative spread. Return a standard deviation.")
     return Prediction(mean, std)
 
 

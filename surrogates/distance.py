@@ -1,8 +1,11 @@
-"""Weighted distances between rows, and the spread that tree models take from them."""
+"""Weighted distances between rows, and the spread that models without their own take from them."""
 
 import numpy as np
 
 from surrogates.contract import Array
+
+# Novelty reaches two thirds at a root-mean-square distance of about a fifth of each range.
+NOVELTY_RATE = 28.0
 
 
 def squared_distances(A: Array, B: Array, weights: Array) -> Array:
@@ -14,8 +17,14 @@ def squared_distances(A: Array, B: Array, weights: Array) -> Array:
     return np.maximum(distances, 0, out=distances)
 
 
-def novelty(X: Array, seen: Array, importance: Array) -> Array:
-    """From near 0 at a seen point towards 1 far from all of them, in the columns that matter."""
-    share = importance / importance.sum() if importance.sum() > 0 else importance
-    nearest = squared_distances(X, seen, share + 0.3 / len(share)).min(axis=1)
-    return np.sqrt(1e-4 - np.expm1(-4 * nearest))
+def column_weights(importance: Array) -> Array:
+    """Half by importance and half even, so that a column which has not mattered yet is still explored."""
+    total = importance.sum()
+    return (
+        (importance / total + 1 / len(importance)) / 2 if total > 0 else np.full(len(importance), 1 / len(importance))
+    )
+
+
+def novelty(X: Array, seen: Array, weights: Array) -> Array:
+    """From nearly 0 at a seen point towards 1 far from all of them."""
+    return 3e-4 - np.expm1(-NOVELTY_RATE * squared_distances(seen, X, weights).min(axis=0))

@@ -29,10 +29,6 @@ def unknown(kind: str, name: object, known: Iterable[object], advice: str = "") 
 
 def whole_number(name: str, value: object, lowest: int, highest: int) -> int:
     """`value` as an int, once it is known to be a whole number within the bounds."""
-    if (
-        isinstance(value, bool)
-        or not hasattr(value, "__index__")
-        or not lowest <= value.__index__() <= highest
-    ):
+    if isinstance(value, bool) or not hasattr(value, "__index__") or not lowest <= value.__index__() <= highest:
         raise InputError(f"{name} must be a whole number from {lowest:,} to {highest:,}, not {value!r}.")
     return int(value.__index__())

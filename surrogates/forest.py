@@ -1,29 +1,36 @@
-"""A forest of extremely randomised trees."""
+"""A forest of extremely randomised trees (Geurts, Ernst and Wehenkel, 2006)."""
 
 import numpy as np
-from sklearn import config_context
-from sklearn.tree import ExtraTreeRegressor
+
+# scikit-learn's tree builder, without the estimator round it, whose checks cost more than a small tree.
+# It is not public, so pyproject.toml admits only tested versions, and a test holds it to ExtraTreeRegressor.
+from sklearn.tree._criterion import MSE
+from sklearn.tree._splitter import RandomSplitter
+from sklearn.tree._tree import DepthFirstTreeBuilder, Tree
 
 from surrogates.contract import Array
-from surrogates.distance import novelty
+from surrogates.errors import whole_number
+from surrogates.trees import TreeModel
 
 
-class RandomForest:
-    def __init__(self, rng: np.random.Generator | None = None, trees: int = 16) -> None:
-        self._random = np.random.RandomState(np.random.default_rng(rng).integers(2**32))
-        self._size = trees
+class RandomForest(TreeModel):
+    def __init__(self, rng: np.random.Generator | None = None, trees: int = 8, depth: int = 10) -> None:
+        super().__init__(rng)
+        self._count, self._depth = whole_number("trees", trees, 1, 10_000), whole_number("depth", depth, 1, 1000)
+        self._random = np.random.RandomState(self.rng.integers(2**32))
 
-    def fit(self, X: Array, y: Array) -> None:
-        self._seen, self._scale = X.copy(), y.std() or 1.0
+    def grow(self, X: Array, residuals: Array) -> Array:
+        rows, targets = X.astype(np.float32), residuals.reshape(-1, 1)
+        self.trees = [grow_tree(rows, targets, self._depth, self._random) for _ in range(self._count)]
+        return np.sum([tree.compute_feature_importances(normalize=False) for tree in self.trees], axis=0)
+
+    def consult(self, X: Array) -> Array:
         rows = X.astype(np.float32)
-        with config_context(skip_parameter_validation=True):
-            self._trees = [
-                ExtraTreeRegressor(random_state=self._random).fit(rows, y, check_input=False).tree_
-                for _ in range(self._size)
-            ]
-        self._importance = np.sum([tree.compute_feature_importances() for tree in self._trees], axis=0)
+        return np.sum([tree.value.take(tree.apply(rows)) for tree in self.trees], axis=0) / len(self.trees)
 
-    def predict(self, X: Array) -> tuple[Array, Array]:
-        rows = X.astype(np.float32)
-        votes = np.array([tree.predict(rows)[:, 0] for tree in self._trees])
-        return votes.mean(axis=0), self._scale * novelty(X, self._seen, self._importance)
+
+def grow_tree(rows: np.ndarray, targets: Array, depth: int, random: np.random.RandomState) -> Tree:
+    tree = Tree(rows.shape[1], np.ones(1, np.intp), 1)
+    splitter = RandomSplitter(MSE(1, len(rows)), rows.shape[1], 1, 0.0, random, None)
+    DepthFirstTreeBuilder(splitter, 2, 1, 0.0, depth, 0.0).build(tree, rows, targets, None, None)
+    return tree

@@ -13,10 +13,12 @@ from scipy.optimize import minimize
 
 from surrogates.contract import Array
 from surrogates.distance import squared_distances
+from surrogates.thinning import thinned
+from surrogates.trend import edginess
 
 JITTER = 1e-6
-# Hyperparameters settle long before this many points, and each step of their fit is cubic in it.
-MOST_POINTS_FOR_HYPERPARAMETERS = 200
+# Both steps are cubic in the points. Hyperparameters settle on far fewer than the posterior can use.
+MOST_POINTS, MOST_POINTS_FOR_HYPERPARAMETERS = 600, 200
 
 
 def matern(A: Array, B: Array, inverse_squared_scales: Array) -> tuple[Array, Array, Array]:
@@ -73,7 +75,11 @@ class Posterior:
 
 
 class GaussianProcess:
-    """Hyperparameters are the posterior's mode, warm-started from the previous fit."""
+    """Hyperparameters are the posterior's mode, warm-started. Amounts are in standard deviations of the losses."""
+
+    bowl = 2.4  # how much worse a corner is expected to be than the centre
+    pessimism = 1.0  # how much worse an unexplored place is expected to be
+    noise_share = 0.35  # of the noise variance in the spread: a lucky evaluation improves on the best too
 
     def __init__(self, rng: np.random.Generator | None = None) -> None:
         self._rng = np.random.default_rng(rng)
@@ -82,35 +88,40 @@ class GaussianProcess:
 
     def fit(self, X: Array, y: Array) -> None:
         self._centre, self._scale = y.mean(), y.std() or 1.0
-        y = (y - self._centre) / self._scale
-        if not self._tuned_on <= len(y) < 1.1 * self._tuned_on or len(self._theta) != X.shape[1] + 2:
-            self._tune(X, y)
-        self._posterior = Posterior(self._theta, X.copy(), y)
+        edges = edginess(X)
+        self._level = self.pessimism - self.bowl * edges.mean()
+        residuals = (y - self._centre) / self._scale - self._level - self.bowl * edges
+        if not self._tuned_on <= len(y) < 1.08 * self._tuned_on or len(self._theta) != X.shape[1] + 2:
+            # At random, because the best points alone would suggest a flat and noisy function.
+            rows = self._rng.permutation(len(y))[:MOST_POINTS_FOR_HYPERPARAMETERS]
+            self._theta, self._tuned_on = _tuned(self._theta, X[rows], residuals[rows]), len(y)
+        rows = thinned(y, MOST_POINTS)
+        self._posterior = Posterior(self._theta, X[rows].copy(), residuals[rows])
 
     def predict(self, X: Array) -> tuple[Array, Array]:
         mean, std = self._posterior.predict(X)
+        mean += self._level + self.bowl * edginess(X)
+        std = np.sqrt(std * std + self.noise_share * np.exp(self._theta[-1]))
         return self._centre + self._scale * mean, self._scale * std
 
-    def _tune(self, X: Array, y: Array) -> None:
-        self._tuned_on, d = X.shape
-        if len(y) > MOST_POINTS_FOR_HYPERPARAMETERS:
-            rows = self._rng.choice(len(y), MOST_POINTS_FOR_HYPERPARAMETERS, replace=False)
-            X, y = X[rows], y[rows]
-        # Length scales that grow with √d keep distant points correlated in many dimensions.
-        centre = np.r_[np.full(d, -np.log(d / 8)), 0.0, -5.0]
-        width = np.r_[np.full(d, 2.0), 1.0, 2.0]
 
-        def negative_log_posterior(theta: Array) -> tuple[float, Array]:
-            value, gradient = negative_log_likelihood(theta, X, y)
-            z = (theta - centre) / width
-            return value + 0.5 * z @ z, gradient + z / width
+def _tuned(earlier: Array, X: Array, y: Array) -> Array:
+    d = X.shape[1]
+    # Normal priors on theta. Length scales that grow with √d keep distant points correlated in many dimensions.
+    centre = np.r_[np.full(d, np.log(32 / d)), 0.6, -4.0]
+    width = np.r_[np.full(d, 1.0), 1.0, 2.3]
 
-        warm = len(self._theta) == d + 2
-        self._theta = minimize(
-            negative_log_posterior,
-            self._theta if warm else centre,
-            jac=True,
-            method="L-BFGS-B",
-            bounds=np.c_[centre - 4 * width, centre + 4 * width],
-            options={"maxiter": 10 if warm else 30, "ftol": 1e-4},
-        ).x
+    def negative_log_posterior(theta: Array) -> tuple[float, Array]:
+        value, gradient = negative_log_likelihood(theta, X, y)
+        z = (theta - centre) / width
+        return value + 0.5 * z @ z, gradient + z / width
+
+    warm = len(earlier) == d + 2
+    return minimize(
+        negative_log_posterior,
+        earlier if warm else centre,
+        jac=True,
+        method="L-BFGS-B",
+        bounds=np.c_[centre - 8, centre + 6],
+        options={"maxiter": 10 if warm else 30, "ftol": 1e-3},
+    ).x

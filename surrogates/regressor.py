@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from surrogates.contract import Array
-from surrogates.distance import novelty
+from surrogates.distance import column_weights, novelty
 
 
 def is_regressor(target: Any) -> bool:
@@ -22,9 +22,7 @@ class Regressor:
     """Keeps the regressor's own spread, or supplies one that grows with the distance from the data."""
 
     def __init__(self, estimator: Any, seed: int) -> None:
-        unseeded = [
-            k for k, value in estimator.get_params().items() if k.endswith("random_state") and value is None
-        ]
+        unseeded = [k for k, value in estimator.get_params().items() if k.endswith("random_state") and value is None]
         self._estimator = estimator.set_params(**dict.fromkeys(unseeded, seed))
         self._keywords = {"return_std": True} if offers_spread(estimator) else {}
         self.__name__ = type(estimator).__name__
@@ -34,13 +32,11 @@ class Regressor:
         # Some regressors refuse fewer rows than they have neighbours or folds. Repeated rows serve them.
         repeats = -(-5 // len(y))
         self._estimator.fit(np.tile(X, (repeats, 1)), np.tile(y, repeats))
-        self._importance = np.nan_to_num(
-            getattr(self._estimator, "feature_importances_", np.ones(X.shape[1]))
-        )
+        importance = np.abs(np.nan_to_num(getattr(self._estimator, "feature_importances_", [])))
+        self._weights = column_weights(importance if len(importance) == X.shape[1] else np.zeros(X.shape[1]))
 
     def predict(self, X: Array) -> tuple[Array, Array]:
         answer = self._estimator.predict(X, **self._keywords)
         if isinstance(answer, tuple):
             return answer
-        importance = self._importance if len(self._importance) == X.shape[1] else np.ones(X.shape[1])
-        return np.ravel(answer), self._scale * novelty(X, self._seen, np.abs(importance))
+        return np.ravel(answer), self._scale * np.sqrt(novelty(X, self._seen, self._weights))

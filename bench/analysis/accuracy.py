@@ -35,9 +35,7 @@ def score_prediction(prediction: Prediction, truth: Array) -> dict[str, float]:
 
 def accuracy_along_runs(trials: pd.DataFrame, budget: int) -> pd.DataFrame:
     """By surrogate and stretch of trials: the mean over runs of the rank correlation, and of the 90% coverage."""
-    made = trials.loc[
-        trials["observed"].notna(), ["surrogate", "run", "trial", "mean", "observed", "percentile"]
-    ]
+    made = trials.loc[trials["observed"].notna(), ["surrogate", "run", "trial", "mean", "observed", "percentile"]]
     width = max(10, -(-budget // 10))
     made["until"] = np.minimum(-(-made["trial"] // width) * width, budget)
     windows = [made["run"], made["until"]]
@@ -45,9 +43,7 @@ def accuracy_along_runs(trials: pd.DataFrame, budget: int) -> pd.DataFrame:
     a, b = (ranks - ranks.groupby(windows).transform("mean")).to_numpy().T
     sums = made.assign(ab=a * b, aa=a * a, bb=b * b, count=1, hits=covered(made["percentile"], 0.9))
     sums = sums.groupby(["surrogate", "until", "run"])[["ab", "aa", "bb", "count", "hits"]].sum()
-    correlation = (
-        (sums["ab"] / np.sqrt(sums["aa"] * sums["bb"])).fillna(0).where(sums["count"] >= FEWEST_IN_A_WINDOW)
-    )
+    correlation = (sums["ab"] / np.sqrt(sums["aa"] * sums["bb"])).fillna(0).where(sums["count"] >= FEWEST_IN_A_WINDOW)
     by_run = pd.DataFrame({"spearman": correlation, "coverage": sums["hits"] / sums["count"]})
     return by_run.groupby(["surrogate", "until"]).mean().reset_index()
 

@@ -63,9 +63,7 @@ class _File(Header):
 @dataclass(frozen=True, eq=False)
 class Baseline:
     header: Header
-    runs: (
-        pd.DataFrame
-    )  # COLUMNS; a stage is the best loss as (loss − floor) / span, unclipped, NaN without one
+    runs: pd.DataFrame  # COLUMNS; a stage is the best loss as (loss − floor) / span, unclipped, NaN without one
 
     @property
     def missing_runs(self) -> int:
@@ -98,10 +96,7 @@ def baseline_of(records: Records) -> Baseline:
         job=jobs.pop() if len(jobs) == 1 else "",
         started=started[:1] + started[-1:],
         versions=environments[-1]["versions"] if environments else {},
-        tasks=[
-            BaselineTask(**task | {"anchors": anchors.get(name, (0, 0))})
-            for name, task in records.tasks.items()
-        ],
+        tasks=[BaselineTask(**task | {"anchors": anchors.get(name, (0, 0))}) for name, task in records.tasks.items()],
         surrogates=[BaselineSurrogate(**surrogate) for surrogate in records.surrogates.values()],
     )
     runs = records.runs.loc[curves.run_ids.T.ravel()]
@@ -122,14 +117,10 @@ def read_baseline(path: Path) -> Baseline:
     advice = "Write one with `surrobench baseline DIR --out FILE`, and look for a merge conflict in this one."
     try:
         if path.stat().st_size > MOST_BYTES:
-            raise InputError(
-                f"{path} holds over {MOST_BYTES // 2**20} MB, which is the limit for a baseline."
-            )
+            raise InputError(f"{path} holds over {MOST_BYTES // 2**20} MB, which is the limit for a baseline.")
         content = json.loads(path.read_bytes())
         if isinstance(content, dict) and content.get("kind") == KIND and content.get("format", 0) > FORMAT:
-            raise InputError(
-                f"{path} has the newer format {content['format']}. Upgrade surrobench to read it."
-            )
+            raise InputError(f"{path} has the newer format {content['format']}. Upgrade surrobench to read it.")
         parsed = _File.model_validate(content)
     except InputError:
         raise
@@ -139,12 +130,8 @@ def read_baseline(path: Path) -> Baseline:
             f"{path} is no baseline: {'.'.join(map(str, first['loc']))}: {first['msg']}. {advice}"
         ) from None
     except (OSError, ValueError, TypeError, RecursionError) as error:
-        raise InputError(
-            f"Cannot read the baseline {path}: {getattr(error, 'strerror', error)}. {advice}"
-        ) from None
-    runs = pd.DataFrame(parsed.runs, columns=COLUMNS).astype(
-        dict.fromkeys([*STAGES, "yardstick_ms"], np.float64)
-    )
+        raise InputError(f"Cannot read the baseline {path}: {getattr(error, 'strerror', error)}. {advice}") from None
+    runs = pd.DataFrame(parsed.runs, columns=COLUMNS).astype(dict.fromkeys([*STAGES, "yardstick_ms"], np.float64))
     grid = {
         "task": [t.name for t in parsed.tasks],
         "surrogate": [s.name for s in parsed.surrogates],

@@ -27,9 +27,7 @@ MEASURES = {"area": "mean regret over the trials", "final": "final regret"}
 class Comparison:
     means: pd.Series  # by surrogate, the best first
     ranks: pd.Series
-    pairs: (
-        pd.DataFrame
-    )  # `better` has the lower mean; `p` is about these tasks, `p_new_tasks` about others like them
+    pairs: pd.DataFrame  # `better` has the lower mean; `p` is about these tasks, `p_new_tasks` about others like them
     datasets: int
 
     def differ(self, one: str, other: str) -> bool:
@@ -58,15 +56,11 @@ def compare_all(values: Array, task_of: Any, names: list[str], datasets: list[st
     better, worse = np.array(list(combinations(order, 2)), dtype=np.intp).reshape(-1, 2).T
     gaps = values[:, worse] - values[:, better]
     found, tests, tasks = estimate(gaps, task_of), len(better), len(np.unique(task_of))
-    by_dataset = (
-        pd.DataFrame(gaps).groupby(task_of).mean().groupby(lambda task: datasets[task]).mean().to_numpy()
-    )
+    by_dataset = pd.DataFrame(gaps).groupby(task_of).mean().groupby(lambda task: datasets[task]).mean().to_numpy()
     enough = len(by_dataset) >= fewest_pairs(tests)
     p = holm(sign_flip_test(gaps, task_of))
     seeds = len(task_of) / tasks
-    needed = [
-        seeds_to_resolve(*gap, seeds, ALPHA / 2 / tests) for gap in zip(found.mean, found.error, strict=True)
-    ]
+    needed = [seeds_to_resolve(*gap, seeds, ALPHA / 2 / tests) for gap in zip(found.mean, found.error, strict=True)]
     least = max(np.ceil(fewest_pairs(tests) / tasks), np.floor(seeds) + 1)
     pairs = pd.DataFrame(
         {
@@ -80,16 +74,12 @@ def compare_all(values: Array, task_of: Any, names: list[str], datasets: list[st
             "losses": (gaps < 0).sum(axis=0),
             "p": p,
             "seeds_needed": np.where(p > ALPHA, np.maximum(needed, least), np.nan),
-            "p_new_tasks": holm(np.array([_wilcoxon(column) for column in by_dataset.T]))
-            if enough
-            else np.nan,
+            "p_new_tasks": holm(np.array([_wilcoxon(column) for column in by_dataset.T])) if enough else np.nan,
         }
     )
     # A Wilcoxon test speaks of the typical dataset, whose winner may not be the mean's.
     ranks = stats.rankdata(np.abs(by_dataset), axis=0)
-    pairs["holds_on_new_tasks"] = (pairs["p_new_tasks"] <= ALPHA) & (
-        (np.sign(by_dataset) * ranks).sum(axis=0) > 0
-    )
+    pairs["holds_on_new_tasks"] = (pairs["p_new_tasks"] <= ALPHA) & ((np.sign(by_dataset) * ranks).sum(axis=0) > 0)
     return Comparison(
         pd.Series(means, names).iloc[order],
         pd.Series(mean_ranks(values, task_of), names),
@@ -100,11 +90,7 @@ def compare_all(values: Array, task_of: Any, names: list[str], datasets: list[st
 
 def _wilcoxon(gaps: Array) -> float:
     gaps = gaps[gaps != 0]
-    return (
-        float(stats.wilcoxon(gaps, method="exact" if len(gaps) <= 50 else "auto").pvalue)
-        if len(gaps)
-        else 1.0
-    )
+    return float(stats.wilcoxon(gaps, method="exact" if len(gaps) <= 50 else "auto").pvalue) if len(gaps) else 1.0
 
 
 def separates(values: Array) -> bool:

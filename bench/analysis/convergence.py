@@ -38,9 +38,7 @@ def convergence_table(records: Records, curves: Curves) -> pd.DataFrame:
         return pd.DataFrame(columns=COLUMNS)
     runs = records.runs.loc[curves.run_ids.ravel()]
     facts = {name: runs[name].to_numpy().reshape(curves.run_ids.shape) for name in runs}
-    return pd.concat(
-        [_rows(records, curves, facts, task) for task in [*curves.tasks, None]], ignore_index=True
-    )
+    return pd.concat([_rows(records, curves, facts, task) for task in [*curves.tasks, None]], ignore_index=True)
 
 
 def _rows(records: Records, curves: Curves, facts: dict[str, Any], task: str | None) -> pd.DataFrame:
@@ -48,9 +46,7 @@ def _rows(records: Records, curves: Curves, facts: dict[str, Any], task: str | N
     task_of, regret = curves.task_of[blocks], curves.regret[blocks]
     sign = -1 if task and records.tasks[task]["maximize"] else 1
     scores = sign * curves.best[blocks] if task else regret
-    measured = {
-        f"best_{stage}": scores[:, :, trials_at(s, scores.shape[2]) - 1] for stage, s in STAGES.items()
-    } | {
+    measured = {f"best_{stage}": scores[:, :, trials_at(s, scores.shape[2]) - 1] for stage, s in STAGES.items()} | {
         "regret": regret[:, :, -1],
         "area": regret.mean(axis=2),
         "test_score": sign * facts["test_loss"][blocks] * (1 if task else np.nan),
@@ -61,20 +57,13 @@ def _rows(records: Records, curves: Curves, facts: dict[str, Any], task: str | N
         found = estimate(values, task_of)
         rows |= {name: found.mean, f"{name}_ci": found.margin()}
     mean = overall_mean(regret, task_of)
-    random = [
-        i
-        for i, name in enumerate(curves.surrogates)
-        if records.surrogates[name]["reference"] == RANDOM_SEARCH
-    ]
+    random = [i for i, name in enumerate(curves.surrogates) if records.surrogates[name]["reference"] == RANDOM_SEARCH]
     succeeded = random and np.isfinite(curves.best[blocks, random[0], -1]).any()
     rows["trials_to_match_random"] = trials_to_reach(mean, mean[random[0], -1]) if succeeded else np.nan
     rows["model_seconds"] = overall_mean(facts["suggest_seconds"][blocks], task_of)
     rows["evaluation_seconds"] = overall_mean(facts["evaluate_seconds"][blocks], task_of)
     rows |= {name: facts[name][blocks].sum(axis=0) for name in ("failed_trials", "fallbacks")}
-    rows |= {
-        f"{status}_runs": (facts["status"][blocks] == status).sum(axis=0)
-        for status in ("failed", "exhausted")
-    }
+    rows |= {f"{status}_runs": (facts["status"][blocks] == status).sum(axis=0) for status in ("failed", "exhausted")}
     return pd.DataFrame(rows)[COLUMNS]
 
 
@@ -103,9 +92,5 @@ def regret_by_seconds(curves: Curves, points: int = 60) -> tuple[Array, Array]:
     seconds = np.maximum(curves.seconds, 1e-6)
     moments = np.geomspace(np.median(seconds[:, :, 0]), seconds.max() * 1.001, points)
     runs = seconds.reshape(-1, seconds.shape[2])
-    done = np.array([np.searchsorted(run, moments, side="right") for run in runs]).reshape(
-        *seconds.shape[:2], points
-    )
-    return moments, np.where(
-        done > 0, np.take_along_axis(curves.regret, np.maximum(done - 1, 0), axis=2), 1.0
-    )
+    done = np.array([np.searchsorted(run, moments, side="right") for run in runs]).reshape(*seconds.shape[:2], points)
+    return moments, np.where(done > 0, np.take_along_axis(curves.regret, np.maximum(done - 1, 0), axis=2), 1.0)

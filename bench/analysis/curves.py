@@ -52,31 +52,22 @@ class Curves:
 def curves_of(records: Records) -> Curves:
     runs, trials, surrogates = records.runs, records.trials, list(records.surrogates)
     ended = runs[runs["status"] != "unfinished"].reset_index()
-    ids = (
-        ended.pivot(index=["task", "seed"], columns="surrogate", values="id")
-        .reindex(columns=surrogates)
-        .dropna()
-    )
+    ids = ended.pivot(index=["task", "seed"], columns="surrogate", values="id").reindex(columns=surrogates).dropna()
     tasks = [task for task in records.tasks if task in ids.index.get_level_values("task")]
     ids = ids.loc[tasks].astype(np.int64)
     position = pd.Index(ids.to_numpy().ravel()).get_indexer(trials["run"])
     used = position >= 0
     cells = position[used], trials["trial"].to_numpy()[used] - 1
     # A search with a budget in seconds allows far more trials than it makes.
-    length = (
-        int(trials["trial"].to_numpy().max(initial=1)) if records.command.get("seconds") else records.budget
-    )
+    length = int(trials["trial"].to_numpy().max(initial=1)) if records.command.get("seconds") else records.budget
     losses, seconds = np.full((ids.size, length), np.nan), np.zeros((ids.size, length))
     losses[cells] = trials["loss"].to_numpy()[used]
     seconds[cells] = (trials["suggest_seconds"] + trials["evaluate_seconds"].fillna(0)).to_numpy()[used]
     losses, seconds = (values.reshape(*ids.shape, length) for values in (losses, seconds))
     task_of = pd.Index(tasks).get_indexer(ids.index.get_level_values("task"))
-    random = [
-        i for i, name in enumerate(surrogates) if records.surrogates[name]["reference"] == RANDOM_SEARCH
-    ]
+    random = [i for i, name in enumerate(surrogates) if records.surrogates[name]["reference"] == RANDOM_SEARCH]
     anchors = [
-        records.tasks[t]["anchors"] or _derive_anchors(losses[task_of == i], random)
-        for i, t in enumerate(tasks)
+        records.tasks[t]["anchors"] or _derive_anchors(losses[task_of == i], random) for i, t in enumerate(tasks)
     ]
     return Curves(
         tasks,

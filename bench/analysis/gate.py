@@ -42,7 +42,8 @@ class Change:
     @classmethod
     def of(cls, logs: Estimate, margin: float) -> "Change":
         half = float(logs.margin(1 - 2 * PASS_LEVEL))
-        return cls(*(math.expm1(min(float(logs.mean) + step, 50)) for step in (0, -half, half)), margin)
+        middle, low, high = (math.expm1(min(float(logs.mean) + step, 50)) for step in (0, -half, half))
+        return cls(middle, low, high, margin)
 
 
 @dataclass
@@ -104,19 +105,13 @@ def _pairs(baseline: Baseline, candidate: Baseline, judgement: Judgement) -> pd.
     theirs = {task.name: task for task in new.tasks}
     problems = [f"The candidate lacks the task {task.name}." for task in old.tasks if task.name not in theirs]
     changed = [task.name for task in old.tasks if theirs.get(task.name, task).identity != task.identity]
-    problems += [
-        f"The task {task} has changed: its data, space, folds, metric or objective." for task in changed
-    ]
+    problems += [f"The task {task} has changed: its data, space, folds, metric or objective." for task in changed]
     if old.trials != new.trials:
-        problems.append(
-            f"The budgets differ: {old.trials} trials in the baseline, {new.trials} in the candidate."
-        )
+        problems.append(f"The budgets differ: {old.trials} trials in the baseline, {new.trials} in the candidate.")
     if name not in [surrogate.name for surrogate in new.surrogates]:
         problems.append("The candidate has no runs of it. To compare only some surrogates, give --surrogate.")
     sides = {"baseline": baseline, "candidate": candidate}
-    problems += [
-        f"The {side} is unfinished. Run its study to the end." for side, b in sides.items() if b.missing_runs
-    ]
+    problems += [f"The {side} is unfinished. Run its study to the end." for side, b in sides.items() if b.missing_runs]
     for problem in problems:
         judgement.find("incomparable", problem)
     if problems:
@@ -127,27 +122,20 @@ def _pairs(baseline: Baseline, candidate: Baseline, judgement: Judgement) -> pd.
         zip(spare, sorted(set(old.seeds) - set(new.seeds)), strict=False)
     )
     before, after = (b.runs[b.runs["surrogate"] == name] for b in (baseline, candidate))
-    pairs = before.merge(
-        after.assign(seed=after["seed"].map(partner)), on=["task", "seed"], suffixes=("", "_new")
-    )
+    pairs = before.merge(after.assign(seed=after["seed"].map(partner)), on=["task", "seed"], suffixes=("", "_new"))
     if any(seed != other for seed, other in partner.items()):
         judgement.reasons.append("The seeds differ, so runs were paired in order.")
     if len(new.seeds) < len(old.seeds):
         judgement.seeds_needed = len(old.seeds)
-        judgement.find(
-            "inconclusive", f"The candidate has {len(new.seeds)} of the baseline's {len(old.seeds)} seeds."
-        )
+        judgement.find("inconclusive", f"The candidate has {len(new.seeds)} of the baseline's {len(old.seeds)} seeds.")
     # Both sides are measured against the baseline's anchors.
     scales = {
-        t.name: (theirs[t.name].span / t.span, (theirs[t.name].anchors[0] - t.anchors[0]) / t.span)
-        for t in old.tasks
+        t.name: (theirs[t.name].span / t.span, (theirs[t.name].anchors[0] - t.anchors[0]) / t.span) for t in old.tasks
     }
     stretch, shift = np.array([scales[task] for task in pairs["task"]]).T[:, :, None]
     rescaled = pairs[[f"{stage}_new" for stage in STAGES]].to_numpy() * stretch + shift
     judgement.pairs = len(pairs)
-    return pairs.assign(
-        gap=_score(rescaled) - _score(pairs[STAGES].to_numpy()), task_of=pd.factorize(pairs["task"])[0]
-    )
+    return pairs.assign(gap=_score(rescaled) - _score(pairs[STAGES].to_numpy()), task_of=pd.factorize(pairs["task"])[0])
 
 
 def _score(regrets: Array) -> Array:
@@ -173,10 +161,7 @@ def _judge_regret(
         return
     judgement.improved = bool(overall.mean + overall.margin(0.99) < 0)
     tests = [("Regret", overall, judgement.regret, level, True)]
-    tests += [
-        (f"Regret on {t}", by_task[t], c, level / len(tasks), t in margins)
-        for t, c in judgement.tasks.items()
-    ]
+    tests += [(f"Regret on {t}", by_task[t], c, level / len(tasks), t in margins) for t, c in judgement.tasks.items()]
     for what, logs, change, test_level, must_pass in tests:
         if _worse(logs, change.margin, test_level):
             judgement.find(
@@ -188,9 +173,7 @@ def _judge_regret(
             beyond = logs.mean > limit
             # Enough to show the worsening, or else to rule it out, were the truth a little kinder than the estimate.
             gap = logs.mean if beyond else limit - min(logs.mean, limit / 2)
-            needed = seeds_to_resolve(
-                float(gap), float(logs.error), seeds, test_level if beyond else PASS_LEVEL, 0.9
-            )
+            needed = seeds_to_resolve(float(gap), float(logs.error), seeds, test_level if beyond else PASS_LEVEL, 0.9)
             judgement.seeds_needed = max(int(needed), seeds + 1, judgement.seeds_needed or 0)
             judgement.find(
                 "inconclusive",
@@ -210,9 +193,7 @@ def _judge_failures(pairs: pd.DataFrame, judgement: Judgement, level: float) -> 
     crashed, crashes = int(pairs["crashed"].sum()), int(pairs["crashed_new"].sum())
     if crashes > crashed:
         status = "inconclusive" if crashed and crashes < len(pairs) else "regression"
-        judgement.find(
-            status, f"It raised an error or hung in {crashes} runs, against {crashed} in the baseline."
-        )
+        judgement.find(status, f"It raised an error or hung in {crashes} runs, against {crashed} in the baseline.")
     elif not np.isfinite(pairs[f"{STAGES[-1]}_new"]).any():
         judgement.find("incomparable", "No trial of the candidate succeeded.")
 
@@ -232,9 +213,7 @@ def _judge_time(pairs: pd.DataFrame, judgement: Judgement, margin: float | None,
 def _log_ratio(times: Array, signs: Any) -> Estimate:
     """The signed sum of the logs of the columns' means, with its error by the delta method."""
     means = times.mean(axis=0)
-    return estimate((times / means) @ signs, np.zeros(len(times), np.intp))._replace(
-        mean=np.log(means) @ signs
-    )
+    return estimate((times / means) @ signs, np.zeros(len(times), np.intp))._replace(mean=np.log(means) @ signs)
 
 
 def _same_job(baseline: Baseline, candidate: Baseline) -> bool:

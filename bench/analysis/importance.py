@@ -21,9 +21,7 @@ def parameter_importance(trials: pd.DataFrame, parameters: list[dict[str, Any]])
     owners, columns = [], []
     for parameter in parameters:
         cells, choices = [config.get(parameter["name"]) for config in configs], parameter["values"]
-        values = np.array(
-            [choices.index(c) if c in choices else None for c in cells] if choices else cells, np.float64
-        )
+        values = np.array([choices.index(c) if c in choices else None for c in cells] if choices else cells, np.float64)
         # Ranks make every scale alike, and put inactive values below the rest.
         parts = [values == v for v in range(len(choices))] if parameter["kind"] == "categorical" else [values]
         columns += [stats.rankdata(np.nan_to_num(part, nan=-np.inf), method="dense") for part in parts]

@@ -26,7 +26,7 @@ def weights(task_of: Any) -> Array:
     return 1 / (counts[task_of] * np.count_nonzero(counts))
 
 
-def overall_mean(values: Array, task_of: Any) -> Array:
+def overall_mean(values: Any, task_of: Any) -> Array:
     return np.tensordot(weights(task_of), values, axes=1)
 
 

@@ -20,9 +20,7 @@ def command_line(verb: str, options: Mapping[str, Any], *arguments: object) -> s
     for key, value in options.items():
         flag = _FLAGS.get(key, key).replace("_", "-")
         if isinstance(value, Mapping) and key in _FLAGS:
-            value = [
-                f"{name}={','.join(map(str, v)) if isinstance(v, list) else v}" for name, v in value.items()
-            ]
+            value = [f"{name}={','.join(map(str, v)) if isinstance(v, list) else v}" for name, v in value.items()]
         if value is None:
             continue
         for item in value if isinstance(value, list | tuple) and key != "seeds" else [value]:

@@ -45,23 +45,17 @@ def diagnose(
     described, plan = describe(study, options)
     models = [contestant for contestant in plan.contestants if not is_optimiser(contestant.target)]
     if not models:
-        raise InputError(
-            "Only models with fit and predict can be diagnosed, and none was given. Add --surrogate."
-        )
+        raise InputError("Only models with fit and predict can be diagnosed, and none was given. Add --surrogate.")
     folder = described.out or default_folder(plan.name)
     found = []
-    how = execution(
-        described.jobs, described.timeout, scheduler, new_versions=new_versions, progress=progress
-    )
+    how = execution(described.jobs, described.timeout, scheduler, new_versions=new_versions, progress=progress)
     with how as carried_out, open_store(folder) as store:
         for task in plan.tasks:
-            trials = random_trials(
-                task, max(SIZES) + UNSEEN, folder / "diagnosis-points", carried_out
-            ).dropna(subset="loss")
+            trials = random_trials(task, max(SIZES) + UNSEEN, folder / "diagnosis-points", carried_out).dropna(
+                subset="loss"
+            )
             if len(trials) < 2 * min(SIZES) or trials["loss"].nunique() < 2:
-                log.warning(
-                    f"{task.name} was skipped: it has under {2 * min(SIZES)} points, or one loss for all."
-                )
+                log.warning(f"{task.name} was skipped: it has under {2 * min(SIZES)} points, or one loss for all.")
                 continue
             configs = task.arrays.clean_all([json.loads(text) for text in trials["config"]])
             X, losses = task.arrays.features(task.arrays.encode_all(configs)), trials["loss"].to_numpy()
@@ -69,9 +63,7 @@ def diagnose(
             for model in models:
                 with threadpool_limits(model.demands(1)[1]):
                     rows = _diagnose(model, task, X, losses)
-                store.replace_diagnosis(
-                    task.name, model.name, f"{digest}/{contestant_member(model).digest}", rows
-                )
+                store.replace_diagnosis(task.name, model.name, f"{digest}/{contestant_member(model).digest}", rows)
                 found += [{"task": task.name, "surrogate": model.name} | row for row in rows]
     if not found:
         raise InputError("No task has enough distinct losses to diagnose a model on.")
@@ -110,7 +102,5 @@ def _diagnose(contestant: Contestant, task: Task, X: Array, losses: Array) -> li
         if scores:
             # A first call pays for loading code, so times are medians.
             average = {key: np.median if key.endswith("seconds") else np.mean for key in scores[0]}
-            rows.append(
-                {"points": size} | {key: float(f([s[key] for s in scores])) for key, f in average.items()}
-            )
+            rows.append({"points": size} | {key: float(f([s[key] for s in scores])) for key, f in average.items()})
     return rows

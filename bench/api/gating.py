@@ -63,9 +63,7 @@ def baseline(study: Side, out: str | Path) -> Path:
     if out.is_file() and out.stat().st_size:
         with out.open("rb") as existing:
             if b"surrobench baseline" not in existing.read(2000):
-                raise InputError(
-                    f"{out} exists and is no baseline, so it was left as it is. Choose another --out."
-                )
+                raise InputError(f"{out} exists and is no baseline, so it was left as it is. Choose another --out.")
     return write_file(out, made.as_text())
 
 
@@ -93,7 +91,5 @@ def _side(given: Side) -> Baseline:
         return baseline_of(given.records)
     path = Path(given).expanduser()
     return (
-        baseline_of(read_records(path))
-        if path.is_dir() or path.suffix in (".xz", ".sqlite")
-        else read_baseline(path)
+        baseline_of(read_records(path)) if path.is_dir() or path.suffix in (".xz", ".sqlite") else read_baseline(path)
     )

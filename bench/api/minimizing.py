@@ -58,15 +58,11 @@ def minimize(
     """
     task = build_task({"name": "objective", "objective": objective, "space": space, "maximize": maximize})
     contestant = build_contestant({"surrogate": surrogate} | options)
-    plan = Plan(
-        "minimize", [task], [contestant], [whole_number("seed", seed, 0, 2**32 - 1)], trials, single=True
-    )
+    plan = Plan("minimize", [task], [contestant], [whole_number("seed", seed, 0, 2**32 - 1)], trials, single=True)
     if out is None and timeout is None:
         messages: list[Progress] = []
         play(Job(0, task.name, contestant.name, seed, trials), task, contestant, messages.append)
-        frame = pd.DataFrame(
-            [trial for message in messages for trial in message.trials], columns=StoredTrial._fields
-        )
+        frame = pd.DataFrame([trial for message in messages for trial in message.trials], columns=StoredTrial._fields)
         status, error, note = messages[-1].status, messages[-1].error, ""
     else:
         with contextlib.nullcontext(out) if out else TemporaryDirectory() as folder:
@@ -83,11 +79,7 @@ def minimize(
     if status == "failed":
         raise SearchFailed(f"{contestant.name} failed after {len(frame)} trials:\n{error}", frame)
     if frame["loss"].isna().all():
-        raise SearchFailed(
-            f"All {len(frame)} trials failed. The first error: {''.join(frame['error'][:1])}", frame
-        )
+        raise SearchFailed(f"All {len(frame)} trials failed. The first error: {''.join(frame['error'][:1])}", frame)
     trajectory = improvements(frame)
     best = trajectory.iloc[-1]
-    return Search(
-        best["config"], float(best["loss"]), float(best["score"]), frame, trajectory, status == "exhausted"
-    )
+    return Search(best["config"], float(best["loss"]), float(best["score"]), frame, trajectory, status == "exhausted")

@@ -69,9 +69,7 @@ def record(
     with execution(jobs, timeout, scheduler, new_versions=new_versions, progress=progress) as how:
         trials = random_trials(built, rows, folder, how)
     table = pd.DataFrame(map(json.loads, trials["config"]), columns=list(built.space))
-    table = table.assign(
-        loss=trials["loss"].to_numpy(), seconds=trials["evaluate_seconds"].to_numpy().round(6)
-    )
+    table = table.assign(loss=trials["loss"].to_numpy(), seconds=trials["evaluate_seconds"].to_numpy().round(6))
     text = as_csv(table).encode()
     write_file(out, gzip.compress(text, mtime=0) if out.suffix == ".gz" else text)
     return table

@@ -65,9 +65,7 @@ class Results(Shown):
             "test_loss",
         ]
         runs = self.records.runs
-        return runs[columns].assign(
-            best_config=runs["best_config"].astype(object).map(json.loads, na_action="ignore")
-        )
+        return runs[columns].assign(best_config=runs["best_config"].astype(object).map(json.loads, na_action="ignore"))
 
     @property
     def trajectory(self) -> pd.DataFrame:
@@ -99,9 +97,7 @@ class Results(Shown):
     def export(self, file: str | Path) -> Path:
         """Packs the grid's runs into one small file, which `bench.load` and `surrobench report` open."""
         if Path(file).suffix != ".xz":
-            raise InputError(
-                f"The packed study's name must end in .xz, as in study.sqlite.xz, not {Path(file).name}."
-            )
+            raise InputError(f"The packed study's name must end in .xz, as in study.sqlite.xz, not {Path(file).name}.")
         return write_file(Path(file), packed_store(self._store))
 
     def summary(self) -> Document:
@@ -119,9 +115,7 @@ def load(place: str | Path) -> Results:
 
 
 def with_configs(records: Records, trials: pd.DataFrame) -> pd.DataFrame:
-    sign = trials["task"].map(
-        {name: -1.0 if task["maximize"] else 1.0 for name, task in records.tasks.items()}
-    )
+    sign = trials["task"].map({name: -1.0 if task["maximize"] else 1.0 for name, task in records.tasks.items()})
     parsed: dict[str, Any] = {
         "config": [json.loads(text) for text in trials["config"]],
         "score": sign * trials["loss"],

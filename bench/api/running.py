@@ -64,9 +64,7 @@ def describe(
     study: str | Path | None, options: dict[str, Any], like: str | Path | None = None
 ) -> tuple[StudyOptions, Plan]:
     if not isinstance(study, str | Path | None):
-        raise InputError(
-            f"The first argument is a study file, not {study!r:.80}. Write tasks=[...] for tasks."
-        )
+        raise InputError(f"The first argument is a study file, not {study!r:.80}. Write tasks=[...] for tasks.")
     options = {key: value for key, value in options.items() if value is not None}
     known = [*StudyOptions.model_fields, *(key for key in TaskOptions.model_fields if key != "task")]
     for key in options:
@@ -95,9 +93,7 @@ def one_task(task: Any, options: dict[str, Any]) -> Task:
     if task is None and not options:
         raise InputError("Name a task: give --task NAME, or --data FILE and --target COLUMN.")
     if options and not isinstance(task, str | None):
-        raise InputError(
-            f"{min(options)} cannot change a task that is already built. Give it where the task is made."
-        )
+        raise InputError(f"{min(options)} cannot change a task that is already built. Give it where the task is made.")
     built = build_task(options | {"task": task} if options else task)
     _announce(built)
     return built
@@ -145,21 +141,15 @@ def _follow(described: StudyOptions, path: Path) -> None:
     own = {task.name: task for task in map(build_task, described.tasks)}
     registered = TASKS.entries()
     if not described.suite:
-        if lacking := [
-            task.name for task in header.tasks if task.name not in own and task.name not in registered
-        ]:
+        if lacking := [task.name for task in header.tasks if task.name not in own and task.name not in registered]:
             raise InputError(
                 f"The baseline has the task {lacking[0]}, which is yours. Give it again, as when you made it."
             )
         described.tasks = list(({task.name: task.name for task in header.tasks} | own).values())
     stored = {surrogate.name: surrogate for surrogate in header.surrogates}
     registered = CONTESTANTS.entries()
-    if not described.surrogates and (
-        plug_ins := [name for name, s in stored.items() if s.reference not in registered]
-    ):
-        raise InputError(
-            f"A baseline runs no code, so name the plug-in yourself: --surrogate FILE.py:{plug_ins[0]}."
-        )
+    if not described.surrogates and (plug_ins := [name for name, s in stored.items() if s.reference not in registered]):
+        raise InputError(f"A baseline runs no code, so name the plug-in yourself: --surrogate FILE.py:{plug_ins[0]}.")
 
     def as_stored(given: Any) -> Any:
         about = stored.get(given) if isinstance(given, str) else None

@@ -39,9 +39,7 @@ def progress(unit: str = "trials") -> Iterator[Callable[[int, int], None]]:
         bars.TimeRemainingColumn(),
         "left",
     )
-    bar = bars.Progress(
-        *columns, console=Console(stderr=True), transient=True, redirect_stdout=sys.stdout.isatty()
-    )
+    bar = bars.Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=sys.stdout.isatty())
     task = bar.add_task("", start=False)
 
     def show(done: int, total: int) -> None:

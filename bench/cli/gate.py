@@ -42,7 +42,8 @@ def compare(
         raise unknown("format", kind, ["text", "md", "json"])
     by_task = assignments([text for text in margin or [] if "=" in text], "--margin")
     margins: dict[str, Any] = {"task_margins": {task: _share(text) for task, text in by_task.items()}}
-    margins |= {"margin": _share(text) for text in margin or [] if "=" not in text}
+    if overall := [text for text in margin or [] if "=" not in text]:
+        margins["margin"] = _share(overall[-1])
     if time_margin:
         margins["time_margin"] = None if time_margin == "off" else _share(time_margin)
     verdict = bench.compare(baseline, candidate, surrogates=surrogate or (), **margins)
@@ -56,7 +57,5 @@ def _share(text: str) -> float:
     except ValueError:
         raise InputError(f"A margin is a share, such as 0.2 or 20%, not {text!r}.") from None
     if value > 1 and not text.endswith("%"):
-        raise InputError(
-            f"A margin of {text} could mean {text}% or {100 * value:g}%. Write it with its percent sign."
-        )
+        raise InputError(f"A margin of {text} could mean {text}% or {100 * value:g}%. Write it with its percent sign.")
     return value / 100 if text.endswith("%") else value

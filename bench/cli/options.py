@@ -135,12 +135,8 @@ def with_options(*groups: Group) -> Callable[[Command], Command]:
         @functools.wraps(command)
         def call(**given: Any) -> Any:
             if given.get("fixed"):
-                given["fixed"] = {
-                    name: literal(value) for name, value in assignments(given["fixed"], "--set").items()
-                }
-            return command(
-                **{name: value for name, value in given.items() if value is not None and value != []}
-            )
+                given["fixed"] = {name: literal(value) for name, value in assignments(given["fixed"], "--set").items()}
+            return command(**{name: value for name, value in given.items() if value is not None and value != []})
 
         call.__signature__ = inspect.Signature([*own, *shared])  # type: ignore[attr-defined]
         call.__annotations__ = {parameter.name: parameter.annotation for parameter in [*own, *shared]}

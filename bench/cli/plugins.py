@@ -26,10 +26,7 @@ def list_names(
     for catalogue in (CONTESTANTS, TASKS, SUITES):
         say(f"{catalogue.kind.capitalize()}s")
         for name, entry in catalogue.entries().items():
-            say(
-                f"  {name:<23} {entry.summary}"
-                + f' (needs pip install ".[{entry.extra}]")' * bool(entry.missing)
-            )
+            say(f"  {name:<23} {entry.summary}" + f' (needs pip install ".[{entry.extra}]")' * bool(entry.missing))
         say("")
     say("Any scikit-learn regressor is a surrogate too. `list --surrogate module:Class` shows its spread.")
 

@@ -9,9 +9,7 @@ import bench
 from bench.cli import options as shared
 from bench.cli.display import progress, say
 
-StudyFile = Annotated[
-    Path | None, typer.Argument(metavar="[STUDY.toml]", help="A study file. Flags override it.")
-]
+StudyFile = Annotated[Path | None, typer.Argument(metavar="[STUDY.toml]", help="A study file. Flags override it.")]
 Out = Annotated[Path | None, typer.Option(metavar="DIR", help="The default is a folder in results/runs.")]
 _ANY_TASK = shared.GRID, shared.DATA, shared.XGBOOST, shared.OBJECTIVE, shared.TABLE, shared.READING
 
@@ -19,9 +17,7 @@ _ANY_TASK = shared.GRID, shared.DATA, shared.XGBOOST, shared.OBJECTIVE, shared.T
 @shared.with_options(*_ANY_TASK, shared.WORKERS, shared.CLUSTER)
 def run(
     study: StudyFile = None,
-    seeds: Annotated[
-        int | None, typer.Option(metavar="N", help="Runs of each surrogate on each task.")
-    ] = None,
+    seeds: Annotated[int | None, typer.Option(metavar="N", help="Runs of each surrogate on each task.")] = None,
     first_seed: Annotated[int | None, typer.Option(metavar="N", help="The default is 0.")] = None,
     trials: Annotated[int | None, typer.Option(metavar="N", help="Evaluations in each run.")] = None,
     like: Annotated[Path | None, typer.Option(metavar="BASELINE", help="Rerun this baseline's grid.")] = None,
@@ -32,8 +28,8 @@ def run(
 ) -> None:
     """Compare surrogates on tasks. The same command again resumes."""
     with progress() as show:
-        grid = {"seeds": seeds, "first_seed": first_seed, "trials": trials, "out": out}
-        results = bench.run(study, like=like, retry=retry, progress=show, **options | grid)
+        options |= {"seeds": seeds, "first_seed": first_seed, "trials": trials, "out": out}
+        results = bench.run(study, like=like, retry=retry, progress=show, **options)
     say(f"\n{results}\n\nTable: {results.folder / 'table.csv'}")
     if report:
         say(f"Report: {results.report()}")
@@ -78,12 +74,8 @@ def report(
     formats: Annotated[
         list[str] | None, typer.Option("--format", metavar="html|md|latex|csv", help="Repeatable.")
     ] = None,
-    by: Annotated[
-        str, typer.Option(metavar="area|final", help="The regret that the verdict rests on.")
-    ] = "area",
-    out: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="The default is the study's folder.")
-    ] = None,
+    by: Annotated[str, typer.Option(metavar="area|final", help="The regret that the verdict rests on.")] = "area",
+    out: Annotated[Path | None, typer.Option(metavar="DIR", help="The default is the study's folder.")] = None,
 ) -> None:
     """Write a study's report: who won, how surely, and why."""
     results = bench.load(folder)

@@ -19,26 +19,20 @@ def tune(
     trials: Annotated[
         int | None, typer.Option(metavar="N", help="The default is 50, unless --seconds is given.")
     ] = None,
-    seconds: Annotated[
-        float | None, typer.Option(metavar="N", help="Stop searching after about this long.")
-    ] = None,
+    seconds: Annotated[float | None, typer.Option(metavar="N", help="Stop searching after about this long.")] = None,
     surrogate: Annotated[str, typer.Option(metavar="NAME")] = "xgboost",
     seed: Annotated[int, typer.Option(metavar="N")] = 0,
     threshold: Annotated[
         str,
-        typer.Option(
-            metavar="METRIC|VALUE", help="For two classes: the score that picks it, or a probability."
-        ),
+        typer.Option(metavar="METRIC|VALUE", help="For two classes: the score that picks it, or a probability."),
     ] = "f1",
     out: Out = None,
     **options: Any,
 ) -> None:
     """Tune XGBoost on one dataset, save the model, and explain the result."""
     with progress("seconds" if seconds and not trials else "trials") as show:
-        budget = {"trials": trials, "seconds": seconds}
-        tuned = bench.tune(
-            surrogate=surrogate, seed=seed, threshold=threshold, out=out, progress=show, **budget | options
-        )
+        options |= {"trials": trials, "seconds": seconds}
+        tuned = bench.tune(surrogate=surrogate, seed=seed, threshold=threshold, out=out, progress=show, **options)
     say(f"\n{tuned}\n\nModel: {tuned.folder / 'model.json'}\nReport: {tuned.report()}")
 
 
@@ -48,9 +42,7 @@ def sweep(
         list[str],
         typer.Option(metavar="NAME=VALUES", help="A list a,b,c or a range start:stop:step. Once or twice."),
     ],
-    around: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="Hold the others at this tuned result.")
-    ] = None,
+    around: Annotated[Path | None, typer.Option(metavar="DIR", help="Hold the others at this tuned result.")] = None,
     jobs: Annotated[int | None, typer.Option(metavar="N", help="Cores to use. The default is all.")] = None,
     out: Out = None,
     **options: Any,
@@ -72,9 +64,7 @@ def sweep(
 @shared.with_options(shared.READING)
 def predict(
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="The folder that `tune` wrote.")],
-    file: Annotated[
-        Path, typer.Argument(help="New rows, with the columns of the training data in any order.")
-    ],
+    file: Annotated[Path, typer.Argument(help="New rows, with the columns of the training data in any order.")],
     out: Annotated[
         Path | None, typer.Option(metavar="FILE", help="A CSV file. The default is standard output.")
     ] = None,

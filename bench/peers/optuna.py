@@ -20,11 +20,7 @@ def _distribution(parameter: Numeric | Choice) -> Any:
         kind = IntDistribution if parameter.integer else FloatDistribution
         return kind(parameter.lower, parameter.upper, log=parameter.log)
     count = len(parameter.values)
-    return (
-        IntDistribution(0, count - 1)
-        if parameter.kind == "ordinal"
-        else CategoricalDistribution(range(count))
-    )
+    return IntDistribution(0, count - 1) if parameter.kind == "ordinal" else CategoricalDistribution(range(count))
 
 
 def _suggest(trial: Any, name: str, distribution: Any) -> Any:
@@ -70,9 +66,7 @@ class _Optuna(FlatPeer):
         if trial is not None:
             self._study.tell(trial, state=TrialState.FAIL)  # its samplers ignore failed trials
         distributions = {name: self._distributions[name] for name in point}
-        self._study.add_trial(
-            optuna.create_trial(state=state, value=value, params=point, distributions=distributions)
-        )
+        self._study.add_trial(optuna.create_trial(state=state, value=value, params=point, distributions=distributions))
 
 
 class OptunaTPE(_Optuna):

@@ -32,15 +32,11 @@ class _Skopt(FlatPeer):
         if model == "GP":
             dimensions = normalize_dimensions(dimensions)
             model = cook_estimator(model, space=dimensions, random_state=seed, noise="gaussian")
-        self.optimizer = skopt.Optimizer(
-            dimensions, model, random_state=seed, model_queue_size=1, **self.options
-        )
+        self.optimizer = skopt.Optimizer(dimensions, model, random_state=seed, model_queue_size=1, **self.options)
 
     def propose(self) -> Config:
         with warnings.catch_warnings(action="ignore"):
-            return dict(
-                zip((parameter.name for parameter in self.searched), self.optimizer.ask(), strict=True)
-            )
+            return dict(zip((parameter.name for parameter in self.searched), self.optimizer.ask(), strict=True))
 
     def observe(self, point: Config, loss: float) -> None:
         point = self.completed(point)

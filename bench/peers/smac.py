@@ -58,6 +58,4 @@ class Smac:
                 self.facade.tell(pending, value, save=False)
             if pending is None or self._space.clean(dict(pending.config)) != config:
                 seed = pending.seed if pending else 0
-                self.facade.tell(
-                    TrialInfo(Configuration(self._space.source, config), seed=seed), value, save=False
-                )
+                self.facade.tell(TrialInfo(Configuration(self._space.source, config), seed=seed), value, save=False)

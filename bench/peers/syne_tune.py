@@ -18,26 +18,20 @@ from bench.search.space import Config
 def _domain(parameter: Numeric | Choice) -> Any:
     if isinstance(parameter, Numeric):
         linear, log = (
-            (domains.randint, domains.lograndint)
-            if parameter.integer
-            else (domains.uniform, domains.loguniform)
+            (domains.randint, domains.lograndint) if parameter.integer else (domains.uniform, domains.loguniform)
         )
         return (log if parameter.log else linear)(parameter.lower, parameter.upper)
     count = len(parameter.values)
     # Its encoder one-hot codes only text.
     return (
-        domains.randint(0, count - 1)
-        if parameter.kind == "ordinal"
-        else domains.choice(list(map(str, range(count))))
+        domains.randint(0, count - 1) if parameter.kind == "ordinal" else domains.choice(list(map(str, range(count))))
     )
 
 
 class SyneTuneCQR(FlatPeer):
     def __init__(self, space: ConfigurationSpace, seed: int) -> None:
         super().__init__(space)
-        self._searcher = ConformalQuantileRegression(
-            {p.name: _domain(p) for p in self.searched}, random_seed=seed
-        )
+        self._searcher = ConformalQuantileRegression({p.name: _domain(p) for p in self.searched}, random_seed=seed)
         self._as_text = {p.name for p in self.searched if p.kind == "categorical"}
         self._state = np.random.RandomState(seed).get_state()
         self._observed = 0

@@ -74,10 +74,7 @@ def rendered(figure: Figure, kind: str) -> bytes:
 def looks(names: Sequence[str]) -> dict[str, dict[str, Any]]:
     """Each name's colour and dashes, to be used in every figure of a report."""
     count = len(COLOURS)
-    return {
-        name: {"color": COLOURS[i % count], "linestyle": _DASHES[i // count % 4]}
-        for i, name in enumerate(names)
-    }
+    return {name: {"color": COLOURS[i % count], "linestyle": _DASHES[i // count % 4]} for i, name in enumerate(names)}
 
 
 def marker(look: Mapping[str, Any]) -> str:

@@ -26,15 +26,11 @@ def write_file(path: Path, content: str | bytes) -> Path:
         finally:
             draft.unlink(missing_ok=True)
     except OSError as error:
-        raise InputError(
-            f"Cannot write {path}: {error.strerror}. Free some space, or choose another place."
-        ) from error
+        raise InputError(f"Cannot write {path}: {error.strerror}. Free some space, or choose another place.") from error
     return path
 
 
-def write_document(
-    document: Document, folder: Path, kind: str, main_table: pd.DataFrame, stem: str = "report"
-) -> Path:
+def write_document(document: Document, folder: Path, kind: str, main_table: pd.DataFrame, stem: str = "report") -> Path:
     """Returns the main file. Figures and further tables go into a folder beside it."""
     if kind not in SUFFIXES:
         raise unknown("format", kind, SUFFIXES)
@@ -46,11 +42,7 @@ def write_document(
 
         text = as_html(document)
     else:
-        text = (
-            as_csv(main_table)
-            if kind == "csv"
-            else (as_markdown if kind == "md" else as_latex)(document, parts)
-        )
+        text = as_csv(main_table) if kind == "csv" else (as_markdown if kind == "md" else as_latex)(document, parts)
     return write_file(folder / f"{stem}{SUFFIXES[kind]}", text)
 
 
@@ -58,9 +50,7 @@ def _parts(document: Document, kind: str) -> Iterator[tuple[str, str | bytes]]:
     if figure_kind := {"md": "svg", "latex": "pdf"}.get(kind):
         from bench.report.drawing import rendered
 
-        yield from (
-            (f"{plot.name}.{figure_kind}", rendered(plot.draw(), figure_kind)) for plot in document.plots
-        )
+        yield from ((f"{plot.name}.{figure_kind}", rendered(plot.draw(), figure_kind)) for plot in document.plots)
     for table in document.tables:
         if kind == "latex":
             yield f"{table.name}.tex", as_fragment(table)

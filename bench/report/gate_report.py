@@ -15,9 +15,7 @@ _MEANING = {
 
 
 def _change(change: Change) -> str:
-    interval = (
-        f" ({percent(change.low, True)} to {percent(change.high, True)})" if change.low <= change.high else ""
-    )
+    interval = f" ({percent(change.low, True)} to {percent(change.high, True)})" if change.low <= change.high else ""
     return percent(change.estimate, True) + interval
 
 
@@ -55,9 +53,7 @@ def gate_report(judgements: Sequence[Judgement]) -> Document:
             ),
         ):
             if drivers:
-                remarks.append(
-                    f"{word} most of all on {', '.join(f'{t} {_change(j.tasks[t])}' for t in drivers[:4])}."
-                )
+                remarks.append(f"{word} most of all on {', '.join(f'{t} {_change(j.tasks[t])}' for t in drivers[:4])}.")
         if remarks:
             blocks.append(Text(f"{j.surrogate}: {' '.join(remarks)}"))
     return Document("", [Section("", blocks)])

@@ -29,9 +29,7 @@ def with_intervals(values: Iterable[float], margins: Iterable[float]) -> list[st
         return [f"{plain(value)} ±{margin:.0e}" if margin > 0 else plain(value) for value, margin in pairs]
     shown = max(places, 0)
     return [
-        BLANK
-        if math.isnan(value)
-        else f"{value:z.{shown}f}" + ("" if math.isnan(margin) else f" ±{margin:.{shown}f}")
+        BLANK if math.isnan(value) else f"{value:z.{shown}f}" + ("" if math.isnan(margin) else f" ±{margin:.{shown}f}")
         for value, margin in pairs
     ]
 

@@ -37,11 +37,7 @@ def _bands(axes: Any, x: Array, values: Array, task_of: Any, looks: Looks) -> No
     if low > 0 and high > 4 * low:
         axes.set_yscale("log")
         axes.set_yticks(
-            [
-                step * 10.0**power
-                for power in range(-12, 1)
-                for step in ((1, 2, 5) if high < 300 * low else (1,))
-            ]
+            [step * 10.0**power for power in range(-12, 1) for step in ((1, 2, 5) if high < 300 * low else (1,))]
         )
         axes.set_ylim(low / 1.6, high * 1.3)
         axes.minorticks_off()
@@ -81,9 +77,7 @@ def regret_by_task(curves: Curves, tasks: Sequence[str], looks: Looks) -> Figure
 def rank_over_trials(curves: Curves, looks: Looks) -> Figure:
     figure, (axes,) = panels(1, height=2.6)
     steps = _steps(curves)
-    for look, ranks in zip(
-        looks.values(), mean_ranks(curves.regret[:, :, steps], curves.task_of), strict=True
-    ):
+    for look, ranks in zip(looks.values(), mean_ranks(curves.regret[:, :, steps], curves.task_of), strict=True):
         axes.plot(steps + 1, ranks, **look)
     axes.set(xlabel="trials", ylabel="mean rank (1 is best)")
     axes.invert_yaxis()
@@ -122,9 +116,7 @@ def validation_against_test(scores: pd.DataFrame, metrics: Mapping[str, str], lo
         of_task = scores[scores["task"] == task]
         for name, runs in of_task.groupby("surrogate"):
             shown, look = runs.head(50), looks[name]
-            axes.plot(
-                shown["validation"], shown["test"], marker(look), color=look["color"], markersize=3, alpha=0.7
-            )
+            axes.plot(shown["validation"], shown["test"], marker(look), color=look["color"], markersize=3, alpha=0.7)
         span = [of_task["validation"].min(), of_task["validation"].max()]
         axes.plot(span, span, color="#888888", linewidth=0.8)
         axes.set_title(f"{shortened(task, 18)} ({shortened(metric, 18)})", y=1)
@@ -140,9 +132,7 @@ def accuracy_along_runs(accuracy: pd.DataFrame, looks: Looks) -> Figure:
     figure, (ranks, coverage) = panels(2, height=2.5)
     for name, rows in accuracy.groupby("surrogate"):
         ranks.plot(rows["until"], rows["spearman"], **looks[name], marker=marker(looks[name]), markersize=3)
-        coverage.plot(
-            rows["until"], rows["coverage"], **looks[name], marker=marker(looks[name]), markersize=3
-        )
+        coverage.plot(rows["until"], rows["coverage"], **looks[name], marker=marker(looks[name]), markersize=3)
     coverage.axhline(0.9, color="#888888", linewidth=0.8)
     ranks.set(xlabel="trials", ylabel="rank correlation")
     coverage.set(xlabel="trials", ylabel="share within the 90% interval", ylim=(0, 1.02))
@@ -161,9 +151,7 @@ def diagnosis(summary: pd.DataFrame, looks: Looks) -> Figure:
     for name, rows in summary.groupby("surrogate"):
         for axes, column in zip(all_axes, labels, strict=False):
             axes.plot(rows["points"], rows[column], **looks[name], marker=marker(looks[name]), markersize=3)
-        all_axes[3].plot(
-            COVERAGES, [rows[f"coverage_{level:g}"].mean() for level in COVERAGES], **looks[name]
-        )
+        all_axes[3].plot(COVERAGES, [rows[f"coverage_{level:g}"].mean() for level in COVERAGES], **looks[name])
     for axes, label in zip(all_axes, labels.values(), strict=False):
         axes.set(xlabel="training points", ylabel=label, xscale="log", xticks=sorted(set(summary["points"])))
         log_axis(axes.xaxis)

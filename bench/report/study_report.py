@@ -24,9 +24,7 @@ def study_report(records: Records, curves: Curves, measure: str = "area") -> Doc
     counted = records.trials[records.trials["run"].isin(curves.run_ids.ravel())]
     sections = []
     if records.tasks:
-        sections.append(
-            Section("Verdict", [*verdict(records, curves, measure), *caveats(records, curves, measure)])
-        )
+        sections.append(Section("Verdict", [*verdict(records, curves, measure), *caveats(records, curves, measure)]))
     if curves.tasks:
         sections += [
             _convergence(records, curves, looks),
@@ -35,9 +33,7 @@ def study_report(records: Records, curves: Curves, measure: str = "area") -> Doc
             _chosen(records, curves, counted, looks),
         ]
     sections += [_accuracy(records, counted, every_look), _incidents(records), provenance(records)]
-    return Document(
-        f"surrobench: {records.command['name']}", [section for section in sections if section.blocks]
-    )
+    return Document(f"surrobench: {records.command['name']}", [section for section in sections if section.blocks])
 
 
 def _in_pages(tasks: list[str]) -> list[tuple[int, list[str]]]:
@@ -52,9 +48,7 @@ def _convergence(records: Records, curves: Curves, looks: Looks) -> Section:
     ]
     blocks += [Text(tables.CONVERGENCE_KEY), tables.targets(curves)]
     if len(looks) > 1:
-        ranks = Plot(
-            "rank", "Each surrogate's rank on each seed, as a mean.", figures.rank_over_trials(curves, looks)
-        )
+        ranks = Plot("rank", "Each surrogate's rank on each seed, as a mean.", figures.rank_over_trials(curves, looks))
         blocks += [tables.matching(curves), ranks]
     return Section("Convergence", blocks)
 
@@ -63,9 +57,7 @@ def _certainty(records: Records, curves: Curves, looks: Looks, measure: str) -> 
     if len(looks) < 2:
         return Section("", [])
     comparisons = {name: comparison_by(name, records, curves) for name in dict.fromkeys([measure, *MEASURES])}
-    caption = (
-        f"Mean ranks by {MEASURES[measure]}. A bar joins surrogates that the paired tests do not tell apart."
-    )
+    caption = f"Mean ranks by {MEASURES[measure]}. A bar joins surrogates that the paired tests do not tell apart."
     method = (
         "The test for these tasks flips the sign of each paired difference, on one task and seed. The test for new "
         "tasks is Wilcoxon's, on one mean for each dataset. The win share is how often one beats the other on the "
@@ -80,12 +72,9 @@ def _certainty(records: Records, curves: Curves, looks: Looks, measure: str) -> 
 def _by_task(records: Records, curves: Curves, looks: Looks) -> Section:
     caption = "Regret on each task, with 95% intervals over seeds."
     plots = [
-        Plot(f"tasks-{n}", caption, figures.regret_by_task(curves, page, looks))
-        for n, page in _in_pages(curves.tasks)
+        Plot(f"tasks-{n}", caption, figures.regret_by_task(curves, page, looks)) for n, page in _in_pages(curves.tasks)
     ]
-    return Section(
-        "Task by task", [*plots * (len(curves.tasks) > 1), *convergence_blocks(records, curves)[:-1]]
-    )
+    return Section("Task by task", [*plots * (len(curves.tasks) > 1), *convergence_blocks(records, curves)[:-1]])
 
 
 def _chosen(records: Records, curves: Curves, trials: pd.DataFrame, looks: Looks) -> Section:
@@ -98,9 +87,7 @@ def _chosen(records: Records, curves: Curves, trials: pd.DataFrame, looks: Looks
     blocks: list[Block | None] = [tables.best_configurations(scores) if len(scores) else None]
     for number, page in _in_pages(list(tested["task"].unique())):
         metrics = {task: records.tasks[task]["metric"] for task in page}
-        blocks.append(
-            Plot(f"test-{number}", caption, figures.validation_against_test(tested, metrics, looks))
-        )
+        blocks.append(Plot(f"test-{number}", caption, figures.validation_against_test(tested, metrics, looks)))
     blocks.append(tables.importances(records, trials))
     return Section("What was found", [block for block in blocks if block])
 
@@ -124,16 +111,12 @@ def _accuracy(records: Records, trials: pd.DataFrame, looks: Looks) -> Section:
         plot = Plot("diagnosis", caption, figures.diagnosis(summarise_diagnoses(records.diagnoses)[0], looks))
         blocks += [plot, tables.diagnosis(records.diagnoses)]
     elif blocks:
-        blocks.append(
-            Text("`surrobench diagnose`, with the same options and folder, adds accuracy on shared points.")
-        )
+        blocks.append(Text("`surrobench diagnose`, with the same options and folder, adds accuracy on shared points."))
     return Section("Why: the models' accuracy", blocks)
 
 
 def _incidents(records: Records) -> Section:
     if not len(records.trials) and not (records.runs["status"] == "failed").any():
         return Section("", [])
-    table = tables.incidents(records) or Text(
-        "No trial or run failed, and no model fell back on a random draw."
-    )
+    table = tables.incidents(records) or Text("No trial or run failed, and no model fell back on a random draw.")
     return Section("Failures and fallbacks", [table, *map(Code, problems(records))])

@@ -21,9 +21,7 @@ def convergence(records: Records, table: pd.DataFrame, task: str, number: int) -
     has_random = any(about["reference"] == RANDOM_SEARCH for about in records.surrogates.values())
     stages = [f"best_{stage}" for stage in STAGES]
     # The three stages share their decimals, so that a row can be read across.
-    scores = with_intervals(
-        rows[stages].to_numpy().T.ravel(), rows[[f"{s}_ci" for s in stages]].to_numpy().T.ravel()
-    )
+    scores = with_intervals(rows[stages].to_numpy().T.ravel(), rows[[f"{s}_ci" for s in stages]].to_numpy().T.ravel())
     columns = [("surrogate", list(rows["surrogate"]))]
     for share, cells in zip(STAGES.values(), np.reshape(scores, (len(stages), -1)).tolist(), strict=True):
         columns.append((f"at trial {trials_at(share, records.budget)}", cells))
@@ -32,23 +30,16 @@ def convergence(records: Records, table: pd.DataFrame, task: str, number: int) -
     columns.append(
         (
             "area",
-            with_intervals(rows["area"], rows["area_ci"])
-            if task == OVERALL
-            else [f"{v:z.3f}" for v in rows["area"]],
+            with_intervals(rows["area"], rows["area_ci"]) if task == OVERALL else [f"{v:z.3f}" for v in rows["area"]],
         )
     )
     if has_random:
-        columns.append(
-            ("match random", [whole(value, "not reached") for value in rows["trials_to_match_random"]])
-        )
+        columns.append(("match random", [whole(value, "not reached") for value in rows["trials_to_match_random"]]))
     if rows["test_score"].notna().any():
         columns.append(
             (
                 "test",
-                [
-                    cell.partition(" ")[0]
-                    for cell in with_intervals(rows["test_score"], rows["test_score_ci"])
-                ],
+                [cell.partition(" ")[0] for cell in with_intervals(rows["test_score"], rows["test_score_ci"])],
             )
         )
     columns.append(("model s", [_seconds(value) for value in rows["model_seconds"]]))
@@ -129,10 +120,10 @@ def targets(curves: Curves) -> Table:
 
 def matching(curves: Curves) -> Table:
     needed = trials_to_match(curves)
-    rows = [
-        (f"{number}. {name}", *map(whole, row)) for number, (name, row) in enumerate(needed.iterrows(), 1)
-    ]
-    caption = f"Trials that each row needs to reach the final mean regret of the numbered surrogate ({BLANK}: not reached)"
+    rows = [(f"{number}. {name}", *map(whole, row)) for number, (name, row) in enumerate(needed.iterrows(), 1)]
+    caption = (
+        f"Trials that each row needs to reach the final mean regret of the numbered surrogate ({BLANK}: not reached)"
+    )
     header = ("surrogate", *map(str, range(1, len(needed) + 1)))
     return Table("trials-to-match", caption, header, rows, needed.reset_index(names="surrogate"))
 
@@ -153,16 +144,10 @@ def best_configurations(scores: pd.DataFrame) -> Table:
     best = scores.loc[scores.groupby("task", sort=False)["best_loss"].idxmin()].drop(columns="best_loss")
     rows = []
     for run in best.itertuples():
-        values = [
-            f"{k}={v:.4g}" if isinstance(v, float) else f"{k}={v}" for k, v in json.loads(run.config).items()
-        ]
-        rows.append(
-            (run.task, run.surrogate, ", ".join(values), plain(run.validation, 4), plain(run.test, 4))
-        )
+        values = [f"{k}={v:.4g}" if isinstance(v, float) else f"{k}={v}" for k, v in json.loads(run.config).items()]
+        rows.append((run.task, run.surrogate, ", ".join(values), plain(run.validation, 4), plain(run.test, 4)))
     header = ("task", "found by", "configuration", "score", "test")
-    return Table(
-        "best-configurations", "The best configuration of each task", header, rows, best, 3, len(rows) > 12
-    )
+    return Table("best-configurations", "The best configuration of each task", header, rows, best, 3, len(rows) > 12)
 
 
 def importances(records: Records, trials: pd.DataFrame) -> Table | None:
@@ -174,10 +159,7 @@ def importances(records: Records, trials: pd.DataFrame) -> Table | None:
     found = {task: shares for task, shares in found.items() if shares.sum() > 0}
     if not found:
         return None
-    rows = [
-        (t, ", ".join(f"{name} {percent(share)}" for name, share in s.head(5).items()))
-        for t, s in found.items()
-    ]
+    rows = [(t, ", ".join(f"{name} {percent(share)}" for name, share in s.head(5).items())) for t, s in found.items()]
     data = pd.concat(found, names=["task", "parameter"]).rename("share").reset_index()
     caption = "The parameters that explain most of the differences between the trials that were made"
     return Table("importance", caption, ("task", "parameters"), rows, data, labels=2, folded=len(rows) > 12)
@@ -194,19 +176,12 @@ def incidents(records: Records) -> Table | None:
     parts = []
     for kind, source in sources.items():
         happened = source[source.iloc[:, 2] != ""].set_axis(["task", "surrogate", "reason"], axis=1)
-        summary = (
-            happened.groupby(["task", "surrogate"], sort=False)["reason"].agg(["first", "size"]).reset_index()
-        )
+        summary = happened.groupby(["task", "surrogate"], sort=False)["reason"].agg(["first", "size"]).reset_index()
         parts.append(summary.assign(kind=kind)[["task", "surrogate", "kind", "first", "size"]])
     data = pd.concat(parts).set_axis(["task", "surrogate", "kind", "first_reason", "count"], axis=1)
-    rows = [
-        (*row[:3], row[3].strip().splitlines()[-1][:300], f"{row[4]:,}")
-        for row in data.itertuples(index=False)
-    ]
+    rows = [(*row[:3], row[3].strip().splitlines()[-1][:300], f"{row[4]:,}") for row in data.itertuples(index=False)]
     header = ("task", "surrogate", "what", "the first one's reason", "count")
-    return (
-        Table("incidents", "Failures and fallbacks", header, rows, data, 4, len(rows) > 12) if rows else None
-    )
+    return Table("incidents", "Failures and fallbacks", header, rows, data, 4, len(rows) > 12) if rows else None
 
 
 def diagnosis(diagnoses: pd.DataFrame) -> Table:

@@ -21,8 +21,7 @@ def problems(records: Records) -> list[str]:
     runs, trials = records.runs, records.trials
     failed = runs[runs["status"] == "failed"].drop_duplicates("surrogate")
     found = [
-        f"{run.surrogate} failed on {run.task}, seed {run.seed}:\n{run.error.rstrip()}"
-        for run in failed.itertuples()
+        f"{run.surrogate} failed on {run.task}, seed {run.seed}:\n{run.error.rstrip()}" for run in failed.itertuples()
     ]
     for task, of_task in runs.groupby("task", sort=False):
         if of_task["trials"].any() and of_task["best_loss"].isna().all():

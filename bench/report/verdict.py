@@ -35,9 +35,13 @@ def verdict(records: Records, curves: Curves, measure: str) -> list[Text]:
     beaten, close = rivals[rivals["p"] <= ALPHA], rivals[rivals["p"] > ALPHA]
     where = "this task" if len(curves.tasks) == 1 else f"these {len(curves.tasks)} tasks"
     if close.empty:
-        lead = f"{best} is the best on {where}: its {what} is {value}, and every other surrogate's is higher beyond noise."
+        lead = (
+            f"{best} is the best on {where}: its {what} is {value}, and every other surrogate's is higher beyond noise."
+        )
     else:
-        lead = f"{best} leads on {where}, with a {what} of {value}, but is within noise of {listed(list(close['worse']))}."
+        lead = (
+            f"{best} leads on {where}, with a {what} of {value}, but is within noise of {listed(list(close['worse']))}."
+        )
     gaps = with_intervals(rivals["difference"], rivals["difference_ci"])
     amounts = [f"{name} by {gap}" for name, gap in zip(rivals["worse"], gaps, strict=True)]
     sentences = [f"It is ahead of {listed(amounts)}."]
@@ -65,13 +69,14 @@ def _what_would_decide(rival: str, seeds: float, comparison: Comparison, curves:
 def _about_new_tasks(best: str, comparison: Comparison) -> str:
     needed = fewest_pairs(len(comparison.pairs))
     if comparison.datasets < needed:
-        return (
-            f"A claim about new tasks would need {needed} datasets, and this study has {comparison.datasets}."
-        )
+        return f"A claim about new tasks would need {needed} datasets, and this study has {comparison.datasets}."
     rivals = comparison.pairs[(comparison.pairs["better"] == best) & comparison.pairs["holds_on_new_tasks"]]
     if rivals.empty:
         return f"For new tasks like these, the {comparison.datasets} datasets do not show that {best} beats any other."
-    return f"On new tasks like these, expect {best} to beat {listed(list(rivals['worse']))} ({comparison.datasets} datasets)."
+    return (
+        f"On new tasks like these, expect {best} to beat {listed(list(rivals['worse']))} ({comparison.datasets} "
+        "datasets)."
+    )
 
 
 def caveats(records: Records, curves: Curves, measure: str) -> list[Text]:
@@ -94,16 +99,10 @@ def caveats(records: Records, curves: Curves, measure: str) -> list[Text]:
         notes.append(
             f"Regret on {listed(derived)} is anchored on this study's own trials, and moves if runs are added."
         )
-    if supplied := [
-        name for name, about in records.surrogates.items() if about["spread"].startswith("supplied")
-    ]:
-        notes.append(
-            f"The harness supplied the spread of {listed(supplied)}, from the distance to the nearest trial."
-        )
+    if supplied := [name for name, about in records.surrogates.items() if about["spread"].startswith("supplied")]:
+        notes.append(f"The harness supplied the spread of {listed(supplied)}, from the distance to the nearest trial.")
     if diverged := runs.loc[runs["note"] != "", "surrogate"].unique().tolist():
-        notes.append(
-            f"On resuming, {listed(diverged)} did not repeat the stored proposals. The stored trials stand."
-        )
+        notes.append(f"On resuming, {listed(diverged)} did not repeat the stored proposals. The stored trials stand.")
     made = runs[runs["trials"] > 0]
     if (made["libraries"] != made["accepted_libraries"]).any():
         notes.append("Some runs were made with other library versions, and kept on request.")

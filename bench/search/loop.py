@@ -18,12 +18,15 @@ from surrogates.building import build_model
 from surrogates.contract import Prediction, predict
 from surrogates.errors import unknown, whole_number
 
+LEADERS = 8  # the best trials, round which most candidates lie; each gets about half as many as the one before
+UNIFORM_SHARE = 1 / 6
+
 
 @dataclass(frozen=True)
 class LoopSettings:
     acquisition: str = "log-ei"
-    candidates: int = 512
-    initial: int = 6
+    candidates: int = 320
+    initial: int = 5
     transform: str = "log"
 
     def __post_init__(self) -> None:
@@ -51,9 +54,7 @@ class _Expectation(NamedTuple):
 
 
 class ModelSearch:
-    def __init__(
-        self, space: Space, target: Any, settings: Mapping[str, Any], seed: int, loop: LoopSettings
-    ) -> None:
+    def __init__(self, space: Space, target: Any, settings: Mapping[str, Any], seed: int, loop: LoopSettings) -> None:
         self._space, self._seed, self._loop = space, seed, loop
         self._model = build_model(target, settings, derive_seed(seed, "model"), space.kinds)
         self._design = iter(initial_design(space, stream(seed, "initial design"), loop.initial))
@@ -94,15 +95,15 @@ class ModelSearch:
 
     def _propose(self, rng: np.random.Generator) -> tuple[Config | None, _Expectation]:
         targets, warp = fit_transform(self._loop.transform, self._losses)
-        best, leaders = targets.min(), self._vectors[np.argsort(targets, kind="stable")[:4]]
+        best, leaders = targets.min(), self._vectors[np.argsort(targets, kind="stable")[:LEADERS]]
         self._model.fit(self._space.features(self._vectors), targets)
         self._warp = warp
 
-        count = self._loop.candidates
-        parents = leaders[np.minimum(rng.geometric(0.5, count - count // 4), len(leaders)) - 1]
-        vectors = np.vstack(
-            [self._neighbours.around(parents, rng, 0.03, 0.4), self._space.sample(rng, count // 4 or 1)]
-        )
+        uniform = math.ceil(self._loop.candidates * UNIFORM_SHARE)
+        parents = leaders[np.minimum(rng.geometric(0.55, self._loop.candidates - uniform), len(leaders)) - 1]
+        vectors = np.vstack([self._neighbours.around(parents, rng, len(targets)), self._space.sample(rng, uniform)])
+        if not len(vectors):
+            return None, _Expectation(fallback="every candidate was forbidden")
         prediction = predict(self._model, self._space.features(vectors))
         promise = ACQUISITIONS[self._loop.acquisition](prediction, best)
         for row in np.argsort(-promise, kind="stable"):

@@ -21,9 +21,7 @@ def loop_settings(target: Any, options: Mapping[str, Any]) -> LoopSettings:
         if key not in LoopSettings.__dataclass_fields__:
             raise unknown("option", key, [*LoopSettings.__dataclass_fields__, "settings"])
         if is_optimiser(target):
-            raise InputError(
-                f"{name_of(target)} has its own loop, so {key!r} does not apply. Use its settings."
-            )
+            raise InputError(f"{name_of(target)} has its own loop, so {key!r} does not apply. Use its settings.")
     return LoopSettings(**options)
 
 
@@ -67,14 +65,10 @@ class Optimizer:
         try:
             self._proposed = config if isinstance(self._search, ModelSearch) else self._space.clean(config)
         except InputError as error:
-            raise ContractError(
-                f"{name_of(self._search)}.ask proposed an illegal configuration. {error}"
-            ) from None
+            raise ContractError(f"{name_of(self._search)}.ask proposed an illegal configuration. {error}") from None
         return dict(self._proposed)
 
-    def tell(
-        self, config: Mapping[str, Any], loss: float, *, error: str = "", seconds: float = math.nan
-    ) -> Trial:
+    def tell(self, config: Mapping[str, Any], loss: float, *, error: str = "", seconds: float = math.nan) -> Trial:
         """Records an evaluation, proposed here or not. NaN, infinity or an `error` make it a failed trial."""
         known = self._proposed and config == self._proposed
         config = dict(self._proposed) if known else self._space.clean(config)
@@ -86,10 +80,15 @@ class Optimizer:
         try:
             answer = self._search.tell(dict(config), math.inf if outcome.error else outcome.loss)
         finally:  # an evaluation may have taken hours, so it is recorded even if the contestant raises
-            suggesting = (
-                time.perf_counter() - start + (self._ask_seconds.pop(0) if self._ask_seconds else 0.0)
-            )
+            suggesting = time.perf_counter() - start + (self._ask_seconds.pop(0) if self._ask_seconds else 0.0)
             forecast = answer if isinstance(answer, Forecast) else Forecast()
-            result = outcome.loss, "failed" if outcome.error else "ok", outcome.error
-            self.trials.append(Trial(len(self.trials) + 1, config, *result, *forecast, suggesting, seconds))
+            result: Any = (
+                outcome.loss,
+                "failed" if outcome.error else "ok",
+                outcome.error,
+                *forecast,
+                suggesting,
+                seconds,
+            )
+            self.trials.append(Trial(len(self.trials) + 1, config, *result))
         return self.trials[-1]

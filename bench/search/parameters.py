@@ -115,7 +115,7 @@ class Choice:
         self._edges = np.cumsum(weights)[:-1]
 
     def quantile(self, levels: Array) -> Array:
-        return self._first + np.searchsorted(self._edges, levels, side="right")
+        return np.searchsorted(self._edges, levels, side="right").astype(np.float64) + self._first
 
     def grid(self) -> Array:
         return self._first + np.arange(self.size, dtype=np.float64)

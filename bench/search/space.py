@@ -40,9 +40,7 @@ class Space:
                 'For example: ConfigurationSpace({"x": (0.0, 1.0)}).'
             )
         if not 0 < len(source) <= MOST_PARAMETERS:
-            raise InputError(
-                f"A space needs 1 to {MOST_PARAMETERS:,} parameters, but this has {len(source):,}."
-            )
+            raise InputError(f"A space needs 1 to {MOST_PARAMETERS:,} parameters, but this has {len(source):,}.")
         self.source = source
         self.parameters = [parameter_for(parameter) for parameter in source.values()]
         self.index = {parameter.name: column for column, parameter in enumerate(self.parameters)}
@@ -125,9 +123,7 @@ class Space:
     def encode_all(self, configs: Sequence[Config]) -> Array:
         vectors = np.empty((len(configs), len(self)))
         for column, p in enumerate(self.parameters):
-            vectors[:, column] = [
-                p.encode(config[p.name]) if p.name in config else math.nan for config in configs
-            ]
+            vectors[:, column] = [p.encode(config[p.name]) if p.name in config else math.nan for config in configs]
         return vectors
 
     def clean(self, config: Mapping[str, Any]) -> Config:
@@ -144,10 +140,7 @@ class Space:
                 raise Forbidden(f"The space forbids the configuration {cleaned[allowed.argmin()]}.")
             active = (~np.isnan(columns.T)).tolist()
         try:
-            return [
-                {name: c[name] for name in compress(self.index, on)}
-                for c, on in zip(cleaned, active, strict=True)
-            ]
+            return [{name: c[name] for name in compress(self.index, on)} for c, on in zip(cleaned, active, strict=True)]
         except KeyError as error:
             raise InputError(f"The configuration lacks the active parameter {error}.") from None
 

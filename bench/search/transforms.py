@@ -15,13 +15,14 @@ Warp = Callable[[Array], Array]
 
 
 def _log(losses: Array) -> Warp:
+    """Nearly linear among the better half, and logarithmic beyond, so that no disaster sets the scale."""
     best = losses.min()
     gaps = np.sort(losses[losses > best] - best)
-    offset = gaps[len(gaps) // 4]
+    offset = gaps[len(gaps) // 2]
 
     def warp(values: Array) -> Array:
-        gap = (values - best) / offset
-        return np.sign(gap) * np.log1p(np.abs(gap))
+        gap = values - best
+        return np.sign(gap) * (np.log(np.abs(gap) + offset) - np.log(offset))
 
     return warp
 
@@ -50,11 +51,7 @@ def fit_transform(name: str, losses: Array) -> tuple[Array, Warp]:
     """Standardised targets for losses that are not all equal, and the map. Failures (inf) rank last."""
     succeeded = np.isfinite(losses)
     finite = losses[succeeded]
-    warp = (
-        TRANSFORMS[name](finite)
-        if finite.min() < finite.max()
-        else lambda values: np.sign(values - finite[0])
-    )
+    warp = TRANSFORMS[name](finite) if finite.min() < finite.max() else lambda values: np.sign(values - finite[0])
     targets = warp(finite)
     if not succeeded.all():
         warped, targets = targets, np.full(len(losses), targets.max() + (0.5 * targets.std() or 1.0))

@@ -31,9 +31,7 @@ class Unseen:
             if config := self.take_first(self._space.sample(rng, count)):
                 return config
         listing = self._space.listing
-        config = self.take_first(
-            self._space.sample(rng, 4096) if listing is None else rng.permutation(listing)
-        )
+        config = self.take_first(self._space.sample(rng, 4096) if listing is None else rng.permutation(listing))
         if config is None:
             raise Exhausted(f"All {len(self._seen)} configurations of the space have been proposed.")
         return config

@@ -32,9 +32,7 @@ def connected(scheduler: Any) -> Iterator[Any]:
     """The user's client as it is, or one of our own for an address."""
     if not isinstance(scheduler, str):
         if not hasattr(scheduler, "scheduler_info"):
-            raise InputError(
-                f"scheduler must be an address or a dask.distributed.Client, not {scheduler!r:.80}."
-            )
+            raise InputError(f"scheduler must be an address or a dask.distributed.Client, not {scheduler!r:.80}.")
         yield scheduler
         return
     if find_spec("distributed") is None:
@@ -58,9 +56,7 @@ def connected(scheduler: Any) -> Iterator[Any]:
 class DaskPool:
     def __init__(self, client: Any, libraries: dict[str, str]) -> None:
         self._client, self._study = client, f"surrobench-{uuid.uuid4().hex}"
-        self._versions = _versions(
-            [name for name, version in libraries.items() if not version.startswith("source")]
-        )
+        self._versions = _versions([name for name, version in libraries.items() if not version.startswith("source")])
         names = [name for name in self._versions if name != "surrobench"]
 
         def versions_there() -> dict[str, str]:  # travels by value, to workers that may lack the package
@@ -84,12 +80,9 @@ class DaskPool:
         try:
             # As tasks, parcels stay with the scheduler, which hands them to any worker that joins or restarts.
             shipped = {
-                key: client.submit(bytes, parcel, key=f"parcel-{uuid.uuid4().hex}")
-                for key, parcel in parcels.items()
+                key: client.submit(bytes, parcel, key=f"parcel-{uuid.uuid4().hex}") for key, parcel in parcels.items()
             }
-            client.subscribe_topic(
-                self._study, lambda event: events.put((event[1][0], pickle.loads(event[1][1])))
-            )
+            client.subscribe_topic(self._study, lambda event: events.put((event[1][0], pickle.loads(event[1][1]))))
 
             def launch(job: Job, losses: int = 0) -> None:
                 key, parts = f"run-{uuid.uuid4().hex}", (shipped[job.task], shipped[job.contestant])
@@ -167,9 +160,7 @@ class _Flight:
         except KilledWorker:
             return None
         except ImportError as error:
-            raise InputError(
-                f"A Dask worker lacks a package: {error}. Install surrobench on every worker."
-            ) from error
+            raise InputError(f"A Dask worker lacks a package: {error}. Install surrobench on every worker.") from error
 
 
 def _on_worker(
@@ -233,6 +224,4 @@ def _require_same(address: str, ours: dict[str, str], theirs: dict[str, str]) ->
 
 
 def _lost(cause: str) -> InputError:
-    return InputError(
-        f"The Dask scheduler was lost ({cause}). Finished trials are stored: run the same command again."
-    )
+    return InputError(f"The Dask scheduler was lost ({cause}). Finished trials are stored: run the same command again.")

@@ -51,9 +51,7 @@ def locate(place: str | Path) -> Path:
     for file in (place, place / FILE, place / PACKED):
         if file.is_file():
             return file
-    raise StoreError(
-        f"There is no study in {place}: it has no {FILE}. Give the folder that `surrobench run` wrote."
-    )
+    raise StoreError(f"There is no study in {place}: it has no {FILE}. Give the folder that `surrobench run` wrote.")
 
 
 def connect(file: Path, create: bool = False) -> sqlite3.Connection:
@@ -101,9 +99,7 @@ def explained(file: Path) -> Iterator[None]:
         yield
     except (sqlite3.Error, lzma.LZMAError, EOFError) as error:
         code = getattr(error, "sqlite_errorname", "")
-        if code.startswith(
-            ("SQLITE_FULL", "SQLITE_IOERR", "SQLITE_READONLY", "SQLITE_CANTOPEN", "SQLITE_BUSY")
-        ):
+        if code.startswith(("SQLITE_FULL", "SQLITE_IOERR", "SQLITE_READONLY", "SQLITE_CANTOPEN", "SQLITE_BUSY")):
             raise StoreError(
                 f"Could not use {file}: {error}. What was stored is intact. Free some disk space or mend the "
                 "folder's permissions, then run the same command again."

@@ -44,9 +44,7 @@ class StudyOptions(Strict):
 
 def build_contestant(given: Any) -> Contestant:
     """From a name, a reference, a class, an instance, or a mapping of options."""
-    options = ContestantOptions.parse(
-        given if isinstance(given, Mapping) else {"surrogate": given}, "a surrogate"
-    )
+    options = ContestantOptions.parse(given if isinstance(given, Mapping) else {"surrogate": given}, "a surrogate")
     source = options.name if options.surrogate is None else options.surrogate
     if source is None:
         raise InputError(f'Say which model this is, as in surrogate = "xgboost": {given!r:.100}')
@@ -62,9 +60,7 @@ def read_study(path: Path) -> dict[str, Any]:
     """A study file's options, with its paths made relative to the file."""
     try:
         if path.stat().st_size > MOST_STUDY_BYTES:
-            raise InputError(
-                f"It holds over {MOST_STUDY_BYTES // 2**20} MB, which is the limit for a study file."
-            )
+            raise InputError(f"It holds over {MOST_STUDY_BYTES // 2**20} MB, which is the limit for a study file.")
         content = tomllib.loads(decoded(path.read_bytes()))
     except (OSError, ValueError) as error:
         raise InputError(f"Cannot read the study file {path}: {getattr(error, 'strerror', error)}") from error
@@ -74,23 +70,15 @@ def read_study(path: Path) -> dict[str, Any]:
         if isinstance(value, dict):
             files, references = ("data", "table", "space"), ("task", "objective", "surrogate")
             return value | {
-                key: beside(value[key], key in files)
-                for key in files + references
-                if isinstance(value.get(key), str)
+                key: beside(value[key], key in files) for key in files + references if isinstance(value.get(key), str)
             }
         if isinstance(value, str) and (is_path or value.rpartition(":")[0].endswith(".py")):
             return str(path.parent / Path(value).expanduser())
         return value
 
-    relocated = {
-        "tasks": list(map(beside, options.tasks)),
-        "surrogates": list(map(beside, options.surrogates)),
-    }
-    relocated |= {
-        "out": options.out and path.parent / options.out.expanduser(),
-        "suite": beside(options.suite),
-    }  # type: ignore[dict-item]
-    return {"name": path.stem} | options.model_dump(exclude_unset=True) | relocated
+    options.tasks, options.surrogates = list(map(beside, options.tasks)), list(map(beside, options.surrogates))
+    options.suite, options.out = beside(options.suite), options.out and path.parent / options.out.expanduser()
+    return {"name": path.stem} | options.model_dump(exclude_unset=True)
 
 
 def make_plan(options: StudyOptions, recipe: Mapping[str, Any] | None = None) -> Plan:

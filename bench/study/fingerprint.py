@@ -91,11 +91,7 @@ class Fingerprint:
             parts = thing.__reduce_ex__(4)
         except Exception:  # a lock or an open file, which holds no data of its own
             return
-        self._add(
-            parts
-            if isinstance(parts, str)
-            else [list(p) if isinstance(p, Iterator) else p for p in parts[1:]]
-        )
+        self._add(parts if isinstance(parts, str) else [list(p) if isinstance(p, Iterator) else p for p in parts[1:]])
 
     def _add_definition(self, thing: Any) -> None:
         module = thing.__module__ or "builtins"
@@ -132,9 +128,7 @@ class Fingerprint:
             if kind == "user":
                 self.user_modules.add(name)
                 # A dataset that the module read as it was imported.
-                self._add(
-                    {k: v for k, v in getattr(sys.modules.get(name), "__dict__", {}).items() if _is_data(v)}
-                )
+                self._add({k: v for k, v in getattr(sys.modules.get(name), "__dict__", {}).items() if _is_data(v)})
             for imported in source.imports:
                 self._add_module(imported)
 

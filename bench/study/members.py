@@ -33,9 +33,7 @@ class Member:
 def task_member(task: Task, plan: Plan) -> Member:
     _require_storable(task)
     # The identity leaves our own code out, so that a baseline outlives a release.
-    identity = Fingerprint(
-        task.definition(), task.space, task.maximize, task.fingerprint, with_our_code=False
-    )
+    identity = Fingerprint(task.definition(), task.space, task.maximize, task.fingerprint, with_our_code=False)
     objective = task.objective if hasattr(task.objective, "__code__") else type(task.objective)
     code = Fingerprint(identity.digest, type(task), objective, list(plan.start), plan.single)
     description = {

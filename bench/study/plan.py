@@ -33,9 +33,7 @@ class Contestant:
     def demands(self, cores: int) -> tuple[int, int]:
         """The workers, and the threads for each, that it can use. A heavy model states its own."""
         threads = whole_number(f"threads of {self.name}", getattr(self.target, "threads", 1), 1, 1024)
-        most = whole_number(
-            f"max_workers of {self.name}", getattr(self.target, "max_workers", cores), 1, 100_000
-        )
+        most = whole_number(f"max_workers of {self.name}", getattr(self.target, "max_workers", cores), 1, 100_000)
         return max(1, min(most, cores // threads)), threads
 
 

@@ -49,8 +49,8 @@ class StoredTrial(NamedTuple):
             t.error,
             *forecast,
             *seconds,
-            details and as_json(details),
-        )  # type: ignore[arg-type]
+            as_json(details) if details else None,
+        )
 
     @property
     def seconds(self) -> float:

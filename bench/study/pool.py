@@ -33,9 +33,7 @@ def in_this_process(jobs: Iterator[Job], members: Mapping[str, Any], threads: in
             play(job, members[job.task], members[job.contestant], send)
 
 
-def in_workers(
-    jobs: Iterator[Job], parcels: Mapping[str, bytes], workers: int, threads: int, sink: Sink
-) -> None:
+def in_workers(jobs: Iterator[Job], parcels: Mapping[str, bytes], workers: int, threads: int, sink: Sink) -> None:
     waiting: queue.SimpleQueue[Job | None] = queue.SimpleQueue()
     messages: queue.SimpleQueue[Progress | Exception] = queue.SimpleQueue()
     stop = threading.Event()

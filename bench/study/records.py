@@ -14,7 +14,14 @@ from bench.study.database import connect, explained, locate
 
 _TEXT = ("config", "status", "error", "fallback", "details")
 _NUMBERS = ("loss", "mean", "std", "observed", "percentile", "suggest_seconds", "evaluate_seconds")
-_NO_COMMAND = {"name": "diagnosis", "tasks": [], "surrogates": [], "seeds": [], "trials": 1, "recipe": {}}
+_NO_COMMAND: dict[str, Any] = {
+    "name": "diagnosis",
+    "tasks": [],
+    "surrogates": [],
+    "seeds": [],
+    "trials": 1,
+    "recipe": {},
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,9 +50,7 @@ def read_records(place: str | Path) -> Records:
     file = locate(place)
     with explained(file), contextlib.closing(connect(file)) as db:
         db.execute("BEGIN")  # one snapshot, even while a study runs
-        commands = {
-            number: json.loads(text) for number, text in db.execute("SELECT * FROM commands ORDER BY id")
-        }
+        commands = {number: json.loads(text) for number, text in db.execute("SELECT * FROM commands ORDER BY id")}
         command = commands[max(commands)] if commands else _NO_COMMAND
         runs = _frame(db, "SELECT runs.* FROM runs JOIN grid ON run = id ORDER BY id").set_index("id")
         trials = _trials(db, runs, command["trials"])
@@ -70,7 +75,8 @@ def _trials(db: sqlite3.Connection, runs: pd.DataFrame, budget: int) -> pd.DataF
     types = {"run": np.int64, "trial": np.int64} | dict.fromkeys(_NUMBERS, np.float64)
     columns = [*types, *_TEXT]
     query = f"SELECT {', '.join(columns)} FROM trials WHERE run IN grid AND trial <= ? ORDER BY run, trial"
-    cursor, parts = db.execute(query, (budget,)), []
+    cursor = db.execute(query, (budget,))
+    parts: list[pd.DataFrame] = []
     # In pieces, because a million rows as Python tuples take several times the memory of their frame.
     while (rows := cursor.fetchmany(20_000)) or not parts:
         parts.append(pd.DataFrame(rows, columns=columns).astype(types))
@@ -81,9 +87,7 @@ def _trials(db: sqlite3.Connection, runs: pd.DataFrame, budget: int) -> pd.DataF
     return trials
 
 
-def _summarised(
-    runs: pd.DataFrame, trials: pd.DataFrame, tests: pd.DataFrame, command: dict[str, Any]
-) -> pd.DataFrame:
+def _summarised(runs: pd.DataFrame, trials: pd.DataFrame, tests: pd.DataFrame, command: dict[str, Any]) -> pd.DataFrame:
     counted = trials[["run", "suggest_seconds", "evaluate_seconds"]].assign(
         trials=1, failed_trials=trials["status"] == "failed", fallbacks=trials["fallback"] != ""
     )
@@ -102,9 +106,7 @@ def _summarised(
 
 def _diagnoses(db: sqlite3.Connection, command: dict[str, Any]) -> pd.DataFrame:
     """Leaves out those of a task or surrogate that has changed since."""
-    tasks, surrogates = (
-        {m["name"]: m["fingerprint"] for m in command[kind]} for kind in ("tasks", "surrogates")
-    )
+    tasks, surrogates = ({m["name"]: m["fingerprint"] for m in command[kind]} for kind in ("tasks", "surrogates"))
     rows = []
     for task, surrogate, fingerprint, text in db.execute("SELECT * FROM diagnoses ORDER BY rowid"):
         of_task, of_surrogate = fingerprint.split("/")

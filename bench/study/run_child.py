@@ -18,9 +18,7 @@ def main(receive: Callable[[], Any], send: Callable[[Any], None]) -> None:
         parcels |= new_parcels
         try:
             # Unpacking imports a model's libraries: once a worker, and outside the timings.
-            unpacked |= {
-                key: pickle.loads(parcels[key]) for key in (job.task, job.contestant) if key not in unpacked
-            }
+            unpacked |= {key: pickle.loads(parcels[key]) for key in (job.task, job.contestant) if key not in unpacked}
         except Exception:
             send(Progress(job.run, status="failed", error=traceback.format_exc()))
             continue

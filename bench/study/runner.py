@@ -35,9 +35,7 @@ class Execution:
     def __post_init__(self) -> None:
         if self.jobs is not None:
             whole_number("jobs", self.jobs, 1, 1024)
-        if self.timeout is not None and not (
-            isinstance(self.timeout, int | float) and 0 < self.timeout < math.inf
-        ):
+        if self.timeout is not None and not (isinstance(self.timeout, int | float) and 0 < self.timeout < math.inf):
             raise InputError(f"timeout must be a number of seconds above 0, not {self.timeout!r}.")
         if self.new_versions not in (None, "keep", "redo"):
             raise unknown("choice for new versions", self.new_versions, ["keep", "redo"])
@@ -68,9 +66,7 @@ def run_plan(plan: Plan, folder: Path, execution: Execution, guard: Callable[[],
     tasks = [task_member(task, plan) for task in plan.tasks]
     contestants = [contestant_member(contestant) for contestant in plan.contestants]
     # Seed by seed, so that a half-finished study already has complete sets of runs to compare.
-    slots = [
-        _Slot(task, contestant, seed) for seed, task, contestant in product(plan.seeds, tasks, contestants)
-    ]
+    slots = [_Slot(task, contestant, seed) for seed, task, contestant in product(plan.seeds, tasks, contestants)]
     libraries = dict(sorted(item for member in tasks + contestants for item in member.libraries.items()))
     pool = execution.cluster(libraries) if execution.cluster else None
     if pool is None and not _stays_in_process(plan, execution):
@@ -105,9 +101,7 @@ def run_plan(plan: Plan, folder: Path, execution: Execution, guard: Callable[[],
             if pool:
                 pool(jobs, parcels, min(workers, len(group)), threads, sink)
             else:
-                in_this_process(
-                    jobs, {member.key: member.thing for member in tasks + contestants}, threads, sink
-                )
+                in_this_process(jobs, {member.key: member.thing for member in tasks + contestants}, threads, sink)
 
 
 def _stays_in_process(plan: Plan, execution: Execution) -> bool:
@@ -157,9 +151,7 @@ def _match(slots: list[_Slot], store: Store, plan: Plan, execution: Execution) -
 def _keeps(run: StoredRun, slot: _Slot, execution: Execution) -> bool:
     if execution.new_versions is None:
         old, new = json.loads(run.accepted_libraries), slot.libraries
-        changes = [
-            f"{k} {old.get(k, 'none')} -> {new.get(k, 'none')}" for k in old | new if old.get(k) != new.get(k)
-        ]
+        changes = [f"{k} {old.get(k, 'none')} -> {new.get(k, 'none')}" for k in old | new if old.get(k) != new.get(k)]
         raise InputError(
             f"The stored runs were made with other libraries: {', '.join(changes)}. Choose --new-versions keep to "
             "go on with them, or --new-versions redo to run them again (the old ones are kept)."
@@ -180,9 +172,7 @@ def _jobs(slots: list[_Slot], store: Store, plan: Plan, timeout: float | None) -
             timeout,
             isolated=timeout is not None,
             history=store.history(slot.run) if slot.stored_trials else [],
-            reusable=[trial for trial in store.history(slot.retries) if not trial.error]
-            if slot.retries
-            else [],
+            reusable=[trial for trial in store.history(slot.retries) if not trial.error] if slot.retries else [],
         )
 
 

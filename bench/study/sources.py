@@ -91,9 +91,6 @@ def _parse(text: bytes, package: str, top_level_only: bool) -> Source:
             parent = resolve_name("." * node.level + (node.module or ""), package)
             imports += [parent, *(f"{parent}.{alias.name}" for alias in node.names)]
     for node in ast.walk(tree):
-        if (
-            isinstance(node, ast.Module | ast.ClassDef | ast.FunctionDef)
-            and ast.get_docstring(node, False) is not None
-        ):
+        if isinstance(node, ast.Module | ast.ClassDef | ast.FunctionDef) and ast.get_docstring(node, False) is not None:
             node.body = node.body[1:] or [ast.Pass()]
     return Source(hashlib.sha256(ast.unparse(tree).encode()).hexdigest(), tuple(imports))

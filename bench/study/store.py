@@ -35,9 +35,7 @@ def open_store(folder: Path) -> Iterator["Store"]:
     """Holds the folder's lock throughout, and commits what was recorded however the block ends."""
     lock = FileLock(folder / "study.lock", timeout=0)
     try:
-        if not (folder / FILE).exists() and (
-            theirs := [f.name for pattern in OUTPUTS for f in folder.glob(pattern)]
-        ):
+        if not (folder / FILE).exists() and (theirs := [f.name for pattern in OUTPUTS for f in folder.glob(pattern)]):
             raise StoreError(
                 f"{folder} holds {', '.join(theirs)}, which a new study would replace. Choose another --out."
             )
@@ -102,19 +100,14 @@ class Store:
         query = """INSERT INTO runs (task, surrogate, seed, fingerprint, libraries, accepted_libraries, retries)
                    VALUES (?, ?, ?, ?, ?, ?, ?)"""
         return (
-            self._db.execute(
-                query, (task, surrogate, seed, fingerprint, libraries, libraries, retries)
-            ).lastrowid
-            or 0
+            self._db.execute(query, (task, surrogate, seed, fingerprint, libraries, libraries, retries)).lastrowid or 0
         )
 
     def accept_libraries(self, run: int, libraries: str, produced_by_them: bool) -> None:
         columns = "accepted_libraries = :libraries" + (", libraries = :libraries" if produced_by_them else "")
         self._db.execute(f"UPDATE runs SET {columns} WHERE id = :run", {"libraries": libraries, "run": run})
 
-    def begin_command(
-        self, description: Mapping[str, Any], grid: Iterable[int], to_play: Iterable[int]
-    ) -> None:
+    def begin_command(self, description: Mapping[str, Any], grid: Iterable[int], to_play: Iterable[int]) -> None:
         cursor = self._db.execute("INSERT INTO commands (description) VALUES (?)", (as_json(description),))
         self._command = cursor.lastrowid or 0
         self._db.execute("DELETE FROM grid")
@@ -123,13 +116,9 @@ class Store:
         self._db.executemany(query, ((run,) for run in to_play))
         self._db.commit()
 
-    def replace_diagnosis(
-        self, task: str, surrogate: str, fingerprint: str, rows: Sequence[Mapping[str, Any]]
-    ) -> None:
+    def replace_diagnosis(self, task: str, surrogate: str, fingerprint: str, rows: Sequence[Mapping[str, Any]]) -> None:
         self._db.execute("DELETE FROM diagnoses WHERE task = ? AND surrogate = ?", (task, surrogate))
-        self._db.execute(
-            "INSERT INTO diagnoses VALUES (?, ?, ?, ?)", (task, surrogate, fingerprint, as_json(rows))
-        )
+        self._db.execute("INSERT INTO diagnoses VALUES (?, ?, ?, ?)", (task, surrogate, fingerprint, as_json(rows)))
         self._db.commit()
 
     def record(self, progress: Progress | None) -> None:
@@ -163,6 +152,4 @@ class Store:
             # A job that only adds a test score to a shorter budget leaves the run's own ending as it is.
             query = """UPDATE runs SET status = ?, error = ?, note = coalesce(nullif(?, ''), note),
                        yardstick_seconds = coalesce(?, yardstick_seconds) WHERE id = ? AND status = 'unfinished'"""
-            self._db.execute(
-                query, (progress.status, progress.error, progress.note, progress.yardstick_seconds, run)
-            )
+            self._db.execute(query, (progress.status, progress.error, progress.note, progress.yardstick_seconds, run))

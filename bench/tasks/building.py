@@ -90,9 +90,7 @@ def build_task(given: Any) -> Task:
     sources = list(options.given(*_APPLIES_TO))
     if len(sources) != 1:
         came = " and ".join(sources or options.model_fields_set) or "nothing"
-        raise InputError(
-            f"A task needs exactly one of task, data, table and objective, but this one has {came}."
-        )
+        raise InputError(f"A task needs exactly one of task, data, table and objective, but this one has {came}.")
     if stray := options.model_fields_set - {"name", sources[0], *_APPLIES_TO[sources[0]]}:
         owners = [source for source, keys in _APPLIES_TO.items() if min(stray) in keys]
         raise InputError(f"{min(stray)} goes with {' or '.join(owners)}, not with {sources[0]}.")
@@ -102,9 +100,7 @@ def build_task(given: Any) -> Task:
         )
 
         options.space = make_space(options.space)
-    task = {"task": _named, "data": _from_data, "table": _from_table, "objective": _from_objective}[
-        sources[0]
-    ](options)
+    task = {"task": _named, "data": _from_data, "table": _from_table, "objective": _from_objective}[sources[0]](options)
     if options.name is None:
         return task
     return replace(task, name=options.name, dataset=task.dataset or task.name)
@@ -116,14 +112,10 @@ def _named(options: TaskOptions) -> Task:
     if isinstance(found, BuiltIn):
         return found(**changes)
     if changes:
-        raise InputError(
-            f"{min(changes)} applies to XGBoost tasks and --data, but the task {name} is neither."
-        )
+        raise InputError(f"{min(changes)} applies to XGBoost tasks and --data, but the task {name} is neither.")
     task = found() if callable(found) and not inspect.signature(found).parameters else found
     if not isinstance(task, Task):
-        raise InputError(
-            f"{name} is no bench.Task. For a function of a configuration, use --objective and --space."
-        )
+        raise InputError(f"{name} is no bench.Task. For a function of a configuration, use --objective and --space.")
     return task if ":" in name or task.name == name else replace(task, name=name)
 
 
@@ -185,6 +177,4 @@ def _from_objective(options: TaskOptions) -> Task:
     if options.space is None:
         raise InputError("--objective needs --space, a ConfigSpace file in JSON, YAML or PCS.")
     objective = load(options.objective) if isinstance(options.objective, str) else options.objective
-    return Task(
-        name_of(objective), objective, options.space, **options.given("maximize", "metric", "anchors")
-    )
+    return Task(name_of(objective), objective, options.space, **options.given("maximize", "metric", "anchors"))

@@ -50,9 +50,7 @@ class CrossValidation:
         training, validation = self.fold_matrices(settings, fold)
         booster = boost(settings, len(self.data.classes), training)
         # A booster keeps its last predictions for a matrix, so ascending counts only add the new trees.
-        predictions = (
-            booster.predict(validation, iteration_range=(0, k), validate_features=False) for k in rounds
-        )
+        predictions = (booster.predict(validation, iteration_range=(0, k), validate_features=False) for k in rounds)
         return [self.score(config, self.split.folds[fold][1], predicted) for predicted in predictions]
 
     def fold_matrices(self, settings: Settings, fold: int) -> tuple[xgboost.DMatrix, xgboost.DMatrix]:

@@ -80,9 +80,7 @@ def blobs_rare() -> Dataset:
 
 def breast_cancer() -> Dataset:
     data = datasets.load_breast_cancer()
-    return _dataset(
-        data.data, data.target == 0, data.feature_names, target="tumour", classes=("benign", "malignant")
-    )
+    return _dataset(data.data, data.target == 0, data.feature_names, target="tumour", classes=("benign", "malignant"))
 
 
 def wine() -> Dataset:
@@ -92,6 +90,4 @@ def wine() -> Dataset:
 
 def digits_rare() -> Dataset:
     data = datasets.load_digits()
-    return _dataset(
-        data.data, data.target == 8, data.feature_names, target="digit", classes=("other", "eight")
-    )
+    return _dataset(data.data, data.target == 8, data.feature_names, target="digit", classes=("other", "eight"))

@@ -30,8 +30,6 @@ def literals(text: str) -> list[Any]:
     except (InvalidOperation, ArithmeticError, ValueError):
         raise InputError(f"A range is start:stop:step, with a step other than 0, not {text!r}.") from None
     if not 0 < count <= MOST_VALUES:
-        raise InputError(
-            f"The range {text} has {max(count, 0):,} values, but must have 1 to {MOST_VALUES:,}."
-        )
+        raise InputError(f"The range {text} has {max(count, 0):,} values, but must have 1 to {MOST_VALUES:,}.")
     kind = int if all(isinstance(literal(part), int) for part in parts) else float
     return [kind(start + index * step) for index in range(count)]

@@ -56,23 +56,15 @@ def choose_metric(data: Dataset, name: str | None) -> Metric:
         raise unknown("metric", name, known)
     metric = Metric(name if name in known else f"neg_{name}", len(data.classes))
     # A trial on perfect predictions shows, before any work, whether the scorer suits this target.
-    y = (
-        np.tile(np.arange(len(data.classes), dtype=np.float64), 2)
-        if data.classes
-        else np.sort(data.y)[[0, -1]]
-    )
+    y = np.tile(np.arange(len(data.classes), dtype=np.float64), 2) if data.classes else np.sort(data.y)[[0, -1]]
     perfect = np.eye(len(data.classes))[y.astype(np.intp)] if len(data.classes) > 2 else y
     kind = f"{len(data.classes)} classes" if data.classes else "regression"
     try:
-        if not data.classes and metric._scorer._score_func.__module__.endswith(
-            ("_classification", "_ranking")
-        ):
+        if not data.classes and metric._scorer._score_func.__module__.endswith(("_classification", "_ranking")):
             raise ValueError("It scores classes.")
         metric.by_scikit_learn(y, perfect)
     except (ValueError, AttributeError) as error:
-        raise InputError(
-            f"The metric {name} does not suit {kind}: {error} Choose another --metric."
-        ) from error
+        raise InputError(f"The metric {name} does not suit {kind}: {error} Choose another --metric.") from error
     return metric
 
 
@@ -95,11 +87,7 @@ class _Classified(ClassifierMixin, BaseEstimator):
 
 
 def decide(probabilities: Array, threshold: float) -> Any:
-    return (
-        (probabilities > threshold).astype(np.intp)
-        if probabilities.ndim == 1
-        else probabilities.argmax(axis=1)
-    )
+    return (probabilities > threshold).astype(np.intp) if probabilities.ndim == 1 else probabilities.argmax(axis=1)
 
 
 def per_class(probabilities: Array) -> Array:
@@ -132,9 +120,7 @@ def _f1(y: Array, probabilities: Array, threshold: float) -> float:
 
 def _log_loss(y: Array, probabilities: Array, threshold: float) -> float:
     tiny = np.finfo(np.float64).eps
-    return -np.log(
-        np.clip(per_class(probabilities)[np.arange(len(y)), y.astype(np.intp)], tiny, 1 - tiny)
-    ).mean()
+    return -np.log(np.clip(per_class(probabilities)[np.arange(len(y)), y.astype(np.intp)], tiny, 1 - tiny)).mean()
 
 
 _DIRECT = {

@@ -23,9 +23,7 @@ def _replay(name: str) -> Task:
         live.to_loss(frame["loss"].to_numpy()),
         frame["seconds"].to_numpy(),
     )
-    return replay_task(
-        f"replay-{name}", table, live.maximize, metric=live.metric, dataset=live.dataset or name
-    )
+    return replay_task(f"replay-{name}", table, live.maximize, metric=live.metric, dataset=live.dataset or name)
 
 
 def __getattr__(attribute: str) -> Callable[[], Task]:

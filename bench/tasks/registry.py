@@ -32,10 +32,7 @@ _REPLAY = {f"replay-{name}": f"{name}, replayed from a recorded table" for name 
 
 
 def _entries(module: str, summaries: dict[str, str]) -> dict[str, Entry]:
-    return {
-        name: Entry(f"bench.tasks.{module}:{name.replace('-', '_')}", text)
-        for name, text in summaries.items()
-    }
+    return {name: Entry(f"bench.tasks.{module}:{name.replace('-', '_')}", text) for name, text in summaries.items()}
 
 
 @dataclass(frozen=True)
@@ -50,9 +47,7 @@ class Suite:
 TASKS = Catalogue(
     "task",
     "surrobench.tasks",
-    _entries("builtin", _STANDARD | _ORIGINAL)
-    | _entries("synthetic", _SYNTHETIC)
-    | _entries("recorded", _REPLAY),
+    _entries("builtin", _STANDARD | _ORIGINAL) | _entries("synthetic", _SYNTHETIC) | _entries("recorded", _REPLAY),
     advice="For one of your own, use --data, --table or --objective.",
 )
 
@@ -62,13 +57,9 @@ SUITES = Catalogue(
     {
         "quick": Entry(Suite(["boston", "blobs"], trials=40), "boston and blobs; the default"),
         "standard": Entry(Suite(list(_STANDARD)), "the eleven live XGBoost tasks"),
-        "replay": Entry(
-            Suite(list(_REPLAY)), "the standard tasks from recorded tables, at no evaluation cost"
-        ),
+        "replay": Entry(Suite(list(_REPLAY)), "the standard tasks from recorded tables, at no evaluation cost"),
         "synthetic": Entry(Suite(list(_SYNTHETIC)), "six test functions with known optima"),
-        "gate": Entry(
-            Suite([*_REPLAY, *_SYNTHETIC], seeds=30, trials=40), "replay and synthetic, for the CI gate"
-        ),
+        "gate": Entry(Suite([*_REPLAY, *_SYNTHETIC], seeds=30, trials=40), "replay and synthetic, for the CI gate"),
     },
 )
 

@@ -32,9 +32,7 @@ def make_space(given: Any) -> ConfigurationSpace:
     if isinstance(given, ConfigurationSpace):
         return given
     if not isinstance(given, Mapping | str | Path):
-        raise InputError(
-            f"A space must be a ConfigurationSpace, a file or a table of parameters, not {given!r:.80}."
-        )
+        raise InputError(f"A space must be a ConfigurationSpace, a file or a table of parameters, not {given!r:.80}.")
     where = "the space" if isinstance(given, Mapping) else f"the space in {given}"
     try:
         with warnings.catch_warnings(action="ignore"):  # about old formats, which are read correctly
@@ -44,9 +42,7 @@ def make_space(given: Any) -> ConfigurationSpace:
         raise InputError(f"Cannot read {where}. {error}") from error
     except Exception as error:  # ConfigSpace reports a bad file by whatever error its parser meets
         cause = getattr(error, "strerror", None) or f"{type(error).__name__}: {error}"
-        raise InputError(
-            f"Cannot read {where}: {cause}. See docs/own-problems.md for the formats."
-        ) from error
+        raise InputError(f"Cannot read {where}: {cause}. See docs/own-problems.md for the formats.") from error
     return space
 
 
@@ -67,9 +63,7 @@ def _from_file(path: Path) -> ConfigurationSpace:
     _require_few(len(content["hyperparameters"]))
     for entry in content["hyperparameters"]:
         if str(entry.get("type")).startswith("normal") and None in (entry.get("lower"), entry.get("upper")):
-            raise InputError(
-                f"{entry.get('name')} is a normal parameter without bounds. Give it `lower` and `upper`."
-            )
+            raise InputError(f"{entry.get('name')} is a normal parameter without bounds. Give it `lower` and `upper`.")
         # YAML reads 1e-5, written without a point, as text.
         entry |= {key: float(entry[key]) for key in ("lower", "upper") if isinstance(entry.get(key), str)}
     return ConfigurationSpace.from_serialized_dict(content)
@@ -81,16 +75,10 @@ def _from_pcs(lines: list[str]) -> ConfigurationSpace:
     statements = [text for line in lines if (text := line.partition("#")[0].strip())]
     declared = [text for text in statements if "|" not in text and not text.startswith("{")]
     _require_few(len(declared))
-    is_new = any(
-        text.split()[1:2] in (["real"], ["integer"], ["categorical"], ["ordinal"]) for text in declared
-    )
+    is_new = any(text.split()[1:2] in (["real"], ["integer"], ["categorical"], ["ordinal"]) for text in declared)
     space = (pcs_new if is_new else pcs).read(statements)
-    if skipped := [
-        text for text in declared if text.split()[0].partition("[")[0].partition("{")[0] not in space
-    ]:
-        raise InputError(
-            f"The line {skipped[0]!r} declares no parameter. Mend it, or make it a comment with #."
-        )
+    if skipped := [text for text in declared if text.split()[0].partition("[")[0].partition("{")[0] not in space]:
+        raise InputError(f"The line {skipped[0]!r} declares no parameter. Mend it, or make it a comment with #.")
     return space
 
 
@@ -133,9 +121,7 @@ def _parameter(name: str, entry: Any) -> Any:
     if "choices" in entry:
         return (OrdinalHyperparameter if entry.get("ordered") else Categorical)(name, entry["choices"])
     low, high, log = entry.get("low"), entry.get("high"), entry.get("log", False)
-    if not (
-        isinstance(low, int | float) and isinstance(high, int | float) and low < high and (low > 0 or not log)
-    ):
+    if not (isinstance(low, int | float) and isinstance(high, int | float) and low < high and (low > 0 or not log)):
         raise InputError(
             f"{name} needs `choices`, or numbers with low < high (and low > 0 on a log scale), not {entry}."
         )
@@ -147,17 +133,14 @@ def describe_space(source: ConfigurationSpace) -> list[str]:
     for parameter in Space(source).parameters:
         if isinstance(parameter, Numeric):
             what = (
-                f"{parameter.kind} from {parameter.lower:.6g} to {parameter.upper:.6g}"
-                + ", log scale" * parameter.log
+                f"{parameter.kind} from {parameter.lower:.6g} to {parameter.upper:.6g}" + ", log scale" * parameter.log
             )
         elif parameter.kind == "ordinal":
             what = f"a grid of {parameter.size} values from {parameter.values[0]} to {parameter.values[-1]}"
             what += ", log-spaced" * _is_log_spaced(parameter.values)
         else:
             what = "one of " + ", ".join(map(str, parameter.values[:12])) + ", ..." * (parameter.size > 12)
-        when = "".join(
-            f"; active if {str(c).partition(' | ')[2]}" for c in source.parent_conditions_of[parameter.name]
-        )
+        when = "".join(f"; active if {str(c).partition(' | ')[2]}" for c in source.parent_conditions_of[parameter.name])
         lines.append(f"  {parameter.name}: {what}{when}")
     return lines
 

@@ -38,9 +38,7 @@ def make_split(
             train, test = _hold_out(data, test_size, split_seed, stratify)
             parts = _fold(data, train, folds, fold_seed if shuffle else None, stratify)
     except ValueError as error:
-        raise InputError(
-            f"{len(data.y):,} rows cannot be split so: {error} Use fewer folds or more rows."
-        ) from error
+        raise InputError(f"{len(data.y):,} rows cannot be split so: {error} Use fewer folds or more rows.") from error
     split = Split(train, test, [(train[fit], train[validate]) for fit, validate in parts])
     _require_scorable(data, split)
     return split
@@ -53,18 +51,14 @@ def _hold_out(data: Dataset, share: float, seed: int, stratify: bool) -> tuple[R
         late = data.times[rows] >= data.times[rows[int(len(rows) * (1 - share))]]
         return _apart(data, rows[~late], rows[late]), rows[late]
     if data.groups is not None:
-        return next(
-            selection.GroupShuffleSplit(1, test_size=share, random_state=seed).split(rows, groups=data.groups)
-        )
+        return next(selection.GroupShuffleSplit(1, test_size=share, random_state=seed).split(rows, groups=data.groups))
     train, test = selection.train_test_split(
         rows, test_size=share, random_state=seed, stratify=data.y if stratify else None
     )
     return train, test
 
 
-def _fold(
-    data: Dataset, train: Rows, folds: Any, seed: int | None, stratify: bool
-) -> list[tuple[Rows, Rows]]:
+def _fold(data: Dataset, train: Rows, folds: Any, seed: int | None, stratify: bool) -> list[tuple[Rows, Rows]]:
     groups = None if data.groups is None else data.groups[train]
     if hasattr(folds, "split"):
         return list(folds.split(data.X[train], data.y[train], groups))
@@ -75,9 +69,7 @@ def _fold(
             (np.flatnonzero(moment <= past[-1]), np.flatnonzero((moment > past[-1]) & (moment <= future[-1])))
             for past, future in selection.TimeSeriesSplit(folds).split(moments)
         ]
-        return [
-            (fit[np.isin(train[fit], _apart(data, train[fit], train[later]))], later) for fit, later in parts
-        ]
+        return [(fit[np.isin(train[fit], _apart(data, train[fit], train[later]))], later) for fit, later in parts]
     if groups is None:
         kind = selection.StratifiedKFold if stratify else selection.KFold
     else:
@@ -112,14 +104,8 @@ def _require_scorable(data: Dataset, split: Split) -> None:
     for name, rows in parts.items():
         if len(rows) < 2:
             both = data.groups is not None and data.times is not None
-            cause = (
-                " Groups that go on through time leave no earlier rows: drop --group or --time."
-                if both
-                else ""
-            )
-            raise InputError(
-                f"There are {len(rows)} rows in {name}, and 2 are needed. Use fewer folds.{cause}"
-            )
+            cause = " Groups that go on through time leave no earlier rows: drop --group or --time." if both else ""
+            raise InputError(f"There are {len(rows)} rows in {name}, and 2 are needed. Use fewer folds.{cause}")
         if data.classes and not data.class_counts(rows).all():
             raise InputError(
                 f"A class is absent from {name} ({data.describe_classes(rows)}). Use fewer folds or another "

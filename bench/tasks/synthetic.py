@@ -47,17 +47,11 @@ def _box(*bounds: tuple[float, float]) -> ConfigurationSpace:
 
 def _branin(config: Config) -> float:
     x, y = _point(config)
-    return (
-        (y - 5.1 / (4 * np.pi**2) * x**2 + 5 / np.pi * x - 6) ** 2
-        + 10 * (1 - 1 / (8 * np.pi)) * np.cos(x)
-        + 10
-    )
+    return (y - 5.1 / (4 * np.pi**2) * x**2 + 5 / np.pi * x - 6) ** 2 + 10 * (1 - 1 / (8 * np.pi)) * np.cos(x) + 10
 
 
 def _hartmann(config: Config) -> float:
-    return -_HARTMANN_DEPTHS @ np.exp(
-        -(_HARTMANN_SCALES * (_point(config) - _HARTMANN_CENTRES) ** 2).sum(axis=1)
-    )
+    return -_HARTMANN_DEPTHS @ np.exp(-(_HARTMANN_SCALES * (_point(config) - _HARTMANN_CENTRES) ** 2).sum(axis=1))
 
 
 def _ackley(config: Config) -> float:
@@ -93,9 +87,7 @@ def _mixed_space() -> ConfigurationSpace:
         (Categorical("activation", ["step", "ramp", "curve"]), "deep"),
     ]
     space = ConfigurationSpace()
-    space.add(
-        family, Float("rate", (1e-5, 1.0), log=True), OrdinalHyperparameter("batch", [16, 32, 64, 128, 256])
-    )
+    space.add(family, Float("rate", (1e-5, 1.0), log=True), OrdinalHyperparameter("batch", [16, 32, 64, 128, 256]))
     for parameter, owner in owners:
         space.add(parameter, EqualsCondition(parameter, family, owner))
     return space
@@ -108,9 +100,7 @@ class Synthetic:
     space: Callable[[], ConfigurationSpace]
 
     def __call__(self) -> Task:
-        return Task(
-            self.name, self.function, self.space(), metric="value", anchors=shipped_anchors(self.name)
-        )
+        return Task(self.name, self.function, self.space(), metric="value", anchors=shipped_anchors(self.name))
 
 
 branin = Synthetic("branin", _branin, lambda: _box((-5.0, 10.0), (0.0, 15.0)))

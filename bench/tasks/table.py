@@ -16,9 +16,7 @@ from surrogates.contract import Array
 class Table:
     """Distinct configurations as vectors of `space`, with their scores (NaN: failed) and costs in seconds."""
 
-    def __init__(
-        self, space: ConfigurationSpace, configs: Sequence[Config], scores: Array, costs: Array
-    ) -> None:
+    def __init__(self, space: ConfigurationSpace, configs: Sequence[Config], scores: Array, costs: Array) -> None:
         self.space, self.configs, self.scores, self.costs = Space(space), list(configs), scores, costs
         self.rows = {repr(config): row for row, config in enumerate(self.configs)}
         self.features = self.space.features(self.space.encode_all(self.configs))
@@ -65,9 +63,7 @@ class TableTask(Task):
     def evaluate(self, config: Config, seed: int) -> Outcome:
         row = self.objective.row(config)
         score, cost = float(self.objective.scores[row]), float(self.objective.costs[row])
-        return Outcome(
-            self.to_loss(score), "" if math.isfinite(score) else "The table has no score here.", cost
-        )
+        return Outcome(self.to_loss(score), "" if math.isfinite(score) else "The table has no score here.", cost)
 
 
 def replay_task(name: str, table: Table, maximize: bool, **details: Any) -> TableTask:

@@ -37,16 +37,12 @@ class Task:
 
     def __post_init__(self) -> None:
         if not isinstance(self.name, str) or not self.name.strip():
-            raise InputError(
-                f"A task's name must be text, not {self.name!r}. Write Task(name, objective, space)."
-            )
+            raise InputError(f"A task's name must be text, not {self.name!r}. Write Task(name, objective, space).")
         if not callable(self.objective):
             raise InputError(f"The objective of {self.name} must be a function, not {self.objective!r:.80}.")
         self.arrays = Space(self.space)
         if self.anchors is not None and self.to_loss(self.anchors[0]) > self.to_loss(self.anchors[1]):
-            raise InputError(
-                f"anchors must be (best score, median score), but the best of {self.anchors} is worse."
-            )
+            raise InputError(f"anchors must be (best score, median score), but the best of {self.anchors} is worse.")
 
     def to_loss(self, score: float) -> float:
         """Also turns a loss back into a score."""

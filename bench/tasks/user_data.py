@@ -52,11 +52,10 @@ def understand(sheet: Sheet, target: str | int, roles: Roles) -> Dataset:
     features = [column for column in columns if not column.useless]
     left_out = {c.name: c.useless for c in columns if c.useless} | {n: aside[n] for n in names if n in aside}
     described = ", ".join(f"{name} ({why})" for name, why in left_out.items())
-    unused = [column for column in columns if column.useless == CONSTANT]
+    constants = sum(column.useless == CONSTANT for column in columns)
+    used = f" ({len(features):,} used)" if constants else ""
     if not features:
-        raise InputError(
-            f"No column is left to predict {target} from. Left out: {described or 'none'}. Use --keep."
-        )
+        raise InputError(f"No column is left to predict {target} from. Left out: {described or 'none'}. Use --keep.")
     X = np.empty((len(y), len(features)), np.float32, order="F")
     for position, column in enumerate(features):
         require_finite(column, sheet.frame.index)
@@ -70,13 +69,9 @@ def understand(sheet: Sheet, target: str | int, roles: Roles) -> Dataset:
         {c.name: tuple(c.values.categories) for c in features if c.is_categorical},
         _ranks(sheet, group, "group"),
         _ranks(sheet, time, "time"),
-        tuple(
-            n for n, why in left_out.items() if why in (ID, FREE_TEXT, "the groups", "the time", "as asked")
-        ),
+        tuple(n for n, why in left_out.items() if why in (ID, FREE_TEXT, "the groups", "the time", "as asked")),
     )
-    sheet.notes.append(
-        f"{len(y):,} rows, {len(features) + len(unused):,} features{unused and f' ({len(features):,} used)' or ''}. Target {target}: {kind}"
-    )
+    sheet.notes.append(f"{len(y):,} rows, {len(features) + constants:,} features{used}. Target {target}: {kind}")
     if data.is_binary:
         sheet.notes.append(f"The positive class is {classes[1]} (--positive changes that).")
     if data.categories:
@@ -84,13 +79,9 @@ def understand(sheet: Sheet, target: str | int, roles: Roles) -> Dataset:
     if left_out:
         sheet.notes.append(f"Left out: {described}. --keep brings one back.")
     if dates := [name for name, why in left_out.items() if why == DATES]:
-        sheet.notes.append(
-            f"{dates[0]} holds dates. If the model is to predict later rows, give --time {dates[0]!r}."
-        )
+        sheet.notes.append(f"{dates[0]} holds dates. If the model is to predict later rows, give --time {dates[0]!r}.")
     if leaks := _leaks(data):
-        sheet.notes.append(
-            f"{_some(leaks)} alone nearly predicts {target}. If it is not known beforehand, --drop it."
-        )
+        sheet.notes.append(f"{_some(leaks)} alone nearly predicts {target}. If it is not known beforehand, --drop it.")
     return data
 
 
@@ -107,9 +98,7 @@ def _target(sheet: Sheet, name: str, roles: Roles, categorical: bool) -> tuple[A
     require_finite(Column(name, values), sheet.frame.index)
     distinct = np.unique(values)
     if len(distinct) < 2:
-        raise InputError(
-            f"The target {name} has one value only, so there is nothing to predict. Check --target."
-        )
+        raise InputError(f"The target {name} has one value only, so there is nothing to predict. Check --target.")
     # Whole numbers that count up from 0 or 1 are usually codes. Others, such as grades 3 to 8, are quantities.
     codes = len(distinct) <= 20 and distinct[0] in (0, 1) and (np.diff(distinct) == 1).all()
     guess = "classification" if column.is_categorical or len(distinct) == 2 or codes else "regression"
@@ -144,9 +133,7 @@ def _keep_rows(sheet: Sheet, values: Any, wanted: Any, reason: str) -> Any:
         sheet.notes.append(f"Left out {(~wanted).sum():,} rows {reason}.")
         sheet.frame = sheet.frame[wanted]
     if wanted.sum() < FEWEST_ROWS:
-        raise InputError(
-            f"{sheet.name} has {wanted.sum()} usable rows, and at least {FEWEST_ROWS} are needed."
-        )
+        raise InputError(f"{sheet.name} has {wanted.sum()} usable rows, and at least {FEWEST_ROWS} are needed.")
     return values[wanted]
 
 
@@ -155,19 +142,13 @@ def _labels(sheet: Sheet, column: Column, distinct: Array) -> list[Any]:
     cells = sheet.frame[column.name]
     if not column.is_categorical:
         truths = isinstance(cells.iloc[0], bool | np.bool_)
-        return [
-            bool(value) if truths else int(value) if value % 1 == 0 else float(value) for value in distinct
-        ]
-    written = {
-        category(cell): cell for cell in cells.drop_duplicates().tolist() if isinstance(cell, int | float)
-    }
+        return [bool(value) if truths else int(value) if value % 1 == 0 else float(value) for value in distinct]
+    written = {category(cell): cell for cell in cells.drop_duplicates().tolist() if isinstance(cell, int | float)}
     labels = [column.values.categories[int(code)] for code in distinct]
     spellings: dict[str, str] = {}
     for label in labels:
         if len(label) > 1 and (other := spellings.setdefault(label.casefold(), label)) != label:
-            raise InputError(
-                f"The target {column.name} has both {other!r} and {label!r}. Spell each class one way."
-            )
+            raise InputError(f"The target {column.name} has both {other!r} and {label!r}. Spell each class one way.")
     return [written.get(label, label) for label in labels]
 
 
@@ -188,13 +169,9 @@ def _ranks(sheet: Sheet, name: str | None, role: str) -> Any:
         return None
     column = typed(sheet, name, categorical=role == "group")
     if role == "time" and column.is_categorical:
-        raise InputError(
-            f"The time column {name} must hold dates or numbers, not {column.values.categories[0]!r}."
-        )
+        raise InputError(f"The time column {name} must hold dates or numbers, not {column.values.categories[0]!r}.")
     if (blank := pd.isna(column.values)).any():
-        raise InputError(
-            f"Row {sheet.frame.index[blank.argmax()]} has no {name}, but every row needs its {role}."
-        )
+        raise InputError(f"Row {sheet.frame.index[blank.argmax()]} has no {name}, but every row needs its {role}.")
     return np.unique(column.numbers(), return_inverse=True)[1]
 
 

@@ -74,9 +74,7 @@ def read_table(
     else:
         values = {name: _values_for(space[name], sheet, find_column(names, name)) for name in space}
     table = _merged(space, _configs(space, values, sheet), scores, costs, sheet)
-    sheet.notes.append(
-        f"{len(table.configs):,} configurations. Score: {score}. Cost: {cost or 'none (see --cost)'}."
-    )
+    sheet.notes.append(f"{len(table.configs):,} configurations. Score: {score}. Cost: {cost or 'none (see --cost)'}.")
     sheet.notes += describe_space(space)
     return table
 
@@ -99,9 +97,7 @@ def _parameter_columns(sheet: Sheet, chosen: list[str], candidates: list[str]) -
         sheet.notes.append(f"Left out: {', '.join(left_out)}. --parameter names the parameters instead.")
     columns = [column for column in columns if not column.useless and not pd.isna(column.values).all()]
     if not columns:
-        raise InputError(
-            f"{sheet.name} has no parameter columns beside its score. Name them with --parameter."
-        )
+        raise InputError(f"{sheet.name} has no parameter columns beside its score. Name them with --parameter.")
     return columns
 
 
@@ -109,9 +105,7 @@ def _plain_values(column: Column) -> list[Any]:
     """None stands for a blank."""
     if column.is_categorical:
         return [value if isinstance(value, str) else None for value in column.values]
-    whole = (
-        not (column.values[~np.isnan(column.values)] % 1).any() and np.nanmax(np.abs(column.values)) < 2**53
-    )
+    whole = not (column.values[~np.isnan(column.values)] % 1).any() and np.nanmax(np.abs(column.values)) < 2**53
     # A grid's 0.6 is often written 5.999999999999999778e-01, and read as its neighbour.
     return [None if v != v else int(v) if whole else float(f"{v:.14g}") for v in column.values.tolist()]
 
@@ -143,9 +137,7 @@ def _parameter(name: str, cells: list[Any]) -> Any:
     if isinstance(distinct[0], str) or len(distinct) == 1:
         return Categorical(name, distinct)
     whole = isinstance(distinct[0], int)
-    if len(distinct) <= min(MOST_GRID_VALUES, len(present) / 2) and not (
-        whole and (np.diff(distinct) == 1).all()
-    ):
+    if len(distinct) <= min(MOST_GRID_VALUES, len(present) / 2) and not (whole and (np.diff(distinct) == 1).all()):
         return OrdinalHyperparameter(name, distinct)
     low, high, middle = distinct[0], distinct[-1], float(np.median(present))
     log = bool(
@@ -175,10 +167,7 @@ def _values_for(parameter: Any, sheet: Sheet, name: str) -> list[Any]:
     """A column's cells as the values of a given parameter."""
     cells = sheet.frame[name]
     if hasattr(parameter, "lower"):
-        return [
-            None if v != v else v
-            for v in as_numbers(cells, sheet.decimal, sheet.missing, required=True).tolist()
-        ]
+        return [None if v != v else v for v in as_numbers(cells, sheet.decimal, sheet.missing, required=True).tolist()]
     choices = getattr(parameter, "choices", None) or getattr(parameter, "sequence", None) or [parameter.value]
     known = {category(choice): choice for choice in choices}
     return [None if pd.isna(cell) else known.get(category(cell), cell) for cell in cells.tolist()]
@@ -194,16 +183,12 @@ def _configs(source: ConfigurationSpace, values: dict[str, list[Any]], sheet: Sh
         raise InputError(f"A row of {sheet.name} does not fit the space. {error}") from error
 
 
-def _merged(
-    space: ConfigurationSpace, configs: list[Config], scores: Array, costs: Array, sheet: Sheet
-) -> Table:
+def _merged(space: ConfigurationSpace, configs: list[Config], scores: Array, costs: Array, sheet: Sheet) -> Table:
     keys = pd.Series([repr(config) for config in configs])
     if failed := int(np.isnan(scores).sum()):
         sheet.notes.append(f"{failed:,} rows have no score, and replay as failed trials.")
     if (repeats := keys.duplicated()).any():
-        sheet.notes.append(
-            f"{repeats.sum():,} rows repeat a configuration, which gets the mean of its scores."
-        )
+        sheet.notes.append(f"{repeats.sum():,} rows repeat a configuration, which gets the mean of its scores.")
         means = pd.DataFrame({"score": scores, "cost": costs}).groupby(keys, sort=False).mean()
         configs = [configs[row] for row in np.flatnonzero(~repeats)]
         scores, costs = means["score"].to_numpy(), means["cost"].to_numpy()

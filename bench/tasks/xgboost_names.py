@@ -49,8 +49,6 @@ def canonical(settings: Mapping[str, Any]) -> dict[str, Any]:
         if key not in PARAMETERS:
             raise unknown("XGBoost parameter", name, sorted(PARAMETERS | set(ALIASES)))
         if key in result:
-            raise InputError(
-                f"{name} is another name for {key}, which is given already. Keep one of the two."
-            )
+            raise InputError(f"{name} is another name for {key}, which is given already. Keep one of the two.")
         result[key] = value
     return result

@@ -31,9 +31,7 @@ def xgboost_task(
     if space is None:
         space = without(default_space(data), objective.fixed)
     elif both := canonical(dict.fromkeys(space)).keys() & objective.fixed.keys():
-        raise InputError(
-            f"{', '.join(sorted(both))} cannot be both fixed and in the space. Keep one of the two."
-        )
+        raise InputError(f"{', '.join(sorted(both))} cannot be both fixed and in the space. Keep one of the two.")
     return Task(
         name,
         objective,

@@ -23,9 +23,7 @@ def threshold_rule(data: Dataset, rule: str | float) -> Metric | float:
             return 0.5
         metric, y = choose_metric(data, str(rule)), np.array([0.0, 0.0, 1.0, 1.0])
         if len({metric(y, np.array([0.1, 0.4, 0.6, 0.9]), cut) for cut in (0.2, 0.5, 0.7)}) == 1:
-            raise InputError(
-                f"{rule} does not depend on a threshold. Choose f1, accuracy or the like."
-            ) from None
+            raise InputError(f"{rule} does not depend on a threshold. Choose f1, accuracy or the like.") from None
         return metric
     if not 0 < value < 1:
         raise InputError(f"--threshold is a metric's name or a probability above 0 and below 1, not {rule}.")

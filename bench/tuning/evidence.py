@@ -58,14 +58,11 @@ class Evidence:
         folds = [threads.submit(self._train_fold, contenders, fold) for fold in cv.folds]
         finals = {name: threads.submit(cv.train, given, cv.split.train) for name, given in contenders.items()}
         rivals = {
-            n: [threads.submit(rival_predictions, n, cv.data, *part) for part in self.parts]
-            for n in (FOREST, LINEAR)
+            n: [threads.submit(rival_predictions, n, cv.data, *part) for part in self.parts] for n in (FOREST, LINEAR)
         }
         weighted = {weight: threads.submit(self._weighted, weight) for weight in self._weights()}
         curve_folds = cv.folds if len(cv.split.train) <= MOST_ROWS_FOR_ALL_FOLDS else cv.folds[-2:]
-        smaller: list[Future[Any]] = [
-            threads.submit(self._on_share, share, f) for share in SHARES for f in curve_folds
-        ]
+        smaller: list[Future[Any]] = [threads.submit(self._on_share, share, f) for share in SHARES for f in curve_folds]
 
         self._folds = [future.result() for future in folds]
         self.boosters = {name: future.result() for name, future in finals.items()}
@@ -100,15 +97,10 @@ class Evidence:
         metrics = {name: Metric(scorer, classes) for name, scorer in scorers.items()}
         models = {name: (made, self._threshold(name)) for name, made in self.predictions.items()}
         if self.data.is_binary:
-            models = {
-                SAVED: ([schema.calibrated(p) for p in self.predictions[TUNED]], schema.threshold)
-            } | models
+            models = {SAVED: ([schema.calibrated(p) for p in self.predictions[TUNED]], schema.threshold)} | models
         rows = [
             {"model": name, "split": "folds" if part < len(self.cv.folds) else "test"}
-            | {
-                key: metric(self.data.y[self.parts[part][1]], predicted, threshold)
-                for key, metric in metrics.items()
-            }
+            | {key: metric(self.data.y[self.parts[part][1]], predicted, threshold) for key, metric in metrics.items()}
             for name, (made, threshold) in models.items()
             for part, predicted in enumerate(made)
         ]
@@ -123,15 +115,12 @@ class Evidence:
     def gain_on_test(self) -> tuple[float, float]:
         """A 95% interval for tuned minus default in the task's metric, by resampling the test rows."""
         y, rng = self.data.y[self.cv.split.test], np.random.default_rng(0)
-        strata = [np.flatnonzero(y == label) for label in range(len(self.data.classes))] or [
-            np.arange(len(y))
-        ]
+        strata = [np.flatnonzero(y == label) for label in range(len(self.data.classes))] or [np.arange(len(y))]
         gains = []
         for _ in range(min(400, max(40, 4_000_000 // len(y)))):
             rows = np.concatenate([rng.choice(stratum, len(stratum)) for stratum in strata])
             tuned, default = (
-                self.cv.metric(y[rows], self.predictions[n][-1][rows], self._threshold(n))
-                for n in (TUNED, DEFAULT)
+                self.cv.metric(y[rows], self.predictions[n][-1][rows], self._threshold(n)) for n in (TUNED, DEFAULT)
             )
             gains.append(tuned - default)
         low, high = np.percentile(gains, [2.5, 97.5])
@@ -157,18 +146,14 @@ class Evidence:
             found = booster.get_score(importance_type="weight" if linear else "gain")
             sizes = np.array([np.abs(found.get(f"f{i}", 0.0)).sum() for i in range(len(self.data.columns))])
             columns[name] = sizes / (sizes.sum() or 1.0)
-        return pd.DataFrame(columns, pd.Index(self.data.columns, name="feature")).sort_values(
-            TUNED, ascending=False
-        )
+        return pd.DataFrame(columns, pd.Index(self.data.columns, name="feature")).sort_values(TUNED, ascending=False)
 
     def confusion(self, schema: Schema) -> pd.DataFrame:
         """Of the saved model on the test split: truth down, prediction across, the rarest class first."""
         order = np.argsort(self.data.class_counts(), kind="stable")
         decided = decide(schema.calibrated(self.predictions[TUNED][-1]), schema.threshold)
         labels = [self.data.classes[i] for i in order]
-        return pd.DataFrame(
-            confusion_matrix(self.data.y[self.cv.split.test], decided, labels=order), labels, labels
-        )
+        return pd.DataFrame(confusion_matrix(self.data.y[self.cv.split.test], decided, labels=order), labels, labels)
 
     @cached_property
     def thresholds(self) -> pd.DataFrame:
@@ -201,17 +186,13 @@ class Evidence:
         count = max(1, round(len(y) / 10))
         cut = np.sort(scores)[-count]
         above = scores > cut  # rows tied at the cut share the places that are left
-        return float(y[above].sum() + (count - above.sum()) * y[scores == cut].mean()) / count, float(
-            y.mean()
-        )
+        return float(y[above].sum() + (count - above.sum()) * y[scores == cut].mean()) / count, float(y.mean())
 
     def _threshold(self, name: str) -> float:
         return (self.settings if name == TUNED else self.cv.fixed).get("threshold", 0.5)
 
     def _score(self, name: str, part: int) -> float:
-        return self.cv.metric(
-            self.data.y[self.parts[part][1]], self.predictions[name][part], self._threshold(name)
-        )
+        return self.cv.metric(self.data.y[self.parts[part][1]], self.predictions[name][part], self._threshold(name))
 
     def _train_fold(self, contenders: Mapping[str, Mapping[str, Any]], fold: int) -> dict[str, _Fold]:
         return {name: self._traced(settings, fold) for name, settings in contenders.items()}
@@ -244,7 +225,5 @@ class Evidence:
         if len(rows) < 5 or (self.data.classes and not self.data.class_counts(rows).all()):
             return None
         booster = self.cv.train(self.settings, rows)
-        training, validation = (
-            self.cv.score(self.settings, r, self.cv.predict(booster, r)) for r in (rows, validate)
-        )
+        training, validation = (self.cv.score(self.settings, r, self.cv.predict(booster, r)) for r in (rows, validate))
         return share, len(rows), training, validation

@@ -45,9 +45,7 @@ def learning_curve(points: pd.DataFrame, metric: str) -> Figure:
     figure, (axes,) = panels(1, height=2.6)
     grouped = points.groupby("share")
     for part, look in _PARTS.items():
-        _band(
-            axes, grouped["rows"].mean(), grouped[part].mean(), grouped[part].std(ddof=0), marker="o", **look
-        )
+        _band(axes, grouped["rows"].mean(), grouped[part].mean(), grouped[part].std(ddof=0), marker="o", **look)
     axes.set(xlabel="training rows", ylabel=metric)
     legend(figure, _PARTS)
     return figure

@@ -78,11 +78,7 @@ class Schema(BaseModel):
                     f"{column} has categories that training never saw, such as {unseen[0]!r}. They count as missing."
                 )
             return np.append(np.where(codes < 0, np.nan, codes), np.nan)[given.codes]
-        values = (
-            as_days(cells)
-            if is_dates(cells)
-            else as_numbers(cells, sheet.decimal, sheet.missing, required=True)
-        )
+        values = as_days(cells) if is_dates(cells) else as_numbers(cells, sheet.decimal, sheet.missing, required=True)
         require_finite(Column(column, values), cells.index)
         return values
 
@@ -121,9 +117,7 @@ class TunedModel(BaseEstimator):
                 pd.Index(schema.classes, dtype=object).get_indexer(np.asarray(y, dtype=object)),
             )
             if (y < 0).any():
-                raise InputError(
-                    f"The label {labels[y.argmin()]!r} is not among the classes {schema.classes}."
-                )
+                raise InputError(f"The label {labels[y.argmin()]!r} is not among the classes {schema.classes}.")
         matrix = make_matrix(self._encode(X), y, schema.feature_types, bins_of(schema.settings))
         self.booster_ = boost(schema.settings, len(schema.classes), matrix)
         return self
@@ -137,9 +131,7 @@ class TunedModel(BaseEstimator):
     def save(self, folder: Path) -> Path:
         booster = self.booster_.copy()
         booster.set_attr(**{_ATTRIBUTE: self.schema.model_dump_json()})
-        if not any(
-            re.search(r'[\[\]<"\\]', column) for column in self.schema.columns
-        ):  # XGBoost refuses these
+        if not any(re.search(r'[\[\]<"\\]', column) for column in self.schema.columns):  # XGBoost refuses these
             booster.feature_names = self.schema.columns
         return write_file(folder / FILE, bytes(booster.save_raw("json")))
 
@@ -147,9 +139,7 @@ class TunedModel(BaseEstimator):
         frame = frame_of(X)
         if not isinstance(X, pd.DataFrame | dict):
             if frame.shape[1] != self.n_features_in_:
-                raise InputError(
-                    f"The array has {frame.shape[1]} columns; the model takes {self.schema.columns}."
-                )
+                raise InputError(f"The array has {frame.shape[1]} columns; the model takes {self.schema.columns}.")
             frame.columns = self.schema.columns
         return self.schema.encode(
             Sheet(frame, "the data", None, ReadOptions(missing=self.schema.missing).missing_marks, [])
@@ -189,13 +179,9 @@ def load_model(place: str | Path) -> TunedRegressor | TunedClassifier:
         content = file.read_bytes()
         stored = json.loads(json.loads(content)["learner"]["attributes"][_ATTRIBUTE])
         if stored["format"] > FORMAT:
-            raise InputError(
-                f"{file} has the newer format {stored['format']}. Upgrade surrobench to open it."
-            )
+            raise InputError(f"{file} has the newer format {stored['format']}. Upgrade surrobench to open it.")
         return as_model(Schema(**stored), xgboost.Booster(model_file=bytearray(content)))
     except InputError:
         raise
     except (OSError, ValueError, KeyError, TypeError, ValidationError) as error:
-        raise InputError(
-            f"{file} is damaged, or was not saved by `surrobench tune`. It was left as it is."
-        ) from error
+        raise InputError(f"{file} is damaged, or was not saved by `surrobench tune`. It was left as it is.") from error

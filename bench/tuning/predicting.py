@@ -27,13 +27,12 @@ def predict(
         raise unknown("option", key, known)
     if out is not None and isinstance(data, str | Path) and Path(out).resolve() == Path(data).resolve():
         raise InputError(f"--out is the input file {data}, which would be lost. Choose another name.")
-    options = ReadOptions(**{"missing": schema.missing} | reading)
+    reading.setdefault("missing", schema.missing)
+    options = ReadOptions(**reading)
     # IDs are read as text, so that 007 stays 007.
     sheet = read_sheet(data, options, schema.columns, as_text=[*schema.identifiers, *ids])
     outputs = model.outputs(schema.encode(sheet))
-    wanted = {folded(name) for name in schema.identifiers} | {
-        folded(find_column(sheet.frame, name)) for name in ids
-    }
+    wanted = {folded(name) for name in schema.identifiers} | {folded(find_column(sheet.frame, name)) for name in ids}
     carried = sheet.frame[[name for name in sheet.frame if folded(name) in wanted]]
     columns: dict[str, Any] = {"prediction": outputs.astype(np.float32)}
     if schema.classes:

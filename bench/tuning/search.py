@@ -20,9 +20,7 @@ ROUND_COUNTS = 16
 
 def cross_validation_of(task: Task) -> CrossValidation:
     if not isinstance(task.objective, CrossValidation):
-        raise InputError(
-            f"{task.name} has no dataset to train XGBoost on. Give --data, or a task such as boston."
-        )
+        raise InputError(f"{task.name} has no dataset to train XGBoost on. Give --data, or a task such as boston.")
     return task.objective
 
 
@@ -36,18 +34,14 @@ class TuningTask(Task):
     @classmethod
     def of(cls, task: Task, threads: Executor | None) -> "TuningTask":
         cross_validation_of(task)
-        tuning = cls(
-            **{field.name: getattr(task, field.name) for field in fields(task)}
-            | {"test": None, "anchors": None}
-        )
+        tuning = cls(**{field.name: getattr(task, field.name) for field in fields(task)})
+        tuning.test = tuning.anchors = None  # the report scores the test split, and shorter trainings move the floor
         tuning.threads, tuning.start = threads, _nearest_to_defaults(task)
         return tuning
 
     def evaluate(self, config: Config, seed: int) -> Outcome:
         settings = canonical(config)
-        if (
-            config == self.start
-        ):  # a log scale cannot reach the default of 0, so its lower bound stands for it
+        if config == self.start:  # a log scale cannot reach the default of 0, so its lower bound stands for it
             logs = [ALIASES.get(p.name, p.name) for p in self.arrays.parameters if getattr(p, "log", False)]
             settings |= {name: 0.0 for name in logs if DEFAULTS.get(name) == 0 and name in settings}
         outcome = attempt(self._best_round_count, settings)
@@ -58,13 +52,9 @@ class TuningTask(Task):
         rounds = [0]
         if "n_estimators" in settings and shares_prefixes(self.objective.settings(settings)):
             most = settings["n_estimators"]
-            rounds = np.unique(
-                np.geomspace(max(1, most / 12), most, ROUND_COUNTS).round().astype(int)
-            ).tolist()
+            rounds = np.unique(np.geomspace(max(1, most / 12), most, ROUND_COUNTS).round().astype(int)).tolist()
         each = self.threads.map if self.threads else map
-        scores = list(
-            each(lambda fold: self.objective.fold_scores(settings, fold, rounds), self.objective.folds)
-        )
+        scores = list(each(lambda fold: self.objective.fold_scores(settings, fold, rounds), self.objective.folds))
         losses = [self.to_loss(float(mean)) for mean in np.mean(scores, axis=0)]
         if count := rounds[int(np.argmin(losses))]:
             settings["n_estimators"] = count

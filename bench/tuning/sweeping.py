@@ -62,12 +62,8 @@ class Sweep(Shown):
     def report(self, format: str = "html") -> Path:
         """Writes sweep.html, or "md", "latex" or "csv", into the folder, and returns the file."""
         sections = [
-            Section(
-                "The best points", [*self.summary().tables, *([] if format == "csv" else [self._plot()])]
-            ),
-            Section(
-                "Every point", [self._table("points", "The mean and the variance over the folds", self.table)]
-            ),
+            Section("The best points", [*self.summary().tables, *([] if format == "csv" else [self._plot()])]),
+            Section("Every point", [self._table("points", "The mean and the variance over the folds", self.table)]),
             Section("How it was made", self._about),
         ]
         return write_document(
@@ -125,7 +121,8 @@ def sweep(
     held = {name: value for name, value in cv.settings(base).items() if name not in canonical(values)}
     about: list[Block] = [
         Text(
-            f"{built.name}, with XGBoost's defaults except for {held}. The generalisation error is (1 − mean R²)² + variance."
+            f"{built.name}, with XGBoost's defaults except for {held}. The generalisation error is (1 − "
+            "mean R²)² + variance."
         )
     ]
     if command := command_line("sweep", {"task": task, **options, "params": params, "around": around}):
@@ -136,23 +133,15 @@ def sweep(
 
 def _values(params: Mapping[str, Any]) -> dict[str, list[Any]]:
     if len(canonical(params)) not in (1, 2):
-        raise InputError(
-            f"A sweep varies one or two parameters, not {len(params)}. Hold the others with --set."
-        )
+        raise InputError(f"A sweep varies one or two parameters, not {len(params)}. Hold the others with --set.")
     values = {}
     for name, given in params.items():
         listed = (
-            literals(given)
-            if isinstance(given, str)
-            else [given]
-            if np.isscalar(given)
-            else given[: MOST_VALUES + 1]
+            literals(given) if isinstance(given, str) else [given] if np.isscalar(given) else given[: MOST_VALUES + 1]
         )
         values[name] = list(dict.fromkeys(map(plain_value, listed)))
     if not 0 < (count := math.prod(map(len, values.values()))) <= MOST_VALUES:
-        raise InputError(
-            f"The sweep has {count:,} points, but must have 1 to {MOST_VALUES:,}. Change its steps."
-        )
+        raise InputError(f"The sweep has {count:,} points, but must have 1 to {MOST_VALUES:,}. Change its steps.")
     return values
 
 
@@ -171,9 +160,7 @@ def _scores(cv: CrossValidation, points: list[dict[str, Any]], jobs: int | None,
         rounds = point["n_estimators"]
         if not isinstance(rounds, int) or rounds < 1:
             raise InputError(f"n_estimators must be a whole number from 1, not {rounds!r}.")
-        trainings[json.dumps(point | {"n_estimators": 0} if shares_prefixes(point) else point)][rounds] = (
-            index
-        )
+        trainings[json.dumps(point | {"n_estimators": 0} if shares_prefixes(point) else point)][rounds] = index
     scores = np.empty((len(points), len(cv.folds)))
     with thread_pool(jobs) as threads:
         for done, by_rounds in enumerate(trainings.values(), 1):
@@ -181,9 +168,7 @@ def _scores(cv: CrossValidation, points: list[dict[str, Any]], jobs: int | None,
             longest, counts = points[by_rounds[rounds[-1]]], [*rounds[:-1], 0]
             futures = [threads.submit(cv.fold_scores, longest, fold, counts) for fold in cv.folds]
             try:
-                scores[[by_rounds[count] for count in rounds]] = np.transpose(
-                    [future.result() for future in futures]
-                )
+                scores[[by_rounds[count] for count in rounds]] = np.transpose([future.result() for future in futures])
             except ValueError as error:
                 raise InputError(f"XGBoost cannot train with {longest}. {describe(error)}") from error
             if progress:

@@ -34,9 +34,7 @@ class Tuned(Shown):
         self.scores = evidence.scores(model.schema)
         self.importances, self.thresholds = evidence.importances, evidence.thresholds
         self.learning_curve, self.loss_curves = evidence.learning_curve, evidence.loss_curves
-        self.confusion: pd.DataFrame | None = (
-            evidence.confusion(model.schema) if evidence.data.classes else None
-        )
+        self.confusion: pd.DataFrame | None = evidence.confusion(model.schema) if evidence.data.classes else None
         self._report = TuningReport(evidence, model.schema, self.scores, results, rule)
         self._written: dict[str, Path] = {}
 

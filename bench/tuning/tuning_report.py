@@ -56,20 +56,24 @@ class TuningReport:
             Section("Its mistakes", self._mistakes()),
             provenance(self._results.records),
         ]
-        return Document(
-            f"XGBoost tuned on {self._results.records.command['name']}", [s for s in sections if s.blocks]
-        )
+        return Document(f"XGBoost tuned on {self._results.records.command['name']}", [s for s in sections if s.blocks])
 
     @cached_property
     def _verdict(self) -> list[Text]:
         evidence, sign = self._evidence, 1 if self._metric.maximize else -1
         tuned, default = evidence.on_test(TUNED), evidence.on_test(DEFAULT)
         low, high = evidence.gain_on_test()
-        numbers = f"On {len(self._split.test):,} rows that the search never saw, {self._label} is {plain(tuned, 4)} tuned and {plain(default, 4)} with the defaults."
+        numbers = (
+            f"On {len(self._split.test):,} rows that the search never saw, {self._label} is {plain(tuned, 4)} "
+            f"tuned and {plain(default, 4)} with the defaults."
+        )
         if sign * tuned <= sign * default:
             lead = f"Tuning did not beat XGBoost's defaults. {numbers}"
         else:
-            lead = f"Tuning beat XGBoost's defaults{', though by a gap that could be luck' * (low <= 0 <= high)}. {numbers}"
+            lead = (
+                f"Tuning beat XGBoost's defaults{', though by a gap that could be luck' * (low <= 0 <= high)}. "
+                f"{numbers}"
+            )
         meaning = f" is {_MEANINGS[self._metric.name]}; it" if self._metric.name in _MEANINGS else ""
         sentences = [
             f"The model predicts {evidence.data.target} from {counted(len(evidence.data.columns), 'column')}.",
@@ -82,7 +86,8 @@ class TuningReport:
         if evidence.data.is_binary:
             saved = self._scores.loc[SAVED, "test"]
             sentences.append(
-                f"The saved model finds {percent(saved['recall'])} of the rows of class {evidence.data.classes[1]}, and "
+                f"The saved model finds {percent(saved['recall'])} of the rows of class "
+                f"{evidence.data.classes[1]}, and "
                 f"is right on {percent(saved['accuracy'])} of all rows."
             )
         return [Text(lead, lead=True), Text(" ".join(sentences))]
@@ -90,21 +95,15 @@ class TuningReport:
     def _score_table(self, split: str) -> Table:
         scores = self._scores.xs(split, level="split")
         rows = [(model, *(plain(value, 4) for value in row)) for model, row in scores.iterrows()]
-        caption = (
-            "On the test split" if split == "test" else f"As a mean over the {len(self._split.folds)} folds"
-        )
-        return Table(
-            f"scores-{split}", caption, ("model", *map(metric_label, scores)), rows, scores.reset_index()
-        )
+        caption = "On the test split" if split == "test" else f"As a mean over the {len(self._split.folds)} folds"
+        return Table(f"scores-{split}", caption, ("model", *map(metric_label, scores)), rows, scores.reset_index())
 
     def _about_scores(self) -> Text:
         sentences = [
             "The search chose the tuned model for its score on the folds, so only the test split is fair to all."
         ]
         if self._evidence.data.is_binary:
-            sentences.append(
-                f'"{SAVED}" has its own threshold and calibration, and the others decide at 0.5.'
-            )
+            sentences.append(f'"{SAVED}" has its own threshold and calibration, and the others decide at 0.5.')
         elif self._evidence.data.classes:
             sentences.append("Recall, AUC and average precision are means over the classes.")
         if len(self._split.train) > MOST_ROWS_FOR_A_TREE:
@@ -122,9 +121,7 @@ class TuningReport:
 
     def _search(self) -> list[Block]:
         trials, failed = self._results.trials, int(self._results.trials["loss"].isna().sum())
-        drawing = figures.trajectory(
-            trials, self._label, self._metric.maximize, self._evidence.on_folds(DEFAULT)
-        )
+        drawing = figures.trajectory(trials, self._label, self._metric.maximize, self._evidence.on_folds(DEFAULT))
         return [
             Plot("trajectory", "Each dot is one configuration; the worst lie outside the picture.", drawing),
             Text(
@@ -145,9 +142,7 @@ class TuningReport:
             "validation loss does not, the model is learning noise."
         )
         return [
-            Plot(
-                "learning-curve", learning, figures.learning_curve(self._evidence.learning_curve, self._label)
-            ),
+            Plot("learning-curve", learning, figures.learning_curve(self._evidence.learning_curve, self._label)),
             Plot(
                 "loss-curves",
                 losses,
@@ -176,9 +171,7 @@ class TuningReport:
         matrix = self._evidence.confusion(schema)
         rows = [(f"truly {label}", *(f"{count:,}" for count in row)) for label, row in matrix.iterrows()]
         header = ("", *(f"predicted {label}" for label in matrix))
-        confusion = Table(
-            "confusion", "The saved model on the test split", header, rows, folded=len(rows) > 12
-        )
+        confusion = Table("confusion", "The saved model on the test split", header, rows, folded=len(rows) > 12)
         if not data.is_binary:
             return [confusion]
         why = (
@@ -192,14 +185,18 @@ class TuningReport:
         top, overall = self._evidence.top_tenth()
         table = self._evidence.thresholds
         cells = [(f"{r[0]:g}", f"{r[1]:g}", *map(plain, r[2:6])) for r in table.itertuples(index=False)]
-        caption = "Other weights and thresholds, on the test split and on raw probabilities. To look at, not to choose from."
+        caption = (
+            "Other weights and thresholds, on the test split and on raw probabilities. To look at, not to choose from."
+        )
         return [
             Text(
-                f"A row counts as {data.classes[1]} when its probability is above {plain(schema.threshold)}, {why}.{calibrated}"
+                f"A row counts as {data.classes[1]} when its probability is above "
+                f"{plain(schema.threshold)}, {why}.{calibrated}"
             ),
             confusion,
             Text(
-                f"Of the top-scored tenth of the test rows, {percent(top)} are {data.classes[1]}, against {percent(overall)} of all."
+                f"Of the top-scored tenth of the test rows, {percent(top)} are {data.classes[1]}, against "
+                f"{percent(overall)} of all."
             ),
             Table(
                 "thresholds",

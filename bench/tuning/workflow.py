@@ -63,9 +63,7 @@ def tune(
         "surrogate": surrogate,
         "seed": seed,
     }
-    recipe = {
-        "command": command_line("tune", given | {"threshold": None if threshold == "f1" else threshold})
-    }
+    recipe = {"command": command_line("tune", given | {"threshold": None if threshold == "f1" else threshold})}
     with thread_pool(jobs) as threads:
         # A timeout moves evaluations into a child process, where the folds then run one by one.
         tuning = TuningTask.of(one_task(task, options), None if timeout else threads)
@@ -79,9 +77,7 @@ def tune(
         budget = trials if trials is not None else MOST_TRIALS if seconds else DEFAULT_TRIALS
         seeds = [whole_number("seed", seed, 0, 2**32 - 1)]
         plan = Plan(tuning.name, [tuning], [contestant], seeds, budget, seconds, [tuning.start], True, recipe)
-        results = _search(
-            plan, folder, Execution(1, timeout, new_versions=new_versions, progress=progress), digest
-        )
+        results = _search(plan, folder, Execution(1, timeout, new_versions=new_versions, progress=progress), digest)
         tuned = _finish(tuning, results, rule, digest, options.get("missing"), threads)
     tuned.model.save(folder)
     tuned.report()
@@ -95,8 +91,7 @@ def _search(plan: Plan, folder: Path, how: Execution, digest: str) -> Results:
         run(replace(plan, seconds=plan.seconds / 2))
         trials = _checked(load(folder)).records.trials
         reserve = (
-            REPORT_IN_TRIALS * trials["evaluate_seconds"][trials["loss"].idxmin()]
-            - REPORT_ALLOWANCE * plan.seconds
+            REPORT_IN_TRIALS * trials["evaluate_seconds"][trials["loss"].idxmin()] - REPORT_ALLOWANCE * plan.seconds
         )
         plan = replace(plan, seconds=plan.seconds - min(max(reserve, 0), plan.seconds / 2))
     run(plan)
@@ -111,9 +106,7 @@ def _checked(results: Results) -> Results:
 
 def _protect_other_model(folder: Path, digest: str) -> None:
     if (folder / FILE).exists() and load_model(folder).schema.data != digest:
-        raise InputError(
-            f"{folder / FILE} was trained on other data, and is left as it is. Choose another --out."
-        )
+        raise InputError(f"{folder / FILE} was trained on other data, and is left as it is. Choose another --out.")
 
 
 def _finish(

@@ -41,9 +41,7 @@ _ROWS_ON_A_PAGE = 36
 def _character(character: str) -> str:
     if character in _SPECIAL or character.isascii():
         return _SPECIAL.get(character, character if character.isprintable() else " ")
-    is_han = unicodedata.name(character, "").startswith("CJK UNIFIED") and character.encode(
-        "gb2312", "ignore"
-    )
+    is_han = unicodedata.name(character, "").startswith("CJK UNIFIED") and character.encode("gb2312", "ignore")
     return rf"\{'hanchar' if is_han else 'anychar'}{{{ord(character):04X}}}{{{character}}}"
 
 
@@ -84,9 +82,7 @@ def _block(block: Block, folder: str) -> str:
         image = rf"\includegraphics[width=\linewidth]{{{folder}/{block.name}.pdf}}"
         return rf"\begin{{minipage}}{{\linewidth}}{image}\par\small {caption}\end{{minipage}}\bigskip"
     # A table does not break across pages, so a long one is cut, and the sooner the more its cells wrap.
-    step = max(
-        1, _ROWS_ON_A_PAGE // (1 + max((len(cell) for row in block.rows for cell in row), default=0) // 50)
-    )
+    step = max(1, _ROWS_ON_A_PAGE // (1 + max((len(cell) for row in block.rows for cell in row), default=0) // 50))
     return "\n\n".join(
         rf"\begin{{minipage}}{{\linewidth}}\small {caption}\par\smallskip"
         rf"\resizebox{{\ifdim\width>\linewidth\linewidth\else\width\fi}}{{!}}{{{_tabular(block, slice(i, i + step))}}}"

@@ -23,9 +23,7 @@ def as_text(document: Document, width: int = WIDTH) -> str:
 
 
 def _table(table: Table, width: int) -> str:
-    columns = [
-        [" ".join(cell.split()) for cell in column] for column in zip(table.header, *table.rows, strict=True)
-    ]
+    columns = [[" ".join(cell.split()) for cell in column] for column in zip(table.header, *table.rows, strict=True)]
     # A heading wraps rather than widen its column.
     widths = [max(map(cell_len, column[1:] + column[0].split())) for column in columns]
     # What does not fit beside the others goes into a second table below, so that nothing is cut.

@@ -26,9 +26,7 @@ _NO_NUMBER = {mark.casefold() for mark in MISSING} | {
 }
 _DECORATION = re.compile(r"^[$€£¥]\s*|(?<=^-)[$€£¥]|\s*[$€£¥]$|(?<=\d)[ '’](?=\d{3}(\D|$))")  # noqa: RUF001
 _NUMBER = {
-    ".": re.compile(
-        r"[-+]?((\d+|[1-9]\d{0,2}(,\d{2,3})*,\d{3})(\.\d*)?|\.\d+)([eE][-+]?\d+)?|[-+]?inf(inity)?", re.I
-    ),
+    ".": re.compile(r"[-+]?((\d+|[1-9]\d{0,2}(,\d{2,3})*,\d{3})(\.\d*)?|\.\d+)([eE][-+]?\d+)?|[-+]?inf(inity)?", re.I),
     ",": re.compile(r"[-+]?((\d+|[1-9]\d{0,2}(\.\d{3})+)(,\d*)?|,\d+)([eE][-+]?\d+)?|[-+]?inf(inity)?", re.I),
 }
 _DATE = re.compile(
@@ -40,9 +38,7 @@ _DATE = re.compile(
 
 def tidy(cell: Any) -> str:
     """Without outer spaces or quotes, and with one spelling for each accented letter."""
-    text = " ".join(
-        unicodedata.normalize("NFC", str(cell)).replace("\u200b", "").replace("\ufeff", "").split()
-    )
+    text = " ".join(unicodedata.normalize("NFC", str(cell)).replace("\u200b", "").replace("\ufeff", "").split())
     return text[1:-1].strip() if len(text) > 1 and text[0] == text[-1] and text[0] in "'\"" else text
 
 
@@ -90,15 +86,13 @@ def as_numbers(column: pd.Series, decimal: str | None, missing: list[str], requi
     """The column as floats, or None if it holds words. A few words among many numbers are refused."""
     if pd.api.types.is_numeric_dtype(column) or pd.api.types.is_bool_dtype(column):
         values = column.to_numpy(np.float64, na_value=np.nan)
-        marks = [mark for text in missing if (mark := number(text, decimal or ".")) is not None]
+        marks = [coded for text in missing if (coded := number(text, decimal or ".")) is not None]
         return np.where(np.isin(values, marks), np.nan, values) if marks else values
     if not required and not _mostly_numeric(column, missing):
         return None
     codes, cells = pd.factorize(column)
     texts = [tidy(cell) for cell in cells]
-    mark = decimal or decimal_mark(
-        [t for t, cell in zip(texts, cells, strict=True) if isinstance(cell, str)][:5000]
-    )
+    mark = decimal or decimal_mark([t for t, cell in zip(texts, cells, strict=True) if isinstance(cell, str)][:5000])
     values, words = np.full(len(texts) + 1, np.nan), []
     for position, (text, cell) in enumerate(zip(texts, cells, strict=True)):
         if text in missing or text.casefold() in _NO_NUMBER:
@@ -141,9 +135,7 @@ def _value(text: str, mark: str | None, name: object) -> float | None:
 def is_dates(column: pd.Series) -> bool:
     if pd.api.types.is_datetime64_any_dtype(column):
         return True
-    sample = (
-        [] if pd.api.types.is_numeric_dtype(column) else [tidy(cell) for cell in column.dropna().iloc[:100]]
-    )
+    sample = [] if pd.api.types.is_numeric_dtype(column) else [tidy(cell) for cell in column.dropna().iloc[:100]]
     return sum(bool(_DATE.fullmatch(text)) for text in sample) > 0.8 * len(sample)
 
 
@@ -161,9 +153,7 @@ def as_days(column: pd.Series) -> Any:
         readings = [attempt for attempt in attempts if not attempt.isna().any()]
         if not readings:
             wrong = texts[min(attempts, key=lambda attempt: attempt.isna().sum()).isna()][0]
-            raise InputError(
-                f"{wrong!r} in the column {column.name} is no date like the rest. Write 2024-01-31."
-            )
+            raise InputError(f"{wrong!r} in the column {column.name} is no date like the rest. Write 2024-01-31.")
         if not readings[0].equals(readings[-1]):
             raise InputError(
                 f"In the column {column.name}, {texts[readings[0] != readings[-1]][0]} could have the day or the "

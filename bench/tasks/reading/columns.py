@@ -27,9 +27,7 @@ class Column:
 
     def numbers(self) -> Any:
         """A category as its index, and NaN where a cell is missing."""
-        return (
-            np.where(self.values.codes < 0, np.nan, self.values.codes) if self.is_categorical else self.values
-        )
+        return np.where(self.values.codes < 0, np.nan, self.values.codes) if self.is_categorical else self.values
 
 
 def typed(sheet: Sheet, name: str, categorical: bool = False) -> Column:
@@ -72,9 +70,7 @@ def _useless(column: Column) -> str:
         return ID if share > 0.95 else FREE_TEXT if share > 0.5 else ""
     counts_rows = present[1] - present[0] == 1 and (np.diff(present) == 1).all()
     named = (
-        _NAMED_AS_ID.search(column.name)
-        and not (present % 1).any()
-        and len(np.unique(present)) > 0.9 * len(present)
+        _NAMED_AS_ID.search(column.name) and not (present % 1).any() and len(np.unique(present)) > 0.9 * len(present)
     )
     return ID if counts_rows or named else ""
 

@@ -86,9 +86,7 @@ def _separator(lines: list[str]) -> str:
     if lines and (stated := re.fullmatch(r"sep=(.)\n", lines[0])):  # Excel's own first line
         return stated[1]
     sample = "".join(lines[: max(5, 20_000 // max(map(len, lines), default=1))])
-    dialect = (
-        clevercsv.Detector().detect(sample, delimiters=[",", ";", "\t", "|"]) if sample.strip() else None
-    )
+    dialect = clevercsv.Detector().detect(sample, delimiters=[",", ";", "\t", "|"]) if sample.strip() else None
     separator = dialect.delimiter if dialect else ""
     # A tab before a last column of names does not make space-aligned numbers one cell.
     last = next((line for line in reversed(lines) if line.strip()), "")

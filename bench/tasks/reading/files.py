@@ -46,9 +46,7 @@ class Sheet:
     notes: list[str]
 
 
-def read_sheet(
-    source: Any, options: ReadOptions, expected: Sequence[str] = (), as_text: Sequence[str] = ()
-) -> Sheet:
+def read_sheet(source: Any, options: ReadOptions, expected: Sequence[str] = (), as_text: Sequence[str] = ()) -> Sheet:
     """`source` is a path, a frame or an array. `expected` names help to find the header."""
     if isinstance(source, str | Path):
         path = Path(source).expanduser()
@@ -66,9 +64,7 @@ def read_sheet(
             arff.ArffException,
         ) as error:
             cause = getattr(error, "strerror", None) or error
-            raise InputError(
-                f"Cannot read {path}: {cause}. Check the path, and that the file is whole."
-            ) from error
+            raise InputError(f"Cannot read {path}: {cause}. Check the path, and that the file is whole.") from error
         sheet = Sheet(frame, stem(path), decimal, options.missing_marks, [f"Read {path.name}: {how}."])
     else:
         sheet = Sheet(frame_of(source), "data", options.decimal, options.missing_marks, [])
@@ -85,12 +81,8 @@ def frame_of(source: Any) -> pd.DataFrame:
     if not isinstance(source, pd.DataFrame | dict) and np.ndim(source) != 2:
         raise InputError(f"The data must be a path, a DataFrame or a 2-D array, not {type(source).__name__}.")
     frame = pd.DataFrame(source)
-    names = (
-        frame.columns if isinstance(source, pd.DataFrame | dict) else [f"x{i}" for i in range(frame.shape[1])]
-    )
-    return frame.set_axis(column_names(list(names), frame.shape[1]), axis=1).set_axis(
-        pd.RangeIndex(1, len(frame) + 1)
-    )
+    names = frame.columns if isinstance(source, pd.DataFrame | dict) else [f"x{i}" for i in range(frame.shape[1])]
+    return frame.set_axis(column_names(list(names), frame.shape[1]), axis=1).set_axis(pd.RangeIndex(1, len(frame) + 1))
 
 
 def _read_file(
@@ -99,9 +91,7 @@ def _read_file(
     zipped = path.suffix.lower() == ".gz"
     kind = Path(path.stem if zipped else path).suffix.lower()
     if kind in _UNREAD:
-        raise InputError(
-            f"{kind} files are not read. Save it as CSV, TSV, Parquet, xlsx or ARFF; gzip is fine."
-        )
+        raise InputError(f"{kind} files are not read. Save it as CSV, TSV, Parquet, xlsx or ARFF; gzip is fine.")
     _require_size(path.stat().st_size)
     if kind in (".parquet", ".pq"):
         facts = pyarrow.parquet.read_metadata(path)
@@ -135,26 +125,18 @@ def _read_arff(text: str) -> pd.DataFrame:
     return frame.astype({name: "category" for name, (_, kind) in declared if isinstance(kind, list)})
 
 
-def _read_workbook(
-    path: Path, expected: Sequence[str], options: ReadOptions
-) -> tuple[pd.DataFrame, str | None, str]:
+def _read_workbook(path: Path, expected: Sequence[str], options: ReadOptions) -> tuple[pd.DataFrame, str | None, str]:
     with zipfile.ZipFile(path) as archive:
         _require_size(sum(member.file_size for member in archive.infolist()))
-    sheets = pd.read_excel(
-        path, sheet_name=None, header=None, dtype=object, keep_default_na=False, engine="openpyxl"
-    )
-    tops = {
-        name: cells.head(200).astype(str).to_numpy().tolist() for name, cells in sheets.items() if cells.size
-    }
+    sheets = pd.read_excel(path, sheet_name=None, header=None, dtype=object, keep_default_na=False, engine="openpyxl")
+    tops = {name: cells.head(200).astype(str).to_numpy().tolist() for name, cells in sheets.items() if cells.size}
     if options.sheet is not None and options.sheet not in tops:
         raise unknown("sheet", options.sheet, tops)
     wanted = {folded(name) for name in expected}
     naming = [name for name, rows in tops.items() if any(wanted & set(map(folded, row)) for row in rows[:20])]
     candidates = [options.sheet] if options.sheet else naming or list(tops)
     if len(candidates) != 1:
-        raise InputError(
-            f"Its sheets with data are: {', '.join(candidates) or 'none'}. Choose one with --sheet."
-        )
+        raise InputError(f"Its sheets with data are: {', '.join(candidates) or 'none'}. Choose one with --sheet.")
     start, header = find_header(tops[candidates[0]], expected, options)
     cells = sheets[candidates[0]].iloc[start:]
     frame = cells.mask(cells.isin(options.missing_marks)).infer_objects()
@@ -168,9 +150,7 @@ def _read_workbook(
 
 def _trim(sheet: Sheet) -> None:
     frame = sheet.frame
-    frame = frame.drop(
-        columns=[name for name in frame if name.startswith("unnamed ") and frame[name].isna().all()]
-    )
+    frame = frame.drop(columns=[name for name in frame if name.startswith("unnamed ") and frame[name].isna().all()])
     if frame.empty:
         raise InputError(f"{sheet.name} has no rows of data. A table needs a header and some rows.")
     first = frame.iloc[:, 0]
@@ -183,10 +163,7 @@ def _trim(sheet: Sheet) -> None:
     if frame.empty:
         raise InputError(f"{sheet.name} has no rows of data. A table needs a header and some rows.")
     label = frame.iloc[-1, 0]
-    if (
-        tidy(label).casefold().rstrip(":") in ("total", "totals", "grand total", "sum")
-        and (first == label).sum() == 1
-    ):
+    if tidy(label).casefold().rstrip(":") in ("total", "totals", "grand total", "sum") and (first == label).sum() == 1:
         sheet.notes.append(f"Left out row {frame.index[-1]}, which holds totals.")
         frame = frame.iloc[:-1]
     sheet.frame = frame

@@ -8,9 +8,7 @@ from bench.tasks.reading.options import ReadOptions, folded
 from surrogates.errors import InputError
 
 
-def find_header(
-    rows: list[list[str]], expected: Sequence[str], options: ReadOptions
-) -> tuple[int, list[str] | None]:
+def find_header(rows: list[list[str]], expected: Sequence[str], options: ReadOptions) -> tuple[int, list[str] | None]:
     """The index of the first row of data, and the header if there is one. `expected` are names to look for."""
     filled = [sum(bool(tidy(cell)) for cell in row) for row in rows]
     if not any(filled):
@@ -52,7 +50,5 @@ def column_names(header: Sequence[object] | None, width: int) -> list[str]:
     blank = "{}" if header is None else "unnamed {}"
     names = [given[i] if i < len(given) and given[i] else blank.format(i + 1) for i in range(width)]
     if repeated := [name for name, count in Counter(names).items() if count > 1]:
-        raise InputError(
-            f"Two columns are called {repeated[0]!r}. Rename one, or give --header-row if that is data."
-        )
+        raise InputError(f"Two columns are called {repeated[0]!r}. Rename one, or give --header-row if that is data.")
     return names

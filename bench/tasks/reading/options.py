@@ -48,20 +48,12 @@ def folded(name: object) -> str:
 def find_column(columns: Iterable[str], wanted: str | int, role: str = "column") -> str:
     """By its name, in any letter case and spacing; by its position from 1; or as `first` or `last`."""
     names = list(columns)
-    matches = [name for name in names if name == str(wanted)] or [
-        n for n in names if folded(n) == folded(wanted)
-    ]
+    matches = [name for name in names if name == str(wanted)] or [n for n in names if folded(n) == folded(wanted)]
     if len(matches) > 1:
-        raise InputError(
-            f"The {role} {wanted!r} could be {' or '.join(map(repr, matches))}. Type it exactly."
-        )
+        raise InputError(f"The {role} {wanted!r} could be {' or '.join(map(repr, matches))}. Type it exactly.")
     if matches:
         return matches[0]
-    positions = {"first": 1, "last": len(names)} | {
-        str(number): number for number in range(1, len(names) + 1)
-    }
+    positions = {"first": 1, "last": len(names)} | {str(number): number for number in range(1, len(names) + 1)}
     if folded(wanted) in positions:
         return names[positions[folded(wanted)] - 1]
-    raise unknown(
-        role, wanted, names, "If these are not the file's columns, give --separator or --header-row."
-    )
+    raise unknown(role, wanted, names, "If these are not the file's columns, give --separator or --header-row.")

@@ -1,0 +1,52 @@
+"""Every case times ours beside a peer or a floor in the same run. The ratios are printed at the end."""
+
+import statistics
+import time
+
+import pytest
+
+_LINES = []
+
+
+def _shown(seconds):
+    return f"{seconds:.3g} s" if seconds >= 1 else f"{1e3 * seconds:.3g} ms"
+
+
+class Ratios:
+    def __init__(self, benchmark):
+        self._benchmark = benchmark
+
+    def ours(self, work, rounds=1):
+        """The median seconds, and the last result."""
+        result = self._benchmark.pedantic(work, rounds=rounds)
+        return self._benchmark.stats.stats.median, result
+
+    def other(self, work, rounds=1):
+        times = []
+        for _ in range(rounds):
+            start = time.perf_counter()
+            result = work()
+            times.append(time.perf_counter() - start)
+        return statistics.median(times), result
+
+    def faster(self, case, ours, peer, theirs, target=None):
+        verdict = "" if target is None else f" (target {target:g}×: {'met' if theirs / ours >= target else 'MISSED'})"
+        self.note(case, f"{_shown(ours)}; {peer} {_shown(theirs)}; {theirs / ours:.1f}× faster{verdict}")
+
+    def above(self, case, ours, floor, least):
+        self.note(case, f"{_shown(ours)}; {floor} {_shown(least)}; {ours / least:.2f}× the floor")
+
+    def note(self, case, text):
+        self._benchmark.extra_info[case] = text
+        _LINES.append(f"{case}: {text}")
+
+
+@pytest.fixture
+def ratios(benchmark):
+    return Ratios(benchmark)
+
+
+def pytest_terminal_summary(terminalreporter):
+    terminalreporter.section("ratios")
+    for line in _LINES:
+        terminalreporter.line(line)

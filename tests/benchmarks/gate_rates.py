@@ -1,0 +1,78 @@
+"""Measures the gate at its default settings: python tests/benchmarks/gate_rates.py FOLDER
+
+It runs pools of sound and of broken models on the `gate` suite (resumably, into FOLDER), then compares
+disjoint draws of 30 seeds from them.
+"""
+
+import sys
+from collections import Counter
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+import bench
+import surrogates
+from bench.analysis.baselines import STAGES, baseline_of
+from bench.analysis.gate import REGRET_OFFSET
+
+MODELS = ["xgboost", "random-forest", "gaussian-process"]
+SEEDS, SOUND_POOL, BROKEN_POOL = 30, 120, 40
+rng = np.random.default_rng(0)
+
+
+def without_spread(name):
+    class Certain(surrogates.resolve(name)):
+        def predict(self, X):
+            return super().predict(X)[0], np.zeros(len(X))
+
+    return Certain
+
+
+def half_shuffled(name):
+    class Shuffled(surrogates.resolve(name)):
+        def fit(self, X, y):
+            self.step = len(y)
+            super().fit(X, y)
+
+        def predict(self, X):
+            return super().predict(X[np.random.default_rng(self.step).permutation(len(X))] if self.step % 2 else X)
+
+    return Shuffled
+
+
+def pool(folder, make, seeds, first):
+    named = [{"name": name, "surrogate": make(name)} for name in MODELS]
+    return baseline_of(bench.run(suite="gate", surrogates=named, seeds=seeds, first_seed=first, out=folder).records)
+
+
+def draw(side, seeds):
+    header = side.header.model_copy(update={"seeds": sorted(map(int, seeds)), "job": ""})
+    return replace(side, header=header, runs=side.runs[side.runs["seed"].isin(seeds)])
+
+
+def verdicts(old, new, count, **options):
+    for _ in range(count):
+        seeds = rng.permutation(old.header.seeds)[:SEEDS]
+        others = rng.permutation(np.setdiff1d(new.header.seeds, seeds))[:SEEDS]
+        yield bench.compare(draw(old, seeds), draw(new, others), **options)
+
+
+def show(case, found):
+    found = list(found)
+    shares = ", ".join(f"{status} {n / len(found):.1%}" for status, n in Counter(v.status for v in found).most_common())
+    change = np.mean([j.regret.estimate for v in found for j in v.surrogates.values()])
+    print(f"{case}: {shares} of {len(found)}; regret {change:+.0%}", flush=True)
+
+
+folder = Path(sys.argv[1])
+sound = pool(folder / "sound", lambda name: name, SOUND_POOL, 0)
+show("the same code, all three models", verdicts(sound, sound, 400))
+for fault, make in {"random": lambda _: "random-search", "shuffled": half_shuffled, "certain": without_spread}.items():
+    broken = pool(folder / fault, make, BROKEN_POOL, SOUND_POOL)
+    for model in MODELS:
+        show(f"{fault} {model}", verdicts(sound, broken, 100, surrogates=model))
+for factor in (1.2, 1.225, 1.25, 1.275, 1.3):
+    worse = sound.runs.assign(**{s: (sound.runs[s].clip(0) + REGRET_OFFSET) * factor - REGRET_OFFSET for s in STAGES})
+    found = (v for model in MODELS for v in verdicts(sound, replace(sound, runs=worse), 50, surrogates=model))
+    show(f"every regret times {factor}", found)

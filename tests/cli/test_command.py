@@ -1,0 +1,106 @@
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+
+@pytest.mark.parametrize("arguments", [["--help"], ["list"], ["run", "--help"]])
+def test_help_and_list_load_no_heavy_library(command, arguments):
+    done = subprocess.run(
+        [sys.executable, "-X", "importtime", command, *arguments], capture_output=True, text=True, check=True
+    )
+    loaded = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+    assert "typer" in loaded
+    assert not loaded & {
+        "numpy",
+        "pandas",
+        "scipy",
+        "sklearn",
+        "xgboost",
+        "ConfigSpace",
+        "matplotlib",
+        "pydantic",
+    }
+
+
+def test_a_run_ends_with_its_table_and_report_beside_a_users_own_bench(surrobench, write):
+    write("bench.py", "raise SystemExit('the wrong bench')")
+    write("results/notes.txt", "mine")
+    done = surrobench("run", "--seeds", 2, "--trials", 6)
+    assert "96 of 96 trials" in done.stderr
+    assert all(
+        name in done.stdout for name in ("boston: best r2", "blobs", "Overall", "results/runs/quick/report.html")
+    )
+    assert len(pd.read_csv("results/runs/quick/table.csv")) == 12
+    assert "16 of 16 runs are stored already" in surrobench("run", "--seeds", 2, "--trials", 6, "--no-report").stdout
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("run --surrogate gausian-process", "Did you mean 'gaussian-process'"),
+        ("run --seeds 0", "whole number"),
+        ("run --data absent.csv --target y", "No such file"),
+        ("run --target y", "needs a task"),
+        ("run --task boston --set depth", "NAME=VALUE"),
+        ("report nowhere", "no study"),
+        ("compare a b", "Cannot read the baseline"),
+        ("tune --task branin", "no dataset"),
+        ("predict nowhere rows.csv", "no model.json"),
+    ],
+)
+def test_a_mistake_gets_one_message_and_exit_code_2(surrobench, arguments, message):
+    done = surrobench(*arguments.split(), code=2)
+    assert message in done.stderr
+    assert len(done.stderr.splitlines()) == 1
+    assert not list(Path().iterdir())
+
+
+def test_when_every_trial_fails_the_exit_code_is_1(surrobench, write):
+    write("goal.py", "def goal(config):\n    return config['typo']")
+    write("space.pcs", "x [0, 1] [0.5]")
+    done = surrobench(
+        "run",
+        "--objective",
+        "goal.py:goal",
+        "--space",
+        "space.pcs",
+        "--seeds",
+        1,
+        "--trials",
+        2,
+        "--no-report",
+        code=1,
+    )
+    assert "KeyError: 'typo'" in done.stderr
+
+
+def test_check_and_list_describe_a_plug_in(surrobench, write):
+    write(
+        "flat.py",
+        "class Flat:\n    def fit(self, X, y): ...\n    def predict(self, X): return X[:, 0], 0 * X[:, 0]",
+    )
+    assert "FAIL  positive spread" in surrobench("check", "flat.py:Flat", code=1).stdout
+    assert "supplied" in surrobench("list", "--surrogate", "sklearn.ensemble:ExtraTreesRegressor").stdout
+
+
+def test_the_built_wheel_works_outside_the_checkout(root, tmp_path):
+    subprocess.run(
+        [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path],
+        cwd=root,
+        check=True,
+        capture_output=True,
+    )
+    shutil.unpack_archive(next(tmp_path.glob("*.whl")), "site", "zip")
+    script = """if True:
+        import sys; sys.path.insert(0, "site")
+        import bench
+        assert "site" in bench.__file__
+        results = bench.run(tasks=["boston", "replay-wine"], seeds=1, trials=6)
+        print(results.report().stat().st_size > 10_000, len(results.trials))
+    """
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert done.stdout == "True 48\n", done.stderr

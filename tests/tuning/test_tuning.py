@@ -1,0 +1,148 @@
+import io
+import pickle
+from pathlib import Path
+
+import joblib
+import numpy as np
+import pandas as pd
+import pytest
+import xgboost
+from sklearn.base import clone
+from sklearn.metrics import r2_score
+from sklearn.model_selection import cross_val_score
+
+import bench
+
+
+@pytest.fixture
+def sales(houses):
+    return houses.assign(sold=np.where(houses["price"] > 1650, "fast", "slow")).drop(columns="price")
+
+
+def test_the_pasted_parameters_give_the_reported_scores_and_the_saved_model():
+    tuned, cv = bench.tune("boston", trials=10), bench.build_task("boston").objective
+    X, y, split = cv.data.X, cv.data.y, cv.split
+    pasted = xgboost.XGBRegressor(**tuned.params, n_jobs=1)
+    assert cross_val_score(pasted, X, y, cv=split.folds).mean() == pytest.approx(tuned.best_score)
+    assert tuned.best_score == pytest.approx(tuned.scores.loc[("tuned XGBoost", "folds"), "r2"])
+    assert tuned.trials["score"][0] >= cv({})
+    predictions = pasted.fit(X[split.train], y[split.train]).predict(X[split.test])
+    assert r2_score(y[split.test], predictions) == pytest.approx(tuned.scores.loc[("tuned XGBoost", "test"), "r2"])
+    plain = xgboost.XGBRegressor()
+    plain.load_model(tuned.folder / "model.json")
+    for model in (plain, tuned.model):
+        np.testing.assert_array_equal(model.predict(X[split.test]), predictions)
+    assert set(tuned.figures()) == {"trajectory", "learning-curve", "loss-curves", "importances"}
+
+
+def test_it_says_so_when_tuning_did_not_help():
+    assert "did not beat" in str(bench.tune("boston", space={"eta": (0.001, 0.002)}, trials=2))
+
+
+def test_threads_change_nothing_and_a_budget_in_seconds_ends(houses):
+    one, two = (bench.tune(data=houses, target="price", trials=7, jobs=jobs, out=str(jobs)) for jobs in (1, 2))
+    assert one.params == two.params
+    timed = bench.tune(data=houses, target="price", seconds=0.5).trials
+    assert (timed["suggest_seconds"] + timed["evaluate_seconds"])[:-1].sum() < 0.5
+
+
+def test_predict_takes_raw_rows_in_a_new_process(sales, surrobench):
+    sales.to_csv("train.csv", index=False)
+    surrobench("tune", "--data", "train.csv", "--target", "sold", "--trials", 5, "--out", "model")
+    rows = sales.drop(columns="sold").assign(id=[f"{n:04}" for n in range(120)]).iloc[:, ::-1]
+    rows.loc[0, "city"], rows.loc[1, "city"] = "Basel", None
+    rows.rename(columns=str.upper).to_csv("new.csv", index=False, sep=";", decimal=",")
+    done = surrobench("predict", "model", "new.csv")
+    found, model = pd.read_csv(io.StringIO(done.stdout), dtype={"ID": str}), bench.load_model("model")
+    assert list(found) == ["ID", "prediction", "probability_fast"]
+    assert found["ID"][7] == "0007"
+    assert "Basel" in done.stderr
+    rows.loc[0, "city"] = None
+    assert list(found["prediction"]) == list(model.predict(rows))
+    np.testing.assert_allclose(found["probability_fast"], model.predict_proba(rows)[:, 0], rtol=1e-5)
+    assert (found["prediction"] == sales["sold"]).mean() > 0.8
+    with pytest.raises(bench.InputError, match="needs the columns rooms"):
+        bench.predict("model", rows.drop(columns="rooms"))
+    with pytest.raises(bench.InputError, match="would be lost"):
+        bench.predict("model", "new.csv", out="new.csv")
+
+
+def test_the_model_is_an_estimator_that_survives_pickle(sales):
+    model = bench.tune(data=sales, target="sold", trials=3).model
+    joblib.dump(model, "model.joblib")
+    for copy in (pickle.loads(pickle.dumps(model)), joblib.load("model.joblib")):
+        np.testing.assert_array_equal(copy.predict_proba(sales), model.predict_proba(sales))
+    assert cross_val_score(clone(model), sales, sales["sold"], cv=3, scoring="roc_auc").mean() > 0.85
+
+
+def test_several_classes_keep_their_labels(houses):
+    tuned = bench.tune(data=houses, target="city", trials=2)
+    found = bench.predict(tuned.folder, houses)
+    assert list(found)[1:] == ["prediction", "probability_Bern", "probability_Genève", "probability_Zürich"]
+    np.testing.assert_allclose(found.iloc[:, 2:].sum(axis=1), 1, rtol=1e-6)
+    assert tuned.confusion.to_numpy().sum() == 36
+
+
+def test_weighted_probabilities_are_calibrated_and_the_test_split_decides_nothing():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(3000, 2))
+    y = (rng.random(3000) < 0.15 * (X[:, 0] > 0) + 0.02).astype(int)
+    options = {"target": y, "fixed": {"scale_pos_weight": 20, "max_depth": 2}, "trials": 2, "folds": 3}
+    tuned = bench.tune(data=X, **options, out="a")
+    assert tuned.model.predict_proba(X)[:, 1].mean() == pytest.approx(y.mean(), abs=0.02)
+    assert list(tuned.confusion.index) == [1, 0]
+    scrambled = X.copy()
+    scrambled[bench.build_task({"data": X, "target": y}).objective.split.test] *= -1
+    assert bench.tune(data=scrambled, **options, out="b").threshold == tuned.threshold
+
+
+def test_a_model_of_other_data_is_never_replaced(houses):
+    bench.tune(data=houses, target="price", trials=1, out="model")
+    saved = Path("model/model.json").read_bytes()
+    with pytest.raises(bench.InputError, match="trained on other data"):
+        bench.tune(data=houses[1:], target="price", trials=1, out="model")
+    assert Path("model/model.json").read_bytes() == saved
+
+
+@pytest.mark.parametrize("other", [{"subsample": [0.6, 1.0]}, {"booster": "gbtree,gblinear,dart"}])
+def test_shared_trainings_give_the_scores_of_separate_ones(other):
+    swept, cv = bench.sweep("boston", {"rounds": [30, 5, 12]} | other), bench.build_task("boston").objective
+    for point in swept.table.to_dict("records"):
+        assert point["mean"] == pytest.approx(cv({name: point[name] for name in ("rounds", *other)}), rel=1e-6)
+    assert swept.figure().axes[0].get_xlabel() == "rounds"
+
+
+def test_a_sweep_around_a_tuned_result_passes_through_it(surrobench):
+    tuned = bench.tune("blobs", trials=6)
+    surrobench(
+        "sweep",
+        "--task",
+        "blobs",
+        "--around",
+        tuned.folder,
+        "--param",
+        f"eta={tuned.params['learning_rate']},0.9",
+        "--out",
+        "s",
+    )
+    assert pd.read_csv("s/sweep.csv")["mean"][0] == pytest.approx(tuned.best_score)
+
+
+def test_the_objective_can_be_swept():
+    table = bench.sweep("boston", {"objective": "reg:squarederror,reg:absoluteerror"}).table
+    assert table["mean"].nunique() == 2
+
+
+@pytest.mark.parametrize(
+    ("params", "message"),
+    [
+        ({"gama": "1,2"}, "Did you mean 'gamma'"),
+        ({"gamma": "0:5:0"}, "step other than 0"),
+        ({"subsample": "2,3"}, "cannot train"),
+        ({"rounds": "0,5"}, "from 1"),
+        ({}, "one or two"),
+    ],
+)
+def test_a_bad_sweep_names_its_cause(params, message):
+    with pytest.raises(bench.InputError, match=message):
+        bench.sweep("boston", params)
