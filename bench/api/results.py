@@ -115,7 +115,7 @@ def load(place: str | Path) -> Results:
 
 
 def with_configs(records: Records, trials: pd.DataFrame) -> pd.DataFrame:
-    sign = trials["task"].map({name: -1.0 if task["maximize"] else 1.0 for name, task in records.tasks.items()})
+    sign = records.signs(trials["task"])
     parsed: dict[str, Any] = {
         "config": [json.loads(text) for text in trials["config"]],
         "score": sign * trials["loss"],

@@ -18,7 +18,7 @@ def say(text: object, *, error: bool = False) -> None:
 
 class Notices(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
-        say(record.getMessage(), error=record.levelno >= logging.ERROR)
+        say(record.getMessage(), error=record.levelno >= logging.WARNING)
 
 
 @contextlib.contextmanager

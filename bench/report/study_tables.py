@@ -131,7 +131,7 @@ def matching(curves: Curves) -> Table:
 def chosen_scores(records: Records, runs: pd.DataFrame) -> pd.DataFrame:
     """Each run's best configuration, with its scores in the task's own metric."""
     runs = runs[runs["best_loss"].notna()]
-    sign = np.array([-1 if records.tasks[task]["maximize"] else 1 for task in runs["task"]])
+    sign = records.signs(runs["task"])
     scores = {
         "validation": sign * runs["best_loss"],
         "test": sign * runs["test_loss"],

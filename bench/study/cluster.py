@@ -6,6 +6,7 @@ import queue
 import threading
 import uuid
 from collections.abc import Iterator, Mapping
+from concurrent.futures import CancelledError
 from dataclasses import replace
 from functools import cache
 from importlib.util import find_spec
@@ -72,8 +73,6 @@ class DaskPool:
     def __call__(
         self, jobs: Iterator[Job], parcels: Mapping[str, bytes], workers: int, threads: int, sink: Sink
     ) -> None:
-        from distributed import FutureCancelledError
-
         client = self._client
         events: queue.SimpleQueue[tuple[str, Any]] = queue.SimpleQueue()
         flying: dict[str, _Flight] = {}
@@ -98,7 +97,7 @@ class DaskPool:
                 if not flying:
                     return
                 self._receive(events, flying, sink, launch)
-        except (OSError, FutureCancelledError) as error:
+        except (OSError, CancelledError) as error:
             raise _lost(str(error)) from error
         finally:
             self._clean_up([flight.future for flight in flying.values()])

@@ -2,7 +2,6 @@
 
 import math
 import os
-import pickle
 import time
 from collections.abc import Callable
 from typing import Any
@@ -10,6 +9,7 @@ from typing import Any
 from bench.search.space import Config
 from bench.search.trial import Outcome
 from bench.study.child import Child, ChildDied
+from bench.study.parcels import unpack
 
 
 class IsolatedEvaluator:
@@ -55,5 +55,5 @@ def main(receive: Callable[[], Any], send: Callable[[Any], None]) -> None:
     while True:
         name, method, argument = receive()
         if method == "load":
-            tasks[name] = pickle.loads(argument)
+            tasks[name] = unpack(argument)
         send(None if method == "load" else getattr(tasks[name], method)(*argument))

@@ -41,6 +41,10 @@ class Records:
     def surrogates(self) -> dict[str, dict[str, Any]]:
         return {surrogate["name"]: surrogate for surrogate in self.command["surrogates"]}
 
+    def signs(self, tasks: pd.Series) -> Any:
+        """What turns each of these tasks' losses into its own metric."""
+        return np.where(tasks.isin([name for name, task in self.tasks.items() if task["maximize"]]), -1.0, 1.0)
+
     @property
     def budget(self) -> int:
         return self.command["trials"]

@@ -1,11 +1,11 @@
 """The worker process: plays one run after another."""
 
-import pickle
 import traceback
 from collections.abc import Callable
 from typing import Any
 
 from bench.study.evaluation_child import IsolatedEvaluator
+from bench.study.parcels import unpack
 from bench.study.play import Progress, play
 
 
@@ -18,7 +18,7 @@ def main(receive: Callable[[], Any], send: Callable[[Any], None]) -> None:
         parcels |= new_parcels
         try:
             # Unpacking imports a model's libraries: once a worker, and outside the timings.
-            unpacked |= {key: pickle.loads(parcels[key]) for key in (job.task, job.contestant) if key not in unpacked}
+            unpacked |= {key: unpack(parcels[key]) for key in (job.task, job.contestant) if key not in unpacked}
         except Exception:
             send(Progress(job.run, status="failed", error=traceback.format_exc()))
             continue

@@ -15,13 +15,13 @@ GRID = {"surrogates": ["gaussian-process", "plug.py:Mine"], "seeds": 3, "trials"
 OWN = {"objective": "plug.py:slow", "space": {"x": (0.0, 1.0)}}
 PLUG_IN = """
 import time
-from neighbour import OFFSET
 from surrogates.forest import RandomForest
 
 class Mine(RandomForest):
     pass
 
 def slow(config):
+    from neighbour import OFFSET
     time.sleep(0.04)
     return abs(config["x"] - OFFSET)
 """

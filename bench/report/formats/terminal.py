@@ -3,7 +3,9 @@
 import textwrap
 from itertools import zip_longest
 
+import rich.text
 from rich.cells import cell_len
+from rich.console import Console
 
 from bench.report.model import Code, Document, Table, Text
 
@@ -14,12 +16,18 @@ def as_text(document: Document, width: int = WIDTH) -> str:
     parts = []
     for block in (block for section in document.sections for block in section.blocks):
         if isinstance(block, Table):
-            parts.append(f"{textwrap.fill(block.caption, width)}\n{_table(block, width)}")
+            parts.append(f"{_wrapped(block.caption, width)}\n{_table(block, width)}")
         elif isinstance(block, Text):
-            parts.append(textwrap.fill(block.text, width, break_on_hyphens=False))
+            parts.append(_wrapped(block.text, width))
         elif isinstance(block, Code):
             parts.append(block.text)
     return "\n\n".join(parts)
+
+
+def _wrapped(text: str, width: int) -> str:
+    """By the columns that characters take, which are two for Chinese ones."""
+    lines = rich.text.Text(text).wrap(Console(), width)
+    return "\n".join(line.plain.rstrip() for line in lines)
 
 
 def _table(table: Table, width: int) -> str:
