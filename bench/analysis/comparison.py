@@ -20,7 +20,7 @@ from bench.analysis.statistics import (
 )
 from surrogates.contract import Array
 
-MEASURES = {"area": "mean regret over the trials", "final": "final regret"}
+MEASURES = {"area": "area under the regret curve", "final": "final regret"}
 
 
 @dataclass(frozen=True, eq=False)

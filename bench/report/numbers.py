@@ -17,6 +17,10 @@ def plain(value: float, digits: int = 3) -> str:
     return f"{value:.{max(0, digits - 1 - math.floor(math.log10(abs(value))))}f}"
 
 
+def fixed(value: float, places: int = 3) -> str:
+    return BLANK if math.isnan(value) else f"{value:z.{places}f}"
+
+
 def with_intervals(values: Iterable[float], margins: Iterable[float]) -> list[str]:
     """A column of `value ±margin`, all to the one decimal place at which the typical margin starts to matter."""
     pairs = list(zip(values, margins, strict=True))

@@ -24,7 +24,7 @@ def study_report(records: Records, curves: Curves, measure: str = "area") -> Doc
     counted = records.trials[records.trials["run"].isin(curves.run_ids.ravel())]
     sections = []
     if records.tasks:
-        sections.append(Section("Verdict", [*verdict(records, curves, measure), *caveats(records, curves, measure)]))
+        sections.append(Section("Verdict", [*verdict(records, curves, measure), *caveats(records, curves)]))
     if curves.tasks:
         sections += [
             _convergence(records, curves, looks),

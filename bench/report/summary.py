@@ -31,12 +31,10 @@ def problems(records: Records) -> list[str]:
     return found
 
 
-def summary(records: Records, curves: Curves, measure: str = "area") -> Document:
+def summary(records: Records, curves: Curves) -> Document:
     tables = convergence_blocks(records, curves)
     blocks = [*tables, *[Text(study_tables.CONVERGENCE_KEY)] * bool(tables)]
-    return Document(
-        "", [Section("", [*blocks, *verdict(records, curves, measure), *caveats(records, curves, measure)])]
-    )
+    return Document("", [Section("", [*blocks, *verdict(records, curves, "area"), *caveats(records, curves)])])
 
 
 def provenance(records: Records) -> Section:

@@ -40,7 +40,8 @@ def verdict(records: Records, curves: Curves, measure: str) -> list[Text]:
         )
     else:
         lead = (
-            f"{best} leads on {where}, with a {what} of {value}, but is within noise of {listed(list(close['worse']))}."
+            f"{best} leads on {where}, where its {what} is {value}, but is within noise of "
+            f"{listed(list(close['worse']))}."
         )
     gaps = with_intervals(rivals["difference"], rivals["difference_ci"])
     amounts = [f"{name} by {gap}" for name, gap in zip(rivals["worse"], gaps, strict=True)]
@@ -52,8 +53,13 @@ def verdict(records: Records, curves: Curves, measure: str) -> list[Text]:
             _what_would_decide(close.iloc[-1]["worse"], close.iloc[-1]["seeds_needed"], comparison, curves)
         )
     other = next(name for name in MEASURES if name != measure)
-    if (leader := comparison_by(other, records, curves).means.index[0]) != best:
-        sentences.append(f"By {MEASURES[other]}, {leader} comes first instead.")
+    second = comparison_by(other, records, curves)
+    leader = second.means.index[0]
+    clear = [name for name in second.means.index[1:] if second.differ(leader, name)]
+    standing = f"ahead of {listed(clear)} beyond noise" if clear else "within noise of the rest"
+    sentences.append(
+        f"By {MEASURES[other]}, {leader} comes first {'too' if leader == best else 'instead'}, {standing}."
+    )
     return [Text(lead, lead=True), Text(" ".join(sentences)), Text(_about_new_tasks(best, comparison))]
 
 
@@ -79,7 +85,7 @@ def _about_new_tasks(best: str, comparison: Comparison) -> str:
     )
 
 
-def caveats(records: Records, curves: Curves, measure: str) -> list[Text]:
+def caveats(records: Records, curves: Curves) -> list[Text]:
     runs, notes = records.runs, []
     if unfinished := int((runs["status"] == "unfinished").sum()):
         notes.append(
@@ -92,8 +98,8 @@ def caveats(records: Records, curves: Curves, measure: str) -> list[Text]:
     if exhausted := int((runs["status"] == "exhausted").sum()):
         notes.append(f"{counted(exhausted, 'run')} exhausted the space; the last result carries forward.")
     if len(curves.surrogates) > 1 and len(curves.task_of) > len(curves.tasks) > 1:
-        values = curves.measure(measure)
-        if idle := [task for task in curves.tasks if not separates(values[curves.blocks_of(task)])]:
+        measures = [curves.measure(name) for name in MEASURES]
+        if idle := [t for t in curves.tasks if not any(separates(values[curves.blocks_of(t)]) for values in measures)]:
             notes.append(f"Taken alone, these tasks separate no surrogates: {', '.join(idle)}.")
     if derived := [task for task in curves.tasks if not records.tasks[task]["anchors"]]:
         notes.append(

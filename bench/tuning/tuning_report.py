@@ -6,7 +6,7 @@ import pandas as pd
 
 from bench.api.results import Results
 from bench.report.model import Block, Code, Document, Plot, Section, Table, Text
-from bench.report.numbers import counted, percent, plain
+from bench.report.numbers import counted, fixed, percent, plain
 from bench.report.summary import provenance
 from bench.tasks.metrics import Metric
 from bench.tuning import figures
@@ -184,7 +184,7 @@ class TuningReport:
         )
         top, overall = self._evidence.top_tenth()
         table = self._evidence.thresholds
-        cells = [(f"{r[0]:g}", f"{r[1]:g}", *map(plain, r[2:6])) for r in table.itertuples(index=False)]
+        cells = [(f"{r[0]:g}", f"{r[1]:g}", *(fixed(value) for value in r[2:6])) for r in table.itertuples(index=False)]
         caption = (
             "Other weights and thresholds, on the test split and on raw probabilities. To look at, not to choose from."
         )

@@ -1,0 +1,48 @@
+"""Runs each page's `sh`, `python` and `toml` blocks in order, in a folder that holds only examples/."""
+
+import re
+import shlex
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import bench
+from bench.cli.main import app
+
+ROOT = Path(__file__).parents[2]
+PAGES = [ROOT / "README.md", ROOT / "results/README.md", *sorted(ROOT.glob("docs/*.md"))]
+
+
+def blocks(page):
+    return re.findall(r"^```(sh|python|toml)\n(.*?)^```", page.read_text("utf-8"), re.DOTALL | re.MULTILINE)
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if blocks(page)], ids=lambda page: page.name)
+def test_the_examples_run(page, write):
+    shutil.copytree(ROOT / "examples", "examples")
+    names = {"__name__": "__main__"}
+    for language, text in blocks(page):
+        if language == "sh":
+            for line in text.replace("\\\n", " ").splitlines():
+                program, *arguments = shlex.split(line, comments=True)
+                assert (program, app(arguments, standalone_mode=False) or 0) == ("surrobench", 0), line
+        elif language == "toml":
+            assert not bench.run(write("block.toml", text), seeds=1, trials=6, jobs=1).problems
+        elif "def test_" in text:
+            command = [sys.executable, "-m", "pytest", "--benchmark-disable", write("test_block.py", text)]
+            assert subprocess.run(command).returncode == 0
+        else:
+            exec(text, names)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for file, heading in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+        target = page.parent / file if file else page
+        assert target.exists()
+        if heading:
+            titles = re.findall(r"^#+ (.*)", target.read_text("utf-8"), re.MULTILINE)
+            assert heading in [title.lower().replace(" ", "-") for title in titles]
