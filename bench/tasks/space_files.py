@@ -72,7 +72,7 @@ def _from_file(path: Path) -> ConfigurationSpace:
 def _from_pcs(lines: list[str]) -> ConfigurationSpace:
     from ConfigSpace.read_and_write import pcs, pcs_new
 
-    statements = [text for line in lines if (text := line.partition("#")[0].strip())]
+    statements = [text for line in lines if (text := " ".join(line.partition("#")[0].split()))]
     declared = [text for text in statements if "|" not in text and not text.startswith("{")]
     _require_few(len(declared))
     is_new = any(text.split()[1:2] in (["real"], ["integer"], ["categorical"], ["ordinal"]) for text in declared)

@@ -63,6 +63,8 @@ def read_table(
     cost = find_column(names, cost, "cost column") if cost else guess
     if score in chosen:
         raise InputError(f"{score} is the score, so it cannot be a parameter too.")
+    marks = sheet.frame.isna() | sheet.frame.isin(["-", "–"])
+    sheet.frame = sheet.frame[~marks.all(axis=1)]  # a rule, or a row of units without any
     scores = as_numbers(sheet.frame[score], sheet.decimal, sheet.missing, required=True)
     scores = np.where(np.isfinite(scores), scores, np.nan)
     if np.isnan(scores).all():

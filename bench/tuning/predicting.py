@@ -1,5 +1,6 @@
 """`bench.predict`: new rows from a raw file, scored by a saved model."""
 
+import logging
 from collections.abc import Sequence
 from dataclasses import fields
 from pathlib import Path
@@ -16,6 +17,8 @@ from bench.tasks.reading.options import ReadOptions, find_column, folded
 from bench.tuning.model import load_model
 from surrogates.errors import InputError, unknown
 
+log = logging.getLogger("surrobench")
+
 
 def predict(
     folder: str | Path, data: Any, *, out: str | Path | None = None, ids: Sequence[str] = (), **reading: Any
@@ -31,6 +34,8 @@ def predict(
     options = ReadOptions(**reading)
     # IDs are read as text, so that 007 stays 007.
     sheet = read_sheet(data, options, schema.columns, as_text=[*schema.identifiers, *ids])
+    for note in sheet.notes[1:]:  # rows that were left out
+        log.warning(note)
     outputs = model.outputs(schema.encode(sheet))
     wanted = {folded(name) for name in schema.identifiers} | {folded(find_column(sheet.frame, name)) for name in ids}
     carried = sheet.frame[[name for name in sheet.frame if folded(name) in wanted]]

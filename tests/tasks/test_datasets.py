@@ -38,6 +38,8 @@ SAVED = {
     "trailing.csv": lambda f: csv(f).replace("\n", ",\n").encode(),
     "joined.csv": lambda f: (csv(f[:50]) + csv(f[50:])).encode(),
     "totals.csv": lambda f: (csv(f) + "Total,1,2,,99999\n").encode(),
+    "footnote.csv": lambda f: (csv(f) + "\nSource: the land registry\n").encode(),
+    "padded.csv": lambda f: csv(f).replace("Bern", "Bern\0\0").encode(),
     "money.csv": lambda f: csv(f.assign(price=f["price"].map("${:,.2f}".format))).encode(),
     "aligned.data": lambda f: csv(f, sep=" ").replace("x ", "x    ").encode(),
     "packed.csv.gz": lambda f: gzip.compress(csv(f).encode()),
@@ -59,6 +61,14 @@ def assert_same(found, expected):
 def test_a_file_as_people_save_it_reads_like_the_frame(houses, name):
     Path(name).write_bytes(SAVED[name](houses))
     assert_same(data_of(name), data_of(houses))
+
+
+def test_valid_utf_8_is_never_taken_for_another_encoding(houses):
+    frame = houses.assign(rooms=houses["rooms"] - 3)
+    Path("a.csv").write_bytes(csv(frame).replace("-", "−").encode())
+    assert_same(data_of("a.csv"), data_of(frame))
+    Path("b.csv").write_bytes(csv(frame.assign(city=["Київ", "Львів"] * 60)).encode("cp1251"))
+    assert data_of("b.csv", encoding="cp1251").categories == {"city": ("Київ", "Львів")}
 
 
 def test_a_workbook_finds_its_sheet_and_header(houses):
@@ -102,11 +112,12 @@ def test_a_broken_file_names_its_cause(houses, write, spoil, message):
         data_of(write("a.csv", spoil(csv(houses))))
 
 
-def test_an_ambiguous_comma_asks_for_the_decimal_mark(write):
-    write("a.csv", "size;kind\n" + "".join(f"{n + 1},{n * 7 % 900 + 100};{'ab'[n % 2]}\n" for n in range(40)))
+@pytest.mark.parametrize(("mark", "other"), [",.", ".,"])
+def test_an_ambiguous_number_asks_for_the_decimal_mark(write, mark, other):
+    write("a.csv", "size;kind\n" + "".join(f"{n + 1}{mark}{n * 7 % 900 + 100};{'ab'[n % 2]}\n" for n in range(40)))
     with pytest.raises(bench.InputError, match="--decimal"):
         data_of("a.csv", "kind")
-    assert [data_of("a.csv", "kind", decimal=mark).X[0, 0] for mark in ",."] == [np.float32(1.1), 1100]
+    assert [data_of("a.csv", "kind", decimal=given).X[0, 0] for given in (mark, other)] == [np.float32(1.1), 1100]
 
 
 @pytest.mark.parametrize("labels", [(1, 2), (-1, 1), ("no", "yes"), (False, True), ("rare", "None")])

@@ -43,7 +43,9 @@ def tidy(cell: Any) -> str:
 
 
 def number(text: str, decimal: str) -> float | None:
-    text = _DECORATION.sub("", text.replace("−", "-"))
+    text = _DECORATION.sub("", unicodedata.normalize("NFKC", text).replace("−", "-"))
+    if text[-1:] == "-":  # as ledgers write it
+        text = "-" + text[:-1]
     if text[:1] == "(" and text[-1:] == ")":  # an accountant's minus
         text = "-" + _DECORATION.sub("", text[1:-1])
     bare = text.removesuffix("%").rstrip()
@@ -92,7 +94,7 @@ def as_numbers(column: pd.Series, decimal: str | None, missing: list[str], requi
         return None
     codes, cells = pd.factorize(column)
     texts = [tidy(cell) for cell in cells]
-    mark = decimal or decimal_mark([t for t, cell in zip(texts, cells, strict=True) if isinstance(cell, str)][:5000])
+    mark = decimal_mark([t for t, cell in zip(texts, cells, strict=True) if isinstance(cell, str)][:5000]) or decimal
     values, words = np.full(len(texts) + 1, np.nan), []
     for position, (text, cell) in enumerate(zip(texts, cells, strict=True)):
         if text in missing or text.casefold() in _NO_NUMBER:

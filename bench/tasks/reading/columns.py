@@ -81,5 +81,5 @@ def require_finite(column: Column, rows: pd.Index) -> None:
     if too_large.any():
         raise InputError(
             f"Row {rows[too_large.argmax()]} of the column {column.name} holds {column.values[too_large.argmax()]:g}, "
-            "which is too large for XGBoost. Leave the cell blank, or drop the column."
+            "which is too large to compute with. Leave the cell blank, or drop the column."
         )

@@ -25,7 +25,7 @@ def read_delimited(
     content: bytes, expected: Sequence[str], as_text: Sequence[str], options: ReadOptions
 ) -> tuple[pd.DataFrame, str | None, str]:
     """The frame, indexed by the file's rows; the decimal mark, if known; and how it was read, in words."""
-    content = decoded(content, options.encoding).encode()
+    content = decoded(content, options.encoding).replace("\0", "").encode()
     lines = list(islice(_lines(content), _SAMPLE_LINES))
     separator = _SEPARATORS.get(options.separator or "", options.separator) or _separator(lines)
     if len(separator) != 1:
@@ -37,6 +37,10 @@ def read_delimited(
     names = column_names(header, width)
     cells = [cell for row in rows[start : start + max(5, 5000 // width)] for cell in row]
     decimal = options.decimal or decimal_mark(cells)
+    if decimal is None and separator == ";":  # such files mostly come from where 1.234 is over a thousand
+        for cell in cells:
+            if re.fullmatch(r"-?[1-9]\d{0,2}\.\d{3}", cell.strip()):
+                raise InputError(f"Is the point in {cell} a decimal one? Say so with --decimal . or --decimal ,")
     texts = {folded(name) for name in as_text}
     try:
         with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):

@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 import pyarrow.parquet
 
-from bench.tasks.reading.cells import tidy
+from bench.tasks.reading.cells import looks_numeric, tidy
 from bench.tasks.reading.delimited import read_delimited
 from bench.tasks.reading.encoding import decoded
 from bench.tasks.reading.header import column_names, find_header
@@ -160,10 +160,19 @@ def _trim(sheet: Sheet) -> None:
         # Files that were joined end to end repeat their header.
         unwanted |= (frame.iloc[:, :2].astype(object) == list(frame.columns[:2])).all(axis=1).to_numpy()
     frame = frame[~unwanted] if unwanted.any() else frame
+    while len(frame) and (what := _footer(frame)):
+        sheet.notes.append(f"Left out row {frame.index[-1]}, which holds {what}.")
+        frame = frame.iloc[:-1]
     if frame.empty:
         raise InputError(f"{sheet.name} has no rows of data. A table needs a header and some rows.")
-    label = frame.iloc[-1, 0]
-    if tidy(label).casefold().rstrip(":") in ("total", "totals", "grand total", "sum") and (first == label).sum() == 1:
-        sheet.notes.append(f"Left out row {frame.index[-1]}, which holds totals.")
-        frame = frame.iloc[:-1]
     sheet.frame = frame
+
+
+def _footer(frame: pd.DataFrame) -> str:
+    """What the last row holds, if it is no data."""
+    label, *rest = frame.iloc[-1]
+    if not isinstance(label, str) or looks_numeric(label) or (frame.iloc[:, 0] == label).sum() > 1:
+        return ""
+    if tidy(label).casefold().rstrip(":") in ("total", "totals", "grand total", "sum"):
+        return "totals"
+    return "a remark" if len(rest) > 1 and pd.isna(rest).all() else ""

@@ -24,6 +24,10 @@ class ReadOptions:
     def __post_init__(self) -> None:
         if self.decimal not in (None, ".", ","):
             raise InputError(f"--decimal must be . or , and not {self.decimal!r}.")
+        try:
+            b" ".decode(self.encoding or "utf-8", "ignore")
+        except LookupError:
+            raise InputError(f"--encoding must be a name such as cp1251 or gbk, not {self.encoding!r}.") from None
         if self.header_row is not None and not 0 <= self.header_row <= 100:
             raise InputError(f"--header-row must be from 1 to 100, or 0 for none, not {self.header_row}.")
 
