@@ -1,5 +1,6 @@
 """What a model is, and what its answers must look like."""
 
+import re
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
@@ -54,6 +55,11 @@ def is_optimiser(target: Any) -> bool:
 
 def name_of(target: Any) -> str:
     return getattr(target, "__name__", type(target).__name__)
+
+
+def shown(value: Any) -> str:
+    """A setting in words that are the same in every process, so without an address."""
+    return getattr(value, "__name__", None) or re.sub(r" at 0x[0-9a-fA-F]+", "", str(value))
 
 
 def predict(model: Any, X: Array) -> Prediction:

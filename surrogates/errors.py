@@ -2,6 +2,7 @@
 
 import difflib
 from collections.abc import Iterable
+from numbers import Integral
 from typing import Any
 
 
@@ -29,6 +30,6 @@ def unknown(kind: str, name: object, known: Iterable[object], advice: str = "") 
 
 def whole_number(name: str, value: object, lowest: int, highest: int) -> int:
     """`value` as an int, once it is known to be a whole number within the bounds."""
-    if isinstance(value, bool) or not hasattr(value, "__index__") or not lowest <= value.__index__() <= highest:
+    if isinstance(value, bool) or not isinstance(value, Integral) or not lowest <= int(value) <= highest:
         raise InputError(f"{name} must be a whole number from {lowest:,} to {highest:,}, not {value!r}.")
-    return int(value.__index__())
+    return int(value)

@@ -13,6 +13,7 @@ from surrogates.errors import InputError, unknown
 # Modules that plug-in files imported from their own folders. They are dropped before the next
 # load, so that a long-lived process never runs an edited file against its stale neighbours.
 _neighbours: set[str] = set()
+_folders: list[str] = []  # those that were put on the path for them, the latest first
 
 
 def load(reference: str) -> Any:
@@ -43,13 +44,15 @@ def _run_file(path: Path) -> ModuleType:
     path = path.expanduser().resolve()
     if not path.is_file():
         raise InputError(f"There is no file {path}. Check the path before the colon.")
-    module = ModuleType(f"_surrobench_{hashlib.sha256(path.name.encode()).hexdigest()[:12]}")
+    module = ModuleType(f"_surrobench_{hashlib.sha256(bytes(path)).hexdigest()[:12]}")
     module.__file__ = str(path)
     sys.modules[module.__name__] = module
     while _neighbours:
         sys.modules.pop(_neighbours.pop(), None)
-    if str(path.parent) not in sys.path:
-        sys.path.append(str(path.parent))
+    # Behind installed packages, which it must not hide, but ahead of other plug-ins' folders.
+    if str(path.parent) not in sys.path or str(path.parent) in _folders:
+        _folders[:] = dict.fromkeys([str(path.parent), *_folders])
+        sys.path[:] = [folder for folder in sys.path if folder not in _folders] + _folders
     importlib.invalidate_caches()
     before = set(sys.modules)
     # Cached bytecode misses an edit that keeps the size and falls in the same second.

@@ -12,6 +12,7 @@ CONTESTANTS = Catalogue(
         "random-forest": Entry("surrogates.forest:RandomForest", "randomised trees, with a spread of their own"),
         "gaussian-process": Entry("surrogates.gp:GaussianProcess", "Matérn 5/2, with its posterior spread"),
         "random-search": Entry("bench.search.random_search:RandomSearch", "no model: independent draws"),
+        "no-model": Entry("surrogates.control:NoModel", "our loop with random predictions: what a model must add to"),
         "xgboost-greedy": Entry(
             "bench.peers.greedy:GreedyXGBoost", "the textbook loop: a default XGBRegressor, no spread"
         ),

@@ -25,12 +25,16 @@ class Regressor:
         unseeded = [k for k, value in estimator.get_params().items() if k.endswith("random_state") and value is None]
         self._estimator = estimator.set_params(**dict.fromkeys(unseeded, seed))
         self._keywords = {"return_std": True} if offers_spread(estimator) else {}
+        needs = [
+            v for k, v in estimator.get_params().items() if k.endswith(("n_neighbors", "cv")) and isinstance(v, int)
+        ]
+        self._fewest_rows = max([5, *needs])
         self.__name__ = type(estimator).__name__
 
     def fit(self, X: Array, y: Array) -> None:
         self._seen, self._scale = X.copy(), y.std() or 1.0
         # Some regressors refuse fewer rows than they have neighbours or folds. Repeated rows serve them.
-        repeats = -(-5 // len(y))
+        repeats = -(-self._fewest_rows // len(y))
         self._estimator.fit(np.tile(X, (repeats, 1)), np.tile(y, repeats))
         importance = np.abs(np.nan_to_num(getattr(self._estimator, "feature_importances_", [])))
         self._weights = column_weights(importance if len(importance) == X.shape[1] else np.zeros(X.shape[1]))

@@ -57,7 +57,7 @@ _Run = tuple[str, str, int, _Stage, _Stage, _Stage, _Stage, int, bool, FiniteFlo
 
 class _File(Header):
     columns: list[str]
-    runs: list[_Run]
+    runs: list[_Run] = Field(min_length=1)
 
 
 @dataclass(frozen=True, eq=False)

@@ -69,13 +69,27 @@ def gravest(statuses: Sequence[str]) -> str:
     return min(statuses, key=list(EXIT_CODES).index)
 
 
+def share(given: float | str) -> float:
+    """A margin: a share up to 1, or text with a percent sign."""
+    text = str(given).strip()
+    try:
+        value = float(text.removesuffix("%"))
+    except ValueError:
+        value = math.nan
+    if not 0 < value < math.inf:
+        raise InputError(f"A margin is a share above 0, such as 0.2 or 20%, not {given!r}.")
+    if value > 1 and not text.endswith("%"):
+        raise InputError(f"A margin of {text} could mean {text}% or {100 * value:g}%. Write it with its percent sign.")
+    return value / 100 if text.endswith("%") else value
+
+
 def judge(
     baseline: Baseline,
     candidate: Baseline,
     surrogates: Sequence[str] = (),
-    margin: float = MARGIN,
-    task_margins: Mapping[str, float] | None = None,
-    time_margin: float | None = TIME_MARGIN,
+    margin: float | str = MARGIN,
+    task_margins: Mapping[str, float | str] | None = None,
+    time_margin: float | str | None = TIME_MARGIN,
 ) -> list[Judgement]:
     """Without a `time_margin`, time is advisory wherever the runs were made."""
     task_margins = task_margins or {}
@@ -84,18 +98,17 @@ def judge(
         for name in given:
             if name not in known:
                 raise unknown(f"{kind} of the baseline:", name, known)
-    for value in (margin, *task_margins.values(), time_margin or TIME_MARGIN):
-        if not 0 < value <= 10:
-            raise InputError(f"A margin is a share above 0 and up to 10, such as 0.2 for 20%, not {value}.")
+    overall, by_task = share(margin), {task: share(value) for task, value in task_margins.items()}
+    for_time = None if time_margin is None else share(time_margin)
     judgements = [Judgement(name) for name in surrogates or names]
     if not judgements:
         raise InputError("The baseline has no surrogates, so there is nothing to compare.")
     level = FALSE_ALARM / len(judgements)
     for judgement in judgements:
         if (pairs := _pairs(baseline, candidate, judgement)) is not None:
-            _judge_regret(pairs, judgement, margin, task_margins, level)
+            _judge_regret(pairs, judgement, overall, by_task, level)
             _judge_failures(pairs, judgement, level)
-            _judge_time(pairs, judgement, time_margin if _same_job(baseline, candidate) else None, level)
+            _judge_time(pairs, judgement, for_time if _same_job(baseline, candidate) else None, level)
     return judgements
 
 
@@ -187,13 +200,23 @@ def _judge_failures(pairs: pd.DataFrame, judgement: Judgement, level: float) -> 
         int(pairs["failed_trials"].sum()),
         int(pairs["failed_trials_new"].sum()),
     )
-    extra = (pairs["failed_trials_new"] - pairs["failed_trials"]).to_numpy(np.float64)
-    if after > before and sign_flip_test(extra[:, None], pairs["task_of"].to_numpy())[0] / 2 <= level:
-        judgement.find("regression", f"Failed trials rose from {before:,} to {after:,}.")
+    extra, task_of = (
+        (pairs["failed_trials_new"] - pairs["failed_trials"]).to_numpy(np.float64),
+        pairs["task_of"].to_numpy(),
+    )
+    if after > before:
+        # Failures on one task are too few signs to reach the level, so the t test may speak as well.
+        p, rise = sign_flip_test(extra[:, None], task_of)[0] / 2, estimate(extra, task_of)
+        rose = f"Failed trials rose from {before:,} to {after:,}"
+        if p <= level or (p <= PASS_LEVEL and rise.mean > rise.margin(1 - 2 * level)):
+            judgement.find("regression", f"{rose}.")
+        elif p <= 10 * FALSE_ALARM or (not before and np.count_nonzero(extra) >= 3):
+            judgement.find("inconclusive", f"{rose}. More seeds would tell whether that is chance.")
     crashed, crashes = int(pairs["crashed"].sum()), int(pairs["crashed_new"].sum())
-    if crashes > crashed:
-        status = "inconclusive" if crashed and crashes < len(pairs) else "regression"
-        judgement.find(status, f"It raised an error or hung in {crashes} runs, against {crashed} in the baseline.")
+    if crashed:
+        judgement.find("incomparable", f"It raised an error or hung in {crashed} runs of the baseline.")
+    elif crashes:
+        judgement.find("regression", f"It raised an error or hung in {crashes} runs.")
     elif not np.isfinite(pairs[f"{STAGES[-1]}_new"]).any():
         judgement.find("incomparable", "No trial of the candidate succeeded.")
 

@@ -14,7 +14,7 @@ from threadpoolctl import threadpool_limits
 
 from bench.analysis.accuracy import score_prediction
 from bench.api.recording import random_trials
-from bench.api.running import default_folder, describe, execution
+from bench.api.running import describe, execution, out_folder
 from bench.search.loop import LoopSettings
 from bench.search.streams import derive_seed, stream
 from bench.search.transforms import fit_transform
@@ -46,7 +46,7 @@ def diagnose(
     models = [contestant for contestant in plan.contestants if not is_optimiser(contestant.target)]
     if not models:
         raise InputError("Only models with fit and predict can be diagnosed, and none was given. Add --surrogate.")
-    folder = described.out or default_folder(plan.name)
+    folder = out_folder(described.out, plan.name)
     found = []
     how = execution(described.jobs, described.timeout, scheduler, new_versions=new_versions, progress=progress)
     with how as carried_out, open_store(folder) as store:

@@ -53,7 +53,7 @@ class Verdict(Shown):
 
 def baseline(study: Side, out: str | Path) -> Path:
     """Writes what later comparisons need of a finished study, as a small text file to commit."""
-    made, out = _side(study), Path(out)
+    made, out = _side(study), Path(out).expanduser()
     if made.missing_runs or made.runs.empty:
         raise InputError("The study is unfinished. Run it to the end before making it a baseline.")
     if made.runs["crashed"].any():
@@ -72,13 +72,13 @@ def compare(
     candidate: Side,
     *,
     surrogates: Sequence[str] = (),
-    margin: float = MARGIN,
-    task_margins: Mapping[str, float] | None = None,
-    time_margin: float | None = TIME_MARGIN,
+    margin: float | str = MARGIN,
+    task_margins: Mapping[str, float | str] | None = None,
+    time_margin: float | str | None = TIME_MARGIN,
 ) -> Verdict:
     """Is the candidate worse? Each side is a study's folder, its results, or a baseline file.
 
-    A margin of 0.2 tolerates 20% more regret. With `time_margin=None`, time is only ever advisory.
+    A margin of 0.2 or "20%" tolerates 20% more regret. With `time_margin=None`, time is only ever advisory.
     """
     chosen = [surrogates] if isinstance(surrogates, str) else surrogates
     return Verdict(judge(_side(baseline), _side(candidate), chosen, margin, task_margins, time_margin))

@@ -66,7 +66,7 @@ def minimize(
         status, error, note = messages[-1].status, messages[-1].error, ""
     else:
         with contextlib.nullcontext(out) if out else TemporaryDirectory() as folder:
-            run_plan(plan, Path(folder), Execution(1, timeout, retry, new_versions))
+            run_plan(plan, Path(folder).expanduser(), Execution(1, timeout, retry, new_versions))
             records = read_records(folder)
         frame = records.trials[list(StoredTrial._fields)]
         status, error, note = records.runs[["status", "error", "note"]].iloc[0]

@@ -57,7 +57,7 @@ def record(
     **options: Any,
 ) -> pd.DataFrame:
     """Writes and returns a table of the parameters, `loss` and `seconds`. The same call resumes or extends it."""
-    out = Path(out)
+    out = Path(out).expanduser()
     if not out.name.endswith((".csv", ".csv.gz")):
         raise InputError(f"The table's name must end in .csv or .csv.gz, not {out.name}.")
     built = one_task(task, options)

@@ -8,12 +8,13 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from bench.analysis.baselines import read_baseline
+from bench.analysis.baselines import Header, read_baseline
 from bench.api.commands import command_line
 from bench.api.results import Results, load
 from bench.report.files import write_file
 from bench.report.formats.spreadsheet import as_csv
 from bench.study.description import StudyOptions, make_plan, read_study
+from bench.study.members import identity
 from bench.study.plan import Plan
 from bench.study.runner import Execution, run_plan
 from bench.tasks.building import TaskOptions, build_task
@@ -43,7 +44,7 @@ def run(
     `scheduler` is a Dask scheduler's address or a Client. docs/reference.md lists everything.
     """
     described, plan = describe(study, options, like)
-    folder = described.out or default_folder(plan.name)
+    folder = out_folder(described.out, plan.name)
     with execution(
         described.jobs,
         described.timeout,
@@ -73,15 +74,19 @@ def describe(
     shown = {key: value for key, value in options.items() if key not in ("out", "jobs")} | {"like": like}
     recipe = {"command": command_line("run", shown, study)}
     own = {key: options.pop(key) for key in list(options) if key not in StudyOptions.model_fields}
-    stated = read_study(Path(study)) if study else {}
+    stated = read_study(Path(study).expanduser()) if study else {}
     if options.keys() & {"tasks", "suite"} or own.keys() & {"data", "table", "objective"}:
         stated |= {"tasks": None, "suite": None}
     described = StudyOptions.parse(stated | options, "the study")
     if own:
         described.tasks = _with_own(described.tasks, own)
     if like:
-        _follow(described, Path(like))
+        header = read_baseline(Path(like).expanduser()).header
+        described.name = described.name or Path(like).stem
+        _follow(described, header)
     plan = make_plan(described, recipe)
+    if like:
+        _require_same_tasks(plan, header)
     for task in plan.tasks:
         _announce(task)
     return described, plan
@@ -104,7 +109,9 @@ def _announce(task: Task) -> None:
         log.info("\n".join(task.notes))
 
 
-def default_folder(name: str) -> Path:
+def out_folder(out: str | Path | None, name: str) -> Path:
+    if out:
+        return Path(out).expanduser()
     return Path("results", "runs", re.sub(r"[^\w+.-]+", "-", name).strip(".-")[:80] or "study")
 
 
@@ -130,10 +137,8 @@ def _with_own(tasks: list[Any], own: dict[str, Any]) -> list[Any]:
     return [{"task": task} | own for task in tasks]
 
 
-def _follow(described: StudyOptions, path: Path) -> None:
+def _follow(described: StudyOptions, header: Header) -> None:
     """Takes the grid from a baseline. Only registered names are looked up, so that it can name no code."""
-    header = read_baseline(path).header
-    described.name = described.name or path.stem
     described.trials = described.trials or header.trials
     if described.seeds is None:
         moved = "first_seed" in described.model_fields_set
@@ -151,10 +156,26 @@ def _follow(described: StudyOptions, path: Path) -> None:
     if not described.surrogates and (plug_ins := [name for name, s in stored.items() if s.reference not in registered]):
         raise InputError(f"A baseline runs no code, so name the plug-in yourself: --surrogate FILE.py:{plug_ins[0]}.")
 
-    def as_stored(given: Any) -> Any:
-        about = stored.get(given) if isinstance(given, str) else None
-        if about is None or about.reference not in registered:
-            return given
-        return about.options | {"name": about.name, "surrogate": about.reference, "settings": about.settings}
+    def as_stored(given: Any) -> list[Any]:
+        """A registered name's, or a plug-in's, every entry in the baseline, with the settings that it had."""
+        if not isinstance(given, str):
+            return [given]
+        if given in stored and stored[given].reference in registered:
+            found = [(stored[given], stored[given].reference)]
+        else:
+            found = [(s, given) for s in stored.values() if s.reference.rpartition(":")[2] == given.rpartition(":")[2]]
+        return [s.options | {"name": s.name, "surrogate": source, "settings": s.settings} for s, source in found] or [
+            given
+        ]
 
-    described.surrogates = [as_stored(given) for given in described.surrogates or stored]
+    described.surrogates = [entry for given in described.surrogates or stored for entry in as_stored(given)]
+
+
+def _require_same_tasks(plan: Plan, header: Header) -> None:
+    known = {task.name: task.identity for task in header.tasks}
+    for task in plan.tasks:
+        if task.name in known and known[task.name] != identity(task):
+            raise InputError(
+                f"The task {task.name} is not the baseline's: its data, space, folds, metric or objective differ. "
+                "Give it with the options that it had, or make a new baseline."
+            )

@@ -8,7 +8,7 @@ import typer
 import bench
 from bench.cli.display import say
 from bench.cli.options import assignments
-from surrogates.errors import InputError, unknown
+from surrogates.errors import unknown
 
 _SIDE = "A study's folder or a baseline file."
 
@@ -41,21 +41,11 @@ def compare(
     if kind not in ("text", "md", "json"):
         raise unknown("format", kind, ["text", "md", "json"])
     by_task = assignments([text for text in margin or [] if "=" in text], "--margin")
-    margins: dict[str, Any] = {"task_margins": {task: _share(text) for task, text in by_task.items()}}
+    margins: dict[str, Any] = {"task_margins": by_task}
     if overall := [text for text in margin or [] if "=" not in text]:
-        margins["margin"] = _share(overall[-1])
+        margins["margin"] = overall[-1]
     if time_margin:
-        margins["time_margin"] = None if time_margin == "off" else _share(time_margin)
+        margins["time_margin"] = None if time_margin == "off" else time_margin
     verdict = bench.compare(baseline, candidate, surrogates=surrogate or (), **margins)
     say({"text": verdict.__repr__, "md": verdict.to_markdown, "json": verdict.to_json}[kind]())
     raise typer.Exit(verdict.exit_code)
-
-
-def _share(text: str) -> float:
-    try:
-        value = float(text.removesuffix("%"))
-    except ValueError:
-        raise InputError(f"A margin is a share, such as 0.2 or 20%, not {text!r}.") from None
-    if value > 1 and not text.endswith("%"):
-        raise InputError(f"A margin of {text} could mean {text}% or {100 * value:g}%. Write it with its percent sign.")
-    return value / 100 if text.endswith("%") else value

@@ -23,9 +23,9 @@ def tune(
     surrogate: Annotated[str, typer.Option(metavar="NAME")] = "xgboost",
     seed: Annotated[int, typer.Option(metavar="N")] = 0,
     threshold: Annotated[
-        str,
-        typer.Option(metavar="METRIC|VALUE", help="For two classes: the score that picks it, or a probability."),
-    ] = "f1",
+        str | None,
+        typer.Option(metavar="METRIC|VALUE", help="For two classes: the score that picks it (F1), or a probability."),
+    ] = None,
     out: Out = None,
     **options: Any,
 ) -> None:

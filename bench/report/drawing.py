@@ -90,8 +90,8 @@ def panels(count: int, columns: int = 3, height: float = 2.1) -> tuple[Figure, l
 
 def legend(figure: Figure, styles: Mapping[str, Mapping[str, Any]], markers: bool = False) -> None:
     handles = [Line2D([], [], **look, marker=marker(look) if markers else None) for look in styles.values()]
-    names = [shortened(name, 40) for name in styles]
-    columns = max(1, min(len(names), 90 // (max(map(len, names)) + 7)))
+    names = [shortened(name, 36) for name in styles]
+    columns = max(1, min(len(names), max(2, 90 // (max(map(len, names)) + 7))))
     figure.set_figheight(figure.get_figheight() + 0.18 * (math.ceil(len(names) / columns) - 1))
     figure.legend(handles, names, loc="outside upper center", ncols=columns)
 

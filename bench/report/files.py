@@ -17,6 +17,7 @@ SUFFIXES = {"html": ".html", "md": ".md", "latex": ".tex", "csv": ".csv"}
 
 def write_file(path: Path, content: str | bytes) -> Path:
     """All or nothing, so that a full disk or an interrupt never leaves half a file in place of a whole one."""
+    path = path.expanduser()
     draft = path.with_name(f".{path.name}.{os.getpid()}")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)

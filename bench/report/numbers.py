@@ -22,20 +22,21 @@ def fixed(value: float, places: int = 3) -> str:
 
 
 def with_intervals(values: Iterable[float], margins: Iterable[float]) -> list[str]:
-    """A column of `value ±margin`, all to the one decimal place at which the typical margin starts to matter."""
+    """A column of `value ±margin`, to the decimal place of its typical margin, and finer where a cell's is."""
     pairs = list(zip(values, margins, strict=True))
     # A margin at the limit of floating point is the rounding error of equal values.
-    known = [margin for value, margin in pairs if margin > 1e-12 * abs(value)]
-    if not known:
-        return [plain(value, 4) for value, _ in pairs]
-    places = -math.floor(math.log10(float(np.median(known)) / 2))
-    if not -6 <= places <= 6:
-        return [f"{plain(value)} ±{margin:.0e}" if margin > 0 else plain(value) for value, margin in pairs]
-    shown = max(places, 0)
-    return [
-        BLANK if math.isnan(value) else f"{value:z.{shown}f}" + ("" if math.isnan(margin) else f" ±{margin:.{shown}f}")
-        for value, margin in pairs
-    ]
+    places = [-math.floor(math.log10(m / 2)) if m > 1e-12 * abs(value) else None for value, m in pairs]
+    typical = int(np.median([place for place in places if place is not None] or [0]))
+    cells = []
+    for (value, margin), own in zip(pairs, places, strict=True):
+        if own is None:
+            cells.append(plain(value, 4))
+        elif not -6 <= own <= 6:
+            cells.append(f"{plain(value, 4)} ±{margin:.0e}")
+        else:
+            shown = max(min(typical, own + 2), -math.floor(math.log10(margin)), 0)
+            cells.append(f"{value:z.{shown}f} ±{margin:.{shown}f}")
+    return cells
 
 
 def whole(value: float, otherwise: str = BLANK) -> str:

@@ -30,15 +30,19 @@ def _bands(axes: Any, x: Array, values: Array, task_of: Any, looks: Looks) -> No
     for look, mean, margin in zip(looks.values(), found.mean, found.margin(), strict=True):
         axes.plot(x, mean, **look, linewidth=1.4, marker="o" if len(x) == 1 else None)
         axes.fill_between(
-            x, mean - margin, mean + margin, color=look["color"], alpha=0.5 / (len(looks) + 1), linewidth=0
+            x,
+            np.maximum(mean - margin, min(0, mean.min())),
+            np.minimum(mean + margin, 1),
+            color=look["color"],
+            alpha=0.5 / (len(looks) + 1),
+            linewidth=0,
         )
     # Early regret is many times the final one, and would squeeze the part that decides into a corner.
     low, high = found.mean.min(), found.mean.max()
     if low > 0 and high > 4 * low:
         axes.set_yscale("log")
-        axes.set_yticks(
-            [step * 10.0**power for power in range(-12, 1) for step in ((1, 2, 5) if high < 300 * low else (1,))]
-        )
+        steps, stride = (1, 2, 5) if high < 100 * low else (1,), 1 + int(np.log10(high / low) / 5)
+        axes.set_yticks([step * 10.0**power for power in range(0, -18, -stride) for step in steps])
         axes.set_ylim(low / 1.6, high * 1.3)
         axes.minorticks_off()
         log_axis(axes.yaxis)

@@ -43,6 +43,8 @@ def verdict(records: Records, curves: Curves, measure: str) -> list[Text]:
             f"{best} leads on {where}, where its {what} is {value}, but is within noise of "
             f"{listed(list(close['worse']))}."
         )
+    if crashes := ((records.runs["surrogate"] == best) & (records.runs["status"] == "failed")).sum():
+        lead = f"No winner: {best} has the lowest {what}, but it failed in {counted(crashes, 'run')}. Mend it first."
     gaps = with_intervals(rivals["difference"], rivals["difference_ci"])
     amounts = [f"{name} by {gap}" for name, gap in zip(rivals["worse"], gaps, strict=True)]
     sentences = [f"It is ahead of {listed(amounts)}."]
@@ -101,6 +103,16 @@ def caveats(records: Records, curves: Curves) -> list[Text]:
         measures = [curves.measure(name) for name in MEASURES]
         if idle := [t for t in curves.tasks if not any(separates(values[curves.blocks_of(t)]) for values in measures)]:
             notes.append(f"Taken alone, these tasks separate no surrogates: {', '.join(idle)}.")
+    own_loops = [about["own_loop"] for about in records.surrogates.values()]
+    if any(own_loops) and not all(own_loops):
+        controlled = any(about["reference"] == "no-model" for about in records.surrogates.values())
+        notes.append(
+            "Models share the harness's loop, which starts at the centre and looks near the best trials. That alone "
+            "gains on other optimisers: "
+            + ("no-model shows how much." if controlled else "add no-model to see how much.")
+        )
+    if untested := int((runs["test_error"].fillna("") != "").sum()):
+        notes.append(f"Scoring on the test split failed in {counted(untested, 'run')}. --retry tries again.")
     if derived := [task for task in curves.tasks if not records.tasks[task]["anchors"]]:
         notes.append(
             f"Regret on {listed(derived)} is anchored on this study's own trials, and moves if runs are added."

@@ -48,7 +48,8 @@ class Neighbours:
                 vectors[:, column] = np.clip(parents[:, column] + jump, 0, parameter.size - 1)
             else:
                 changed = np.abs(steps[:, column]) > 0.1
-                vectors[:, column] = np.where(changed, parameter.quantile(rng.random(count)), parents[:, column])
+                others = parameter.quantile(np.asarray(rng.random(count)))
+                vectors[:, column] = np.where(changed, others, parents[:, column])
         vectors = np.where(moved, vectors, parents)
         if not active.all():
             # A move may wake a child, which then needs a value.

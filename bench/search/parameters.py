@@ -77,7 +77,7 @@ class Numeric:
         return min(max(value, self.lower), self.upper)
 
     def clean(self, value: Any) -> float:
-        slack = 0 if self.integer else 1e-9 * (self.upper - self.lower)
+        slack = 0 if self.integer else 1e-9 * (self.upper - self.lower) + 1e-13
         if (
             isinstance(value, bool)
             or not isinstance(value, float | int | Real)

@@ -25,7 +25,7 @@ CREATE TABLE runs (
     status TEXT NOT NULL DEFAULT 'unfinished', error TEXT NOT NULL DEFAULT '', note TEXT NOT NULL DEFAULT '',
     retries INTEGER REFERENCES runs, first_command INTEGER, last_command INTEGER, yardstick_seconds REAL
 );
-CREATE TABLE grid (run INTEGER PRIMARY KEY REFERENCES runs);
+CREATE TABLE grid (position INTEGER PRIMARY KEY, run INTEGER NOT NULL UNIQUE REFERENCES runs);
 CREATE TABLE trials (
     run INTEGER NOT NULL REFERENCES runs, trial INTEGER NOT NULL, config TEXT NOT NULL, loss REAL,
     status TEXT NOT NULL, error TEXT NOT NULL, mean REAL, std REAL, observed REAL, percentile REAL,

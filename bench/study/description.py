@@ -12,7 +12,7 @@ from bench.tasks.building import build_task
 from bench.tasks.reading.encoding import decoded
 from bench.tasks.registry import SUITES, Suite
 from bench.tasks.strict import Several, Strict
-from surrogates.contract import name_of
+from surrogates.contract import name_of, shown
 from surrogates.errors import InputError, whole_number
 from surrogates.registry import DEFAULT_CONTESTANTS, resolve
 
@@ -52,7 +52,7 @@ def build_contestant(given: Any) -> Contestant:
     target, reference = (resolve(source), source) if isinstance(source, str) else (source, "")
     name = reference.rpartition(":")[2] or name_of(target)
     if varied := loop | options.settings:
-        name += f"({', '.join(f'{key}={value}' for key, value in varied.items())})"
+        name += f"({', '.join(f'{key}={shown(value)}' for key, value in varied.items())})"
     return Contestant(options.name or name, target, reference, options.settings, loop)
 
 
@@ -85,8 +85,8 @@ def make_plan(options: StudyOptions, recipe: Mapping[str, Any] | None = None) ->
     suite_name = options.suite or (None if options.tasks else "quick")
     suite = _suite(suite_name) if suite_name else Suite([])
     first = whole_number("first_seed", options.first_seed, 0, 2**31)
-    seeds = suite.seeds if options.seeds is None else options.seeds
-    if isinstance(seeds, list | tuple | range):
+    seeds: Any = suite.seeds if options.seeds is None else options.seeds
+    if isinstance(seeds, list | tuple | range) or getattr(seeds, "ndim", 0) == 1:
         seeds = list(dict.fromkeys(whole_number("A seed", seed, 0, 2**32 - 1) for seed in seeds[:MOST_RUNS]))
     else:
         seeds = range(first, first + whole_number("seeds", seeds, 1, MOST_RUNS))
@@ -95,7 +95,8 @@ def make_plan(options: StudyOptions, recipe: Mapping[str, Any] | None = None) ->
     contestants = [build_contestant(given) for given in options.surrogates or DEFAULT_CONTESTANTS]
     extra = [given for given in options.tasks if not (isinstance(given, str) and given in suite.tasks)]
     tasks = [build_task(given) for given in [*suite.tasks, *extra]]
-    name = options.name or (suite_name or "").rpartition(":")[2] or "+".join(task.name for task in tasks[:3])
+    names = [task.name for task in tasks] if len(tasks) <= 3 else [tasks[0].name, f"{len(tasks) - 1} more"]
+    name = options.name or (suite_name or "").rpartition(":")[2] or "+".join(names)
     trials = suite.trials if options.trials is None else options.trials
     return Plan(name, tasks, contestants, seeds, trials, recipe=recipe or {})
 

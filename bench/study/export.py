@@ -15,8 +15,8 @@ def packed_store(file: Path) -> bytes:
         contextlib.closing(sqlite3.connect(":memory:")) as copy,
     ):
         db.backup(copy)
-        copy.executescript(
-            """DELETE FROM trials WHERE run NOT IN grid; DELETE FROM tests WHERE run NOT IN grid;
-               DELETE FROM runs WHERE id NOT IN grid; VACUUM;"""
-        )
+        for table, column in (("trials", "run"), ("tests", "run"), ("runs", "id")):
+            copy.execute(f"DELETE FROM {table} WHERE {column} NOT IN (SELECT run FROM grid)")
+        copy.commit()
+        copy.execute("VACUUM")
         return lzma.compress(copy.serialize())

@@ -1,16 +1,15 @@
 """Digests of whatever produced a run, so that stored work is never passed off as new.
 
-Code in a file counts by its source, with the user's modules that it imports. Code in a script or a
-notebook counts by its bytecode and the values that it reads, so that the rest of the script may change.
-Libraries are kept apart, by version: an upgrade is the user's to judge.
+Users' code counts twice: as the source of its files, with the files that they import, and as it is
+in memory, with the values that it reads. A script or a notebook counts only in the second way, so that
+the rest of it may change. Libraries are kept apart, by version: an upgrade is the user's to judge.
 """
 
 import dis
 import hashlib
-import inspect
 import sys
 from collections.abc import Iterator
-from itertools import pairwise
+from pathlib import Path
 from types import CellType, CodeType, FunctionType, ModuleType
 from typing import Any
 
@@ -18,35 +17,39 @@ import joblib
 import numpy as np
 from ConfigSpace import ConfigurationSpace
 
-from bench.study.sources import library_version, origin, read_source
+from bench.study.sources import file_of, library_version, origin, read_source
 
 # These find and name things. They decide no result, and change whenever a name is added.
 _PLUMBING = ("bench", "surrogates", "surrogates.registry", "surrogates.errors", "surrogates.loading")
-_CLASS_NOISE = ("__dict__", "__doc__", "__weakref__", "__firstlineno__", "__slotnames__", "_abc_impl")
+_CLASS_NOISE = ("__dict__", "__doc__", "__weakref__", "__firstlineno__", "__slotnames__", "_abc_impl", "__module__")
 
 
 class Fingerprint:
-    """With `with_our_code` off, the digest is the same in every release of surrobench."""
+    """A `portable` one is the same on other machines and releases: it leaves out our code, and files' bytecode."""
 
-    def __init__(self, *things: Any, with_our_code: bool = True) -> None:
+    def __init__(self, *things: Any, portable: bool = False) -> None:
         self.libraries: dict[str, str] = {}
-        self.user_modules: set[str] = set()
-        self._with_our_code = with_our_code
-        self._hash = hashlib.sha256()
-        self._modules: set[str] = set()
+        self.user_files: dict[str, Path] = {}  # by module name
+        self.late_imports: set[str] = set()  # what users' code imports inside its functions
+        self.opaque: set[str] = set()  # types whose contents could not be seen
+        self._portable = portable
+        self._sources: set[str] = set()
+        self._state = hashlib.sha256()
+        self._modules: set[tuple[str, Path | None]] = set()
         self._visited: dict[int, Any] = {}  # holds each object, so that no id is used twice
         self._add(things)
-        self.digest = self._hash.hexdigest()[:20]
+        self.sources = hashlib.sha256(repr(sorted(self._sources)).encode()).hexdigest()[:10]
+        self.digest = self.sources + self._state.hexdigest()[:14]
 
     def _write(self, text: object) -> None:
-        self._hash.update(f"{text}\x1f".encode(errors="backslashreplace"))
+        self._state.update(f"{text}\x1f".encode(errors="backslashreplace"))
 
     def _add(self, thing: Any) -> None:
         if thing is None or isinstance(thing, str | bytes | int | float | complex):
             self._write(repr(thing))
         elif isinstance(thing, np.ndarray) and thing.dtype != object:
             self._write((thing.dtype.str, thing.shape))
-            self._hash.update(np.ascontiguousarray(thing).view(np.uint8).data if thing.size else b"")
+            self._state.update(thing.ravel().view(np.uint8).data)
         elif isinstance(thing, tuple):
             self._add_all(thing)
         elif id(thing) in self._visited:
@@ -68,75 +71,118 @@ class Fingerprint:
         elif isinstance(thing, set | frozenset):
             self._add_all(sorted(thing, key=repr))
         elif isinstance(thing, ConfigurationSpace):
-            self._add_all(
-                [thing.to_serialized_dict()[part] for part in ("hyperparameters", "conditions", "forbiddens")]
-            )
+            parts = thing.to_serialized_dict()
+            self._add_all([parts["hyperparameters"], parts["conditions"], parts["forbiddens"]])
         elif isinstance(thing, ModuleType):
-            self._add_module(thing.__name__)
+            self._add_namespace(vars(thing))
         elif isinstance(thing, CodeType):
-            self._add((thing.co_code, thing.co_consts, thing.co_names))
+            self._add_all([(step.opname, step.argval) for step in dis.get_instructions(thing)])
         elif isinstance(thing, FunctionType | type):
             self._add_definition(thing)
         elif isinstance(thing, staticmethod | classmethod | property):
             self._add(thing.fget if isinstance(thing, property) else thing.__func__)
+        elif type(thing).__name__.endswith("DMatrix"):
+            self._add((thing.get_data(), thing.get_label(), thing.get_weight()))
         elif _is_data(thing):
             self._write(joblib.hash(thing))
         else:
             self._add_instance(thing)
 
     def _add_instance(self, thing: Any) -> None:
-        self._add(type(thing))
-        self._add(getattr(thing, "__wrapped__", None))
+        self._add((type(thing), getattr(thing, "__wrapped__", None)))
         try:
             parts = thing.__reduce_ex__(4)
-        except Exception:  # a lock or an open file, which holds no data of its own
+        except Exception:
+            if origin(type(thing).__module__) != "none":  # Python's own locks and files hold no data
+                self.opaque.add(type(thing).__name__)
             return
         self._add(parts if isinstance(parts, str) else [list(p) if isinstance(p, Iterator) else p for p in parts[1:]])
 
     def _add_definition(self, thing: Any) -> None:
-        module = thing.__module__ or "builtins"
-        typed_in = module == "__main__" or (module not in sys.modules and origin(module) == "none")
         self._write(thing.__qualname__)
-        if not typed_in:
-            self._add_module(module)
-            if origin(module) != "user" and not getattr(thing, "__closure__", None):
-                return
+        # A function knows its own namespace, even where another module has since taken its name.
+        known = getattr(sys.modules.get(thing.__module__), "__dict__", {"__name__": thing.__module__ or "builtins"})
+        namespace = thing.__globals__ if isinstance(thing, FunctionType) else known
+        kind = self._add_namespace(namespace)
+        in_memory = kind == "typed in" or (kind == "user" and not self._portable) or "<" in thing.__qualname__
         if isinstance(thing, type):
-            self._add((thing.__bases__, getattr(thing, "fingerprint", None)))
-            if typed_in or "<locals>" in thing.__qualname__:
-                self._add({k: v for k, v in vars(thing).items() if k not in (*_CLASS_NOISE, "__module__")})
+            if kind in ("typed in", "user"):
+                self._add((thing.__bases__, getattr(thing, "fingerprint", None)))
+                self._add({k: v for k, v in vars(thing).items() if in_memory and k not in _CLASS_NOISE})
             return
-        read, scratch = _names_used(thing.__code__)
-        cells = zip(thing.__code__.co_freevars, thing.__closure__ or (), strict=True)
-        self._add((thing.__defaults__, thing.__kwdefaults__, getattr(thing, "fingerprint", None)))
-        self._add({name: _contents(cell) for name, cell in cells if name not in scratch})
-        if typed_in or thing.__name__ == "<lambda>":
-            self._add(thing.__code__)
-            self._add({name: thing.__globals__[name] for name in read - scratch if name in thing.__globals__})
-            for name in sorted(name.removeprefix("import ") for name in read if name.startswith("import ")):
-                self._add_module(name)
+        self._add([_contents(cell) for cell in thing.__closure__ or ()])
+        if kind in ("typed in", "user"):
+            self._add((thing.__defaults__, thing.__kwdefaults__, getattr(thing, "fingerprint", None)))
+            if in_memory:
+                self._add(thing.__code__)
+                self._add_what_it_reads(thing.__code__, namespace)
 
-    def _add_module(self, name: str) -> None:
-        if name in self._modules or name in _PLUMBING:
-            return
-        self._modules.add(name)
-        kind = origin(name)
-        if kind == "library":
-            self.libraries.update([library_version(name.partition(".")[0])])
-        elif (kind == "user" or (kind == "ours" and self._with_our_code)) and (source := read_source(name)):
-            self._write(source.digest)
+    def _add_what_it_reads(self, code: CodeType, namespace: dict[str, Any]) -> None:
+        steps = list(_steps(code))
+        names = {step.argval for step in steps if step.opname in ("LOAD_GLOBAL", "LOAD_NAME")}
+        attributes = {step.argval for step in steps if step.opname in ("LOAD_ATTR", "LOAD_METHOD")}
+        values = {name: namespace[name] for name in sorted(names) if name in namespace}
+        self._add(values)
+        modules = [value for value in values.values() if isinstance(value, ModuleType)]
+        for module in modules:  # grows with the submodules that it meets
+            if _kind_of(vars(module)) == "user":
+                used = {name: vars(module)[name] for name in sorted(attributes) if name in vars(module)}
+                self._add(used)
+                modules += [v for v in used.values() if isinstance(v, ModuleType) and v not in modules]
+        for name in sorted({step.argval for step in steps if step.opname == "IMPORT_NAME"}):
+            self.late_imports.add(name)
+            self._add_module(name, _folder(namespace))
+
+    def _add_namespace(self, namespace: dict[str, Any]) -> str:
+        kind, name = _kind_of(namespace), namespace.get("__name__", "")
+        if kind == "user" and namespace.get("__file__"):
+            self._add_file(name, Path(namespace["__file__"]), kind)
+            if id(namespace) not in self._visited:
+                self._visited[id(namespace)] = namespace
+                self._add({key: value for key, value in namespace.items() if _holds_data(value)})
+        elif kind != "typed in":
+            self._add_module(name, None)
+        return kind
+
+    def _add_module(self, name: str, near: Path | None) -> None:
+        if name and name not in _PLUMBING and (name, near) not in self._modules:
+            self._modules.add((name, near))
+            kind = origin(name, near)
+            if kind == "library":
+                self.libraries.update([library_version(name.partition(".")[0])])
+            elif kind != "none" and (file := file_of(name, near)):
+                self._add_file(name, file, kind)
+
+    def _add_file(self, name: str, file: Path, kind: str) -> None:
+        if (kind == "user" or not self._portable) and (source := read_source(name, file)):
+            self._sources.add(source.digest)
             if kind == "user":
-                self.user_modules.add(name)
-                # A dataset that the module read as it was imported.
-                self._add({k: v for k, v in getattr(sys.modules.get(name), "__dict__", {}).items() if _is_data(v)})
+                self.user_files[name] = file
             for imported in source.imports:
-                self._add_module(imported)
+                self._add_module(imported, file.parent if kind == "user" and "." not in name else None)
+
+
+def _kind_of(namespace: dict[str, Any]) -> str:
+    name = namespace.get("__name__", "__main__")
+    if name == "__main__":
+        return "typed in"
+    kind = origin(name, _folder(namespace))
+    is_pythons = name.partition(".")[0] in sys.stdlib_module_names or name in sys.modules
+    return "typed in" if kind == "none" and not is_pythons else kind
+
+
+def _folder(namespace: dict[str, Any]) -> Path | None:
+    return Path(namespace["__file__"]).parent if namespace.get("__file__") else None
 
 
 def _is_data(thing: Any) -> bool:
-    return isinstance(thing, np.ndarray) or (
-        type(thing).__name__ in ("DataFrame", "Series") and hasattr(thing, "shape")
-    )
+    return isinstance(thing, np.ndarray) or type(thing).__name__ in ("DataFrame", "Series", "DMatrix")
+
+
+def _holds_data(thing: Any) -> bool:
+    """Whether a module's variable is a dataset, which it read as it was imported."""
+    parts = thing.values() if isinstance(thing, dict) else thing if isinstance(thing, list | tuple) else [thing]
+    return any(map(_is_data, parts))
 
 
 def _contents(cell: CellType) -> Any:
@@ -146,21 +192,8 @@ def _contents(cell: CellType) -> Any:
         return None
 
 
-def _names_used(code: CodeType) -> tuple[set[str], set[str]]:
-    """The outer names that code reads, and those that are its own scratch: a counter, or a list of calls."""
-    read, scratch = set(), set()
-    steps = [step for step in dis.get_instructions(code) if step.opname != "EXTENDED_ARG"]
-    for step, following in pairwise(steps):
-        if step.opname in ("STORE_GLOBAL", "STORE_DEREF"):
-            scratch.add(step.argval)
-        elif step.opname == "IMPORT_NAME":
-            read.add(f"import {step.argval}")
-        elif step.opname in ("LOAD_GLOBAL", "LOAD_DEREF", "LOAD_NAME"):
-            read.add(step.argval)
-            if following.opname in ("LOAD_ATTR", "LOAD_METHOD") and following.argval == "append":
-                scratch.add(step.argval)
+def _steps(code: CodeType) -> Iterator[dis.Instruction]:
+    yield from dis.get_instructions(code)
     for constant in code.co_consts:
-        if inspect.iscode(constant):
-            inner = _names_used(constant)
-            read, scratch = read | inner[0], scratch | inner[1]
-    return read, scratch
+        if isinstance(constant, CodeType):
+            yield from _steps(constant)

@@ -1,7 +1,9 @@
 """A plan's tasks and contestants as the store knows them: by fingerprint, and as plain descriptions."""
 
+import contextlib
 import json
-from dataclasses import dataclass
+import logging
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -9,80 +11,102 @@ from bench.search.optimizer import Optimizer
 from bench.study.fingerprint import Fingerprint
 from bench.study.parcels import pack
 from bench.study.plan import Contestant, Plan
-from bench.study.sources import origin, read_source
+from bench.study.sources import file_of, origin, read_source
 from bench.tasks.task import Task
 from surrogates.building import spread_source
-from surrogates.contract import is_optimiser
+from surrogates.contract import is_optimiser, shown
 from surrogates.errors import InputError
 
+log = logging.getLogger("surrobench")
 
-@dataclass(eq=False)
+# For runs made in this process: a digest after them, and the one before. See `own_changes_forgiven`.
+_before_running: dict[str, str] = {}
+
+
 class Member:
-    thing: Any  # a Task or a Contestant
-    key: str  # unique across studies, because workers on a cluster keep what they were sent
-    digest: str
-    libraries: dict[str, str]
-    user_modules: set[str]
+    """`inputs` are all that decides its part in a run."""
+
     description: dict[str, Any]
+
+    def __init__(self, thing: Any, *inputs: Any) -> None:
+        self.thing, self.inputs, self.found = thing, inputs, Fingerprint(*inputs)
+        self.digest = _before_running.get(self.found.digest, self.found.digest)
+        self.key = f"{type(thing).__name__}-{thing.name}-{self.digest}"
+        self.libraries = dict(self.found.libraries)
+        if self.found.opaque:
+            log.warning(
+                f"{thing.name} uses a {min(self.found.opaque)}, in which a change would go unseen. When it changes, "
+                "change a `fingerprint` attribute on your function or class, or use another --out."
+            )
 
     @cached_property
     def parcel(self) -> bytes:
-        return pack(self.thing, self.user_modules)
+        return pack(self.thing, self.found.user_files)
 
 
 def task_member(task: Task, plan: Plan) -> Member:
     _require_storable(task)
-    # The identity leaves our own code out, so that a baseline outlives a release.
-    identity = Fingerprint(task.definition(), task.space, task.maximize, task.fingerprint, with_our_code=False)
-    objective = task.objective if hasattr(task.objective, "__code__") else type(task.objective)
-    code = Fingerprint(identity.digest, type(task), objective, list(plan.start), plan.single)
-    description = {
+    defining = task.definition(), task.space, task.maximize, task.fingerprint
+    ours = type(task), type(task.objective), getattr(task.objective, "costs", None), list(plan.start), plan.single
+    member = Member(task, defining, ours)
+    member.description = {
         "name": task.name,
-        "identity": identity.digest,
+        "fingerprint": member.digest,
+        "identity": identity(task),
         "metric": task.metric,
         "maximize": task.maximize,
         "dataset": task.dataset or task.name,
         "anchors": task.anchors and [task.to_loss(float(score)) for score in task.anchors],
-        "has_test": task.test is not None,
         "parameters": [
-            {
-                "name": p.name,
-                "kind": p.kind,
-                "log": getattr(p, "log", False),
-                "values": getattr(p, "values", None),
-            }
-            for p in task.arrays.parameters
+            {"name": p.name, "kind": p.kind, "values": getattr(p, "values", None)} for p in task.arrays.parameters
         ],
         "notes": list(task.notes),
     }
-    libraries, modules = identity.libraries | code.libraries, identity.user_modules | code.user_modules
-    return Member(task, f"task-{task.name}-{code.digest}", code.digest, libraries, modules, description)
+    return member
+
+
+def identity(task: Task) -> str:
+    """What a baseline knows a task by, on any machine and in any release."""
+    return Fingerprint(task.definition(), task.space, task.maximize, task.fingerprint, portable=True).digest
 
 
 def contestant_member(contestant: Contestant) -> Member:
     target = contestant.target
+    settings = dict(contestant.settings), dict(contestant.options)
     loop = None if is_optimiser(target) else Optimizer
-    code = Fingerprint(
-        target,
-        getattr(target, "fingerprint", None),
-        dict(contestant.settings),
-        dict(contestant.options),
-        loop,
-    )
-    libraries = code.libraries
+    member = Member(contestant, target, getattr(target, "fingerprint", None), settings, loop)
     # An installed plug-in is often rebuilt without a new version number.
-    if origin(module := target.__module__) == "library" and (source := read_source(module)):
-        libraries = libraries | {module: f"source {source.digest[:8]}"}
-    description = {
+    if origin(module := target.__module__) == "library" and (source := read_source(module, file_of(module))):
+        member.libraries[module] = f"source {source.digest[:8]}"
+    member.description = {
         "name": contestant.name,
         "reference": contestant.reference,
-        "fingerprint": code.digest,
-        "settings": json.loads(json.dumps(dict(contestant.settings), default=repr)),
-        "options": dict(contestant.options),
+        "fingerprint": member.digest,
+        "settings": json.loads(json.dumps(settings[0], default=shown)),
+        "options": settings[1],
+        "own_loop": is_optimiser(target),
         "spread": spread_source(target),
     }
-    key = f"contestant-{contestant.name}-{code.digest}"
-    return Member(contestant, key, code.digest, libraries, code.user_modules, description)
+    return member
+
+
+def require_distinct_modules(members: Sequence[Member]) -> None:
+    """A module that is imported inside a function is found by its name alone, so two of one name would mix."""
+    for name in {name for member in members for name in member.found.late_imports}:
+        files = {str(member.found.user_files[name]) for member in members if name in member.found.user_files}
+        if len(files) > 1:
+            raise InputError(f"{' and '.join(sorted(files))} share a name. Import it at the top of each file.")
+
+
+@contextlib.contextmanager
+def own_changes_forgiven(members: Sequence[Member]) -> Iterator[None]:
+    """What users' code changes as it runs here, such as a counter or a cache, is no reason to redo its runs."""
+    try:
+        yield
+    finally:
+        for member in members:
+            if (after := Fingerprint(*member.inputs)).sources == member.found.sources:
+                _before_running[after.digest] = member.digest
 
 
 def _require_storable(task: Task) -> None:

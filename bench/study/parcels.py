@@ -4,15 +4,15 @@ import io
 import marshal
 import pickle
 import sys
-from collections.abc import Iterable
+from collections.abc import Mapping
 from importlib.abc import InspectLoader, MetaPathFinder
 from importlib.util import decode_source, spec_from_loader
+from pathlib import Path
 from types import CodeType
 from typing import Any
 
 import cloudpickle
 
-from bench.study.sources import file_of
 from surrogates.errors import InputError
 
 
@@ -43,9 +43,9 @@ class _ShippedModules(MetaPathFinder, InspectLoader):
 _SHIPPED = _ShippedModules()
 
 
-def pack(thing: Any, user_modules: Iterable[str]) -> bytes:
+def pack(thing: Any, user_files: Mapping[str, Path]) -> bytes:
     """The user's code travels by value, so a worker needs no shared disk and sees no later edit."""
-    files = {name: file for name in user_modules if (file := file_of(name)) and file.suffix == ".py"}
+    files = {name: file for name, file in user_files.items() if file.suffix == ".py"}
     already = cloudpickle.list_registry_pickle_by_value()
     modules = [sys.modules[name] for name in files if name in sys.modules and name not in already]
     parcel = io.BytesIO()

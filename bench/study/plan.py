@@ -5,9 +5,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from bench.search.optimizer import loop_settings
+from ConfigSpace import ConfigurationSpace
+
+from bench.search.optimizer import Optimizer, loop_settings
 from bench.search.space import Config
 from bench.search.streams import derive_seed
+from bench.study.sources import OURS
 from bench.tasks.task import Task
 from surrogates.building import validate
 from surrogates.errors import InputError, whole_number
@@ -29,6 +32,8 @@ class Contestant:
     def __post_init__(self) -> None:
         validate(self.target, self.settings)
         loop_settings(self.target, self.options)
+        if self.settings and self.target.__module__.partition(".")[0] in OURS:  # ours are cheap to build, and check
+            Optimizer(ConfigurationSpace({"x": (0.0, 1.0)}), self.target, settings=self.settings)
 
     def demands(self, cores: int) -> tuple[int, int]:
         """The workers, and the threads for each, that it can use. A heavy model states its own."""

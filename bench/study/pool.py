@@ -1,5 +1,6 @@
 """Where runs are played on this machine: in worker processes, or in this one."""
 
+import contextlib
 import queue
 import threading
 from collections.abc import Callable, Iterator, Mapping
@@ -28,7 +29,8 @@ def in_this_process(jobs: Iterator[Job], members: Mapping[str, Any], threads: in
         if not progress.status:
             sink(None)  # the next evaluation may take hours, and nothing else would commit meanwhile
 
-    with threadpool_limits(threads):
+    # An objective may change the working folder, in which the store and the report are then looked for.
+    with threadpool_limits(threads), contextlib.chdir("."):
         for job in jobs:
             play(job, members[job.task], members[job.contestant], send)
 

@@ -29,7 +29,7 @@ class Records:
     command: dict[str, Any]  # the latest one, as docs/formats.md describes it
     environments: list[dict[str, Any]]  # of every command that added a trial to this grid
     runs: pd.DataFrame  # one row for each cell of the grid, indexed by the run's id
-    trials: pd.DataFrame  # sorted by run and trial; `config` and `details` are JSON text
+    trials: pd.DataFrame  # by task, surrogate, seed and trial; `config` and `details` are JSON text
     others: pd.DataFrame  # task, surrogate and the count of runs that the folder keeps outside the grid
     diagnoses: pd.DataFrame
 
@@ -56,12 +56,12 @@ def read_records(place: str | Path) -> Records:
         db.execute("BEGIN")  # one snapshot, even while a study runs
         commands = {number: json.loads(text) for number, text in db.execute("SELECT * FROM commands ORDER BY id")}
         command = commands[max(commands)] if commands else _NO_COMMAND
-        runs = _frame(db, "SELECT runs.* FROM runs JOIN grid ON run = id ORDER BY id").set_index("id")
+        runs = _frame(db, "SELECT runs.* FROM runs JOIN grid ON run = id ORDER BY position").set_index("id")
         trials = _trials(db, runs, command["trials"])
         tests = _frame(db, "SELECT tests.* FROM tests JOIN grid USING (run)")
         others = _frame(
             db,
-            """SELECT task, surrogate, count(*) AS runs FROM runs WHERE id NOT IN grid
+            """SELECT task, surrogate, count(*) AS runs FROM runs WHERE id NOT IN (SELECT run FROM grid)
                AND EXISTS (SELECT 1 FROM trials WHERE run = id) GROUP BY task, surrogate""",
         )
         diagnoses = _diagnoses(db, command)
@@ -78,7 +78,9 @@ def _frame(db: sqlite3.Connection, query: str) -> pd.DataFrame:
 def _trials(db: sqlite3.Connection, runs: pd.DataFrame, budget: int) -> pd.DataFrame:
     types = {"run": np.int64, "trial": np.int64} | dict.fromkeys(_NUMBERS, np.float64)
     columns = [*types, *_TEXT]
-    query = f"SELECT {', '.join(columns)} FROM trials WHERE run IN grid AND trial <= ? ORDER BY run, trial"
+    query = (
+        f"SELECT {', '.join(columns)} FROM grid CROSS JOIN trials USING (run) WHERE trial <= ? ORDER BY position, trial"
+    )
     cursor = db.execute(query, (budget,))
     parts: list[pd.DataFrame] = []
     # In pieces, because a million rows as Python tuples take several times the memory of their frame.

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from bench.study.environment import describe_environment, usable_cores
-from bench.study.members import Member, contestant_member, task_member
+from bench.study.members import Member, contestant_member, own_changes_forgiven, require_distinct_modules, task_member
 from bench.study.plan import MOST_TRIALS, Plan
 from bench.study.play import Job, Progress, StoredTrial, as_json
 from bench.study.pool import Pool, in_this_process, in_workers
@@ -65,8 +65,8 @@ def run_plan(plan: Plan, folder: Path, execution: Execution, guard: Callable[[],
     """`guard` may refuse the folder once it is locked, before anything in it changes."""
     tasks = [task_member(task, plan) for task in plan.tasks]
     contestants = [contestant_member(contestant) for contestant in plan.contestants]
-    # Seed by seed, so that a half-finished study already has complete sets of runs to compare.
-    slots = [_Slot(task, contestant, seed) for seed, task, contestant in product(plan.seeds, tasks, contestants)]
+    require_distinct_modules(tasks + contestants)
+    slots = [_Slot(*cell) for cell in product(tasks, contestants, plan.seeds)]
     libraries = dict(sorted(item for member in tasks + contestants for item in member.libraries.items()))
     pool = execution.cluster(libraries) if execution.cluster else None
     if pool is None and not _stays_in_process(plan, execution):
@@ -76,10 +76,11 @@ def run_plan(plan: Plan, folder: Path, execution: Execution, guard: Callable[[],
     with open_store(folder) as store:
         if guard:
             guard()
-        to_play = _match(slots, store, plan, execution)
+        # Seed by seed, so that a half-finished study already has complete sets of runs to compare.
+        to_play = sorted(_match(slots, store, plan, execution), key=lambda slot: slot.seed)
         description = {
             "name": plan.name,
-            "tasks": [task.description | {"fingerprint": task.digest} for task in tasks],
+            "tasks": [task.description for task in tasks],
             "surrogates": [contestant.description for contestant in contestants],
             "seeds": list(plan.seeds),
             "trials": plan.trials,
@@ -101,7 +102,8 @@ def run_plan(plan: Plan, folder: Path, execution: Execution, guard: Callable[[],
             if pool:
                 pool(jobs, parcels, min(workers, len(group)), threads, sink)
             else:
-                in_this_process(jobs, {member.key: member.thing for member in tasks + contestants}, threads, sink)
+                with own_changes_forgiven(tasks + contestants):
+                    in_this_process(jobs, {member.key: member.thing for member in tasks + contestants}, threads, sink)
 
 
 def _stays_in_process(plan: Plan, execution: Execution) -> bool:
@@ -114,7 +116,7 @@ def _match(slots: list[_Slot], store: Store, plan: Plan, execution: Execution) -
     stored: dict[tuple[str, str, int], dict[str, StoredRun]] = defaultdict(dict)
     for run in store.runs():
         stored[run.task, run.surrogate, run.seed][run.fingerprint] = run
-    lacking_test = store.lacking_test(plan.trials) if any(task.test for task in plan.tasks) else set()
+    lacking_test = store.lacking_test(plan.trials, execution.retry) if any(task.test for task in plan.tasks) else set()
     with_failures = store.with_failed_trials(plan.trials) if execution.retry else set()
     changed: Counter[str] = Counter()
     to_play = []

@@ -22,27 +22,30 @@ class Source:
     imports: tuple[str, ...]  # modules, and names within them that may be modules too
 
 
-def file_of(module: str) -> Path | None:
-    """Where a module's source lies, found without importing it."""
-    if file := getattr(sys.modules.get(module), "__file__", None):
-        return Path(file)
+def file_of(module: str, near: Path | None = None) -> Path | None:
+    """Where a module's source lies, found without importing it. `near` is the folder of the file that wants it."""
     top, *parts = module.split(".")
+    loaded = getattr(sys.modules.get(module), "__file__", None)
     try:
-        spec = find_spec(top)
+        spec = None if loaded and not near else find_spec(top)
     except (ImportError, ValueError):
-        return None
+        spec = None
+    # Two plug-ins may each have a helper of one name. An installed package still comes first, as on import.
+    if near and top not in OURS and not (spec and spec.origin and _is_installed(Path(spec.origin))):
+        spec = PathFinder.find_spec(top, [str(near)]) or spec
     for part in parts:
         folders = spec and spec.submodule_search_locations
         spec = PathFinder.find_spec(part, list(folders)) if folders else None
-    return Path(spec.origin) if spec and spec.origin and spec.has_location else None
+    found = spec.origin if spec and spec.has_location else loaded
+    return Path(found) if found else None
 
 
-def origin(module: str) -> str:
+def origin(module: str, near: Path | None = None) -> str:
     """One of "ours", "user", "library", or "none" for the standard library and whatever has no file."""
     top = module.partition(".")[0]
     if top in OURS:
         return "ours"
-    file = None if top in sys.stdlib_module_names else file_of(top) or file_of(module)
+    file = None if top in sys.stdlib_module_names else file_of(top, near) or file_of(module, near)
     if file is None:
         return "none"
     return "library" if _is_installed(file) else "user"
@@ -69,8 +72,7 @@ def installed_version(name: str) -> str:
         return importlib.metadata.version(providers[0]) if providers else "none"
 
 
-def read_source(module: str) -> Source | None:
-    file = file_of(module)
+def read_source(module: str, file: Path | None) -> Source | None:
     if file is None or not file.is_file():
         return None
     if file.suffix != ".py":

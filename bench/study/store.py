@@ -77,14 +77,15 @@ class Store:
         query = f"SELECT {', '.join(StoredTrial._fields)} FROM trials WHERE run = ? ORDER BY trial"
         return [StoredTrial(*row) for row in self._db.execute(query, (run,))]
 
-    def lacking_test(self, trials: int) -> set[int]:
+    def lacking_test(self, trials: int, retry: bool) -> set[int]:
         """The runs whose best trial within this budget has not been scored on the test split."""
         query = """
             SELECT id FROM (
                 SELECT id, (SELECT trial FROM trials WHERE run = id AND trial <= ? AND loss IS NOT NULL
                             ORDER BY loss, trial LIMIT 1) AS best FROM runs)
-            WHERE best IS NOT NULL AND NOT EXISTS (SELECT 1 FROM tests WHERE run = id AND trial = best)"""
-        return {run for (run,) in self._db.execute(query, (trials,))}
+            WHERE best IS NOT NULL
+              AND NOT EXISTS (SELECT 1 FROM tests WHERE run = id AND trial = best AND (error = '' OR NOT ?))"""
+        return {run for (run,) in self._db.execute(query, (trials, retry))}
 
     def with_failed_trials(self, trials: int) -> set[int]:
         query = "SELECT DISTINCT run FROM trials WHERE status = 'failed' AND trial <= ?"
@@ -111,7 +112,7 @@ class Store:
         cursor = self._db.execute("INSERT INTO commands (description) VALUES (?)", (as_json(description),))
         self._command = cursor.lastrowid or 0
         self._db.execute("DELETE FROM grid")
-        self._db.executemany("INSERT INTO grid VALUES (?)", ((run,) for run in grid))
+        self._db.executemany("INSERT INTO grid VALUES (?, ?)", enumerate(grid))
         query = "UPDATE runs SET status = 'unfinished' WHERE id = ? AND status = 'finished'"
         self._db.executemany(query, ((run,) for run in to_play))
         self._db.commit()

@@ -129,6 +129,7 @@ def _from_data(options: TaskOptions) -> Task:
         source, target = source
     if target is None:
         raise InputError("--data needs --target, the column to predict: its name, its number, or `last`.")
+    target = int(target) if isinstance(target, np.integer) else target
     if not isinstance(target, str | int):
         source, target = _with_target(source, target)
     sheet = read_sheet(source, ReadOptions(**options.given(*_READING)), [str(target)])
@@ -148,6 +149,9 @@ def _from_data(options: TaskOptions) -> Task:
 def _with_target(source: Any, target: Any) -> tuple[Any, str]:
     from bench.tasks.reading.files import frame_of
 
+    ours, theirs = (thing.index if hasattr(thing, "reindex") else None for thing in (source, target))
+    if ours is not None and theirs is not None and not ours.equals(theirs) and set(ours) == set(theirs):
+        raise InputError("The data and the target have the same index in different orders. Give y.loc[X.index].")
     frame, values = frame_of(source), np.asarray(target)
     if values.shape not in ((len(frame),), (len(frame), 1)):
         raise InputError(f"The target has the shape {values.shape}, but the data has {len(frame):,} rows.")
@@ -164,6 +168,8 @@ def _from_table(options: TaskOptions) -> Task:
 
     if options.score is None:
         raise InputError("--table needs --score, the column that holds each configuration's result.")
+    # In a table of parameters, NA or null may well be a choice. Among numbers they still count as missing.
+    options.missing = options.missing or []
     sheet = read_sheet(options.table, ReadOptions(**options.given(*_READING)), [options.score])
     table = read_table(sheet, options.score, options.parameters, options.cost, options.space)
     task = replay_task(sheet.name, table, options.maximize, metric=options.score)

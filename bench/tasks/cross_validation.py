@@ -12,6 +12,7 @@ from bench.tasks.metrics import Metric
 from bench.tasks.splits import Split
 from bench.tasks.xgboost_names import canonical
 from surrogates.contract import Array
+from surrogates.errors import InputError
 
 Settings = Mapping[str, Any]
 
@@ -41,12 +42,23 @@ class CrossValidation:
     def settings(self, config: Settings) -> dict[str, Any]:
         return {"n_estimators": DEFAULT_ROUNDS} | self.fixed | canonical(config)
 
+    def require_trainable(self, settings: Settings) -> None:
+        """Refuses what XGBoost would refuse obscurely, or what would be ignored."""
+        if self.data.categories and (settings.get("booster") == "gblinear" or settings.get("tree_method") == "exact"):
+            raise InputError(
+                f"gblinear and exact take no categories. Leave out {', '.join(self.data.categories)} with --drop."
+            )
+        threshold = settings.get("threshold", 0.5)
+        if "threshold" in settings and not (self.data.is_binary and isinstance(threshold, float) and 0 < threshold < 1):
+            raise InputError(f"threshold needs two classes, and a value above 0 and below 1, not {threshold!r}.")
+
     def score(self, config: Settings, rows: Rows, predictions: Array) -> float:
         return self.metric(self.data.y[rows], predictions, self.settings(config).get("threshold", 0.5))
 
     def fold_scores(self, config: Settings, fold: int, rounds: Sequence[int] = (0,)) -> list[float]:
         """One fold's score after each of the ascending round counts, where 0 stands for all rounds."""
         settings = self.settings(config)
+        self.require_trainable(settings)
         training, validation = self.fold_matrices(settings, fold)
         booster = boost(settings, len(self.data.classes), training)
         # A booster keeps its last predictions for a matrix, so ascending counts only add the new trees.

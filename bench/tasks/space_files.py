@@ -99,7 +99,9 @@ def _inline(entries: Mapping[str, Any]) -> ConfigurationSpace:
             [(parent, values)] = entry["when"].items()
             if parent not in parameters:
                 raise unknown("parent", parent, parameters)
-            space.add(InCondition(parameters[name], parameters[parent], np.atleast_1d(values).tolist()))
+            space.add(
+                InCondition(parameters[name], parameters[parent], values if isinstance(values, list) else [values])
+            )
     return space
 
 

@@ -1,7 +1,7 @@
 """The test split, and the folds within the rows that remain."""
 
 import warnings
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -30,14 +30,19 @@ def make_split(
     """`folds` is a number or a scikit-learn splitter. `shuffle` applies to the folds."""
     if not 0 < test_size < 1:
         raise InputError(f"test_size is a share of the rows, above 0 and below 1, not {test_size!r}.")
-    count = 2 if hasattr(folds, "split") else whole_number("folds", folds, 2, 100)
+    is_splitter = hasattr(folds, "get_n_splits") and not isinstance(folds, type)
+    count = 2 if is_splitter else whole_number("folds, unless a splitter such as KFold(3),", folds, 2, 100)
+    if isinstance(folds, selection.TimeSeriesSplit) and data.times is None:
+        data = replace(data, times=np.arange(len(data.y)))  # it takes the rows' order for time, so the test must too
+    if "Group" in type(folds).__name__ and data.groups is None:
+        raise InputError(f"{type(folds).__name__} needs groups. Name their column with group=.")
     stratify = stratify and bool(data.classes)
     _require_rows_of_each_class(data, count, test_size)
     try:
         with warnings.catch_warnings(action="ignore"):  # thin classes get a message of ours, below
             train, test = _hold_out(data, test_size, split_seed, stratify)
             parts = _fold(data, train, folds, fold_seed if shuffle else None, stratify)
-    except ValueError as error:
+    except (ValueError, IndexError) as error:
         raise InputError(f"{len(data.y):,} rows cannot be split so: {error} Use fewer folds or more rows.") from error
     split = Split(train, test, [(train[fit], train[validate]) for fit, validate in parts])
     _require_scorable(data, split)
@@ -61,7 +66,13 @@ def _hold_out(data: Dataset, share: float, seed: int, stratify: bool) -> tuple[R
 def _fold(data: Dataset, train: Rows, folds: Any, seed: int | None, stratify: bool) -> list[tuple[Rows, Rows]]:
     groups = None if data.groups is None else data.groups[train]
     if hasattr(folds, "split"):
-        return list(folds.split(data.X[train], data.y[train], groups))
+        # A splitter may rely on the rows' own order, which the test split has shuffled.
+        order = np.argsort(train) if data.times is None else np.arange(len(train))
+        rows = train[order]
+        if isinstance(folds, selection.PredefinedSplit) and len(folds.test_fold) == len(data.y):
+            folds = selection.PredefinedSplit(folds.test_fold[rows])
+        parts = folds.split(data.X[rows], data.y[rows], None if groups is None else groups[order])
+        return [(order[fit], order[validate]) for fit, validate in parts]
     if data.times is not None:
         # Moments are split, not rows, so that no moment lies on both sides of a fold.
         moments, moment = np.unique(data.times[train], return_inverse=True)

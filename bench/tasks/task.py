@@ -6,6 +6,7 @@ from dataclasses import KW_ONLY, dataclass
 from functools import cached_property
 from typing import Any
 
+import numpy as np
 from ConfigSpace import ConfigurationSpace
 
 from bench.search.space import Config, Space
@@ -41,6 +42,8 @@ class Task:
         if not callable(self.objective):
             raise InputError(f"The objective of {self.name} must be a function, not {self.objective!r:.80}.")
         self.arrays = Space(self.space)
+        if self.anchors is not None and (np.shape(self.anchors) != (2,) or not np.isfinite(self.anchors).all()):
+            raise InputError(f"anchors must be two numbers, the best score and the median, not {self.anchors!r}.")
         if self.anchors is not None and self.to_loss(self.anchors[0]) > self.to_loss(self.anchors[1]):
             raise InputError(f"anchors must be (best score, median score), but the best of {self.anchors} is worse.")
 
@@ -67,6 +70,7 @@ class Task:
     @cached_property
     def _takes_seed(self) -> bool:
         try:
-            return "seed" in inspect.signature(self.objective).parameters
+            bound = getattr(self.objective, "keywords", {})  # by functools.partial
+            return "seed" in inspect.signature(self.objective).parameters and "seed" not in bound
         except ValueError:  # some callables written in C have no signature
             return False

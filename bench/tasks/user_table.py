@@ -29,7 +29,6 @@ MOST_TABLE_ROWS = 2_000_000
 MOST_GRID_VALUES = 32
 _COST_NAMES = (
     "seconds",
-    "cost",
     "time",
     "runtime",
     "duration",
@@ -40,7 +39,7 @@ _COST_NAMES = (
 # What Optuna, scikit-learn and people write beside a score. A model that saw these would see the answer.
 _MEASUREMENT = re.compile(
     r"((mean|std|rank|split\d+) .*(score|time)|((train|test|val|valid|validation|cv) )?(score|loss|error|accuracy|auc)"
-    r"|state|status|params|seed|duration|seconds|runtime|elapsed)"
+    r"|seed|number|duration|seconds|runtime|elapsed)"
 )
 
 
@@ -59,6 +58,7 @@ def read_table(
         )
     score = find_column(names, score, "score column")
     chosen = [find_column(names, name, "parameter column") for name in parameters or list(space or ())]
+    chosen = chosen or [name for name in names if name.startswith(("param_", "params_"))]  # scikit-learn's, Optuna's
     guess = next((n for n in names if folded(n) in _COST_NAMES and n not in (score, *chosen)), None)
     cost = find_column(names, cost, "cost column") if cost else guess
     if score in chosen:
@@ -66,7 +66,7 @@ def read_table(
     marks = sheet.frame.isna() | sheet.frame.isin(["-", "–"])
     sheet.frame = sheet.frame[~marks.all(axis=1)]  # a rule, or a row of units without any
     scores = as_numbers(sheet.frame[score], sheet.decimal, sheet.missing, required=True)
-    scores = np.where(np.isfinite(scores), scores, np.nan)
+    scores = np.where(np.isfinite(scores) & ~_cut_short(sheet), scores, np.nan)
     if np.isnan(scores).all():
         raise InputError(f"The column {score} holds no finite number. Check --score.")
     costs = _seconds(sheet, cost) if cost else np.zeros(len(scores))
@@ -81,6 +81,15 @@ def read_table(
     return table
 
 
+def _cut_short(sheet: Sheet) -> Any:
+    """Optuna's pruned trials have a score, but not one that compares with the finished ones'."""
+    states = sheet.frame.get("state", pd.Series("", sheet.frame.index)).astype(str)
+    cut = states.isin(["PRUNED", "FAIL", "RUNNING", "WAITING"]).to_numpy()
+    if cut.any():
+        sheet.notes.append(f"The scores of {cut.sum():,} rows were dropped, because their state is not COMPLETE.")
+    return cut
+
+
 def _seconds(sheet: Sheet, name: str) -> Array:
     cells = sheet.frame[name]
     if pd.api.types.is_timedelta64_dtype(cells) or cells.astype(str).str.contains(r"\d:\d\d:\d\d").any():
@@ -88,10 +97,15 @@ def _seconds(sheet: Sheet, name: str) -> Array:
     return as_numbers(cells, sheet.decimal, sheet.missing, required=True)
 
 
+def _is_measurement(sheet: Sheet, name: str) -> bool:
+    is_number = pd.api.types.is_numeric_dtype(sheet.frame[name])
+    return bool(_MEASUREMENT.fullmatch(folded(name))) if is_number else folded(name) in ("state", "status", "params")
+
+
 def _parameter_columns(sheet: Sheet, chosen: list[str], candidates: list[str]) -> list[Column]:
     columns = [
         Column(n, None, "a measurement")
-        if not chosen and _MEASUREMENT.fullmatch(folded(n))
+        if not chosen and _is_measurement(sheet, n)
         else judged(sheet, n, keep=bool(chosen))
         for n in chosen or candidates
     ]
@@ -99,7 +113,9 @@ def _parameter_columns(sheet: Sheet, chosen: list[str], candidates: list[str]) -
         sheet.notes.append(f"Left out: {', '.join(left_out)}. --parameter names the parameters instead.")
     columns = [column for column in columns if not column.useless and not pd.isna(column.values).all()]
     if not columns:
-        raise InputError(f"{sheet.name} has no parameter columns beside its score. Name them with --parameter.")
+        raise InputError(
+            f"{sheet.name} has no parameter columns beside {left_out or 'its score'}. Name them with --parameter."
+        )
     return columns
 
 
@@ -147,13 +163,8 @@ def _parameter(name: str, cells: list[Any]) -> Any:
         and high / low >= 10
         and abs(np.log(middle / low) / np.log(high / low) - 0.5) < abs((middle - low) / (high - low) - 0.5)
     )
-    # ConfigSpace rounds bounds to 13 decimals, which must not leave a row outside them.
-    if not whole:
-        low, high = (
-            round(bound, 13) if round(bound, 13) == bound else bound + step
-            for bound, step in ((low, -1e-13), (high, 1e-13))
-        )
-        log = log and round(low, 13) > 0
+    if not whole:  # ConfigSpace rounds bounds to 13 decimals, and `Numeric.clean` allows for that
+        low, high = (max(low, 1e-13) if log else low), max(high, low + 1e-12)
     return (Integer if whole else Float)(name, (low, high), log=log)
 
 

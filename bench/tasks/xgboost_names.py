@@ -29,6 +29,9 @@ DEFAULTS: dict[str, Any] = {
     **dict.fromkeys(["min_child_weight", "reg_lambda", "scale_pos_weight"], 1),
 }
 
+LINEAR_DEFAULTS = {"learning_rate": 0.5, "reg_lambda": 0}
+FOR_TREES_ONLY = ("max_depth", "subsample", "colsample_bytree", "min_child_weight", "gamma")
+
 # `threshold` is the harness's own: the probability above which a row counts as positive.
 PARAMETERS = frozenset(
     """

@@ -4,6 +4,7 @@ import numpy as np
 from ConfigSpace import Categorical, ConfigurationSpace, EqualsCondition, Float, InCondition, Integer
 
 from bench.tasks.dataset import Dataset
+from bench.tasks.xgboost_names import FOR_TREES_ONLY
 
 IMBALANCED = 3.0  # negative rows for each positive one
 
@@ -41,7 +42,7 @@ def booster_space(data: Dataset) -> ConfigurationSpace:
     space = default_space(data)
     booster = Categorical("booster", ["gbtree", "dart", "gblinear"], default="gbtree")
     dropout = [Float("rate_drop", (0.01, 0.5), log=True), Float("skip_drop", (0.0, 0.9))]
-    for_trees = [space[name] for name in ("max_depth", "subsample", "colsample_bytree", "min_child_weight", "gamma")]
+    for_trees = [space[name] for name in FOR_TREES_ONLY]
     space.add(booster, *dropout)
     space.add([InCondition(parameter, booster, ["gbtree", "dart"]) for parameter in for_trees])
     space.add([EqualsCondition(parameter, booster, "dart") for parameter in dropout])

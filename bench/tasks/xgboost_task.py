@@ -10,7 +10,7 @@ from bench.tasks.dataset import Dataset
 from bench.tasks.metrics import choose_metric
 from bench.tasks.splits import make_split
 from bench.tasks.task import Task
-from bench.tasks.xgboost_names import ALIASES, canonical
+from bench.tasks.xgboost_names import FOR_TREES_ONLY, canonical
 from bench.tasks.xgboost_space import default_space
 from surrogates.errors import InputError
 
@@ -28,6 +28,7 @@ def xgboost_task(
 ) -> Task:
     """`fixed` are XGBoost settings that hold in every trial, and `splitting` goes to `make_split`."""
     objective = CrossValidation(data, make_split(data, **splitting), choose_metric(data, metric), fixed or {})
+    objective.require_trainable(objective.settings({}))
     if space is None:
         space = without(default_space(data), objective.fixed)
     elif both := canonical(dict.fromkeys(space)).keys() & objective.fixed.keys():
@@ -45,8 +46,9 @@ def xgboost_task(
 
 
 def without(space: ConfigurationSpace, fixed: Mapping[str, Any]) -> ConfigurationSpace:
-    """One of our own spaces, less the parameters that are fixed."""
-    kept = {name: parameter for name, parameter in space.items() if ALIASES.get(name, name) not in fixed}
+    """One of our own spaces, less the parameters that are fixed or that the fixed booster lacks."""
+    gone = {*fixed, *(FOR_TREES_ONLY if fixed.get("booster") == "gblinear" else ())}
+    kept = {name: parameter for name, parameter in space.items() if name not in gone}
     smaller = ConfigurationSpace()
     smaller.add(list(kept.values()))
     smaller.add([c for c in space.conditions if c.child.name in kept and c.parent.name in kept])

@@ -12,22 +12,28 @@ from surrogates.errors import InputError
 MOST_THRESHOLDS = 400
 
 
-def threshold_rule(data: Dataset, rule: str | float) -> Metric | float:
-    """A probability as it is, or the metric that is to choose one."""
-    if not data.is_binary and rule != "f1":
-        raise InputError("--threshold is for two classes. Leave it out.")
+def threshold_rule(data: Dataset, rule: str | float | None, searched: Metric) -> Metric | float:
+    """A probability, or the metric that is to choose one: by default F1, or the search's if that needs one."""
+    if not data.is_binary:
+        if rule is not None:
+            raise InputError("--threshold is for two classes. Leave it out.")
+        return 0.5
+    if rule is None:
+        return searched if _needs_threshold(searched) else choose_metric(data, "f1")
     try:
         value = float(rule)
     except ValueError:
-        if not data.is_binary:
-            return 0.5
-        metric, y = choose_metric(data, str(rule)), np.array([0.0, 0.0, 1.0, 1.0])
-        if len({metric(y, np.array([0.1, 0.4, 0.6, 0.9]), cut) for cut in (0.2, 0.5, 0.7)}) == 1:
+        if not _needs_threshold(metric := choose_metric(data, str(rule))):
             raise InputError(f"{rule} does not depend on a threshold. Choose f1, accuracy or the like.") from None
         return metric
     if not 0 < value < 1:
         raise InputError(f"--threshold is a metric's name or a probability above 0 and below 1, not {rule}.")
     return value
+
+
+def _needs_threshold(metric: Metric) -> bool:
+    y, probabilities = np.array([0.0, 1.0, 0.0, 1.0]), np.array([0.1, 0.4, 0.6, 0.9])
+    return len({metric(y, probabilities, cut) for cut in (0.2, 0.5)}) > 1
 
 
 def fit_calibration(y: Array, probabilities: Array) -> tuple[float, float]:

@@ -22,6 +22,7 @@ from surrogates.contract import Array
 TUNED, SAVED, DEFAULT = "tuned XGBoost", "tuned, as saved", "default XGBoost"
 THRESHOLDS = (0.1, 0.3, 0.5, 0.7, 0.9)
 SHARES = (0.1, 0.25, 0.5)
+FEWEST_TO_RESAMPLE = 10
 MOST_ROWS_FOR_ALL_FOLDS = 10_000  # past this, two folds give a steady learning curve
 _METRICS = {
     0: {"r2": "r2", "mse": "neg_mean_squared_error", "mae": "neg_mean_absolute_error"},
@@ -55,6 +56,8 @@ class Evidence:
         self.cv, self.data, self.settings = cv, cv.data, dict(settings)
         self.parts = [*cv.split.folds, (cv.split.train, cv.split.test)]
         contenders = {TUNED: settings, DEFAULT: cv.settings({})}
+        self.headline = TUNED  # the name of the model that `predict` will use
+        self._thresholds = {name: given.get("threshold", 0.5) for name, given in contenders.items()}
         folds = [threads.submit(self._train_fold, contenders, fold) for fold in cv.folds]
         finals = {name: threads.submit(cv.train, given, cv.split.train) for name, given in contenders.items()}
         rivals = {
@@ -88,23 +91,25 @@ class Evidence:
             self.predictions[TUNED][:-1]
         )
 
-    def scores(self, schema: Schema) -> pd.DataFrame:
+    def add_saved(self, schema: Schema) -> None:
+        """For two classes, the tuned model with its calibration and its threshold."""
+        self.predictions = {SAVED: [schema.calibrated(part) for part in self.predictions[TUNED]]} | self.predictions
+        self.headline, self._thresholds[SAVED] = SAVED, schema.threshold
+
+    def scores(self) -> pd.DataFrame:
         """By model and split: the mean over the folds, and the test split."""
         classes = len(self.data.classes)
         scorers = _METRICS[min(classes, 3)] | ({"log_loss": "neg_log_loss"} if classes else {})
         if self.cv.metric.scorer not in scorers.values():
             scorers = {self.cv.metric.name: self.cv.metric.scorer} | scorers
         metrics = {name: Metric(scorer, classes) for name, scorer in scorers.items()}
-        models = {name: (made, self._threshold(name)) for name, made in self.predictions.items()}
-        if self.data.is_binary:
-            models = {SAVED: ([schema.calibrated(p) for p in self.predictions[TUNED]], schema.threshold)} | models
         rows = [
             {"model": name, "split": "folds" if part < len(self.cv.folds) else "test"}
-            | {key: metric(self.data.y[self.parts[part][1]], predicted, threshold) for key, metric in metrics.items()}
-            for name, (made, threshold) in models.items()
-            for part, predicted in enumerate(made)
+            | {key: self._score(name, part, metric) for key, metric in metrics.items()}
+            for name in self.predictions
+            for part in range(len(self.parts))
         ]
-        return pd.DataFrame(rows).groupby(["model", "split"], sort=False).mean()
+        return pd.DataFrame(rows).groupby(["model", "split"], sort=False).agg(lambda v: v.mean(skipna=False))
 
     def on_test(self, name: str) -> float:
         return self._score(name, -1)
@@ -113,17 +118,22 @@ class Evidence:
         return float(np.mean([self._score(name, fold) for fold in self.cv.folds]))
 
     def gain_on_test(self) -> tuple[float, float]:
-        """A 95% interval for tuned minus default in the task's metric, by resampling the test rows."""
-        y, rng = self.data.y[self.cv.split.test], np.random.default_rng(0)
-        strata = [np.flatnonzero(y == label) for label in range(len(self.data.classes))] or [np.arange(len(y))]
+        """A 95% interval for tuned minus default in the task's metric, or NaN if there is too little to resample."""
+        test, rng = self.cv.split.test, np.random.default_rng(0)
+        # Rows of one group, or close in time, are alike, so they are drawn together.
+        units = np.arange(len(test))
+        if self.data.groups is not None:
+            units = np.unique(self.data.groups[test], return_inverse=True)[1]
+        elif self.data.times is not None:
+            units //= max(1, len(test) // 20)
+        if (count := units.max() + 1) < FEWEST_TO_RESAMPLE:
+            return np.nan, np.nan
         gains = []
-        for _ in range(min(400, max(40, 4_000_000 // len(y)))):
-            rows = np.concatenate([rng.choice(stratum, len(stratum)) for stratum in strata])
-            tuned, default = (
-                self.cv.metric(y[rows], self.predictions[n][-1][rows], self._threshold(n)) for n in (TUNED, DEFAULT)
-            )
-            gains.append(tuned - default)
-        low, high = np.percentile(gains, [2.5, 97.5])
+        for _ in range(min(400, max(40, 4_000_000 // len(test)))):
+            rows = np.repeat(np.arange(len(test)), np.bincount(rng.integers(count, size=count), minlength=count)[units])
+            if self.data.class_counts(test[rows]).all() if self.data.classes else True:
+                gains.append(self._score(self.headline, -1, rows=rows) - self._score(DEFAULT, -1, rows=rows))
+        low, high = np.percentile(gains or [np.nan], [2.5, 97.5])
         return float(low), float(high)
 
     @cached_property
@@ -139,19 +149,20 @@ class Evidence:
 
     @cached_property
     def importances(self) -> pd.DataFrame:
-        """Each feature's share of the mean gain of a split; for the linear booster, of the weights' sizes."""
+        """Each feature's share of the mean gain of a split; for the linear booster, of the standardised weights."""
         columns = {}
         for name, booster in self.boosters.items():
             linear = (self.settings if name == TUNED else self.cv.fixed).get("booster") == "gblinear"
             found = booster.get_score(importance_type="weight" if linear else "gain")
             sizes = np.array([np.abs(found.get(f"f{i}", 0.0)).sum() for i in range(len(self.data.columns))])
+            sizes = sizes * np.nan_to_num(np.nanstd(self.data.X, axis=0)) if linear else sizes
             columns[name] = sizes / (sizes.sum() or 1.0)
         return pd.DataFrame(columns, pd.Index(self.data.columns, name="feature")).sort_values(TUNED, ascending=False)
 
-    def confusion(self, schema: Schema) -> pd.DataFrame:
+    def confusion(self) -> pd.DataFrame:
         """Of the saved model on the test split: truth down, prediction across, the rarest class first."""
         order = np.argsort(self.data.class_counts(), kind="stable")
-        decided = decide(schema.calibrated(self.predictions[TUNED][-1]), schema.threshold)
+        decided = decide(self.predictions[self.headline][-1], self._thresholds[self.headline])
         labels = [self.data.classes[i] for i in order]
         return pd.DataFrame(confusion_matrix(self.data.y[self.cv.split.test], decided, labels=order), labels, labels)
 
@@ -188,11 +199,12 @@ class Evidence:
         above = scores > cut  # rows tied at the cut share the places that are left
         return float(y[above].sum() + (count - above.sum()) * y[scores == cut].mean()) / count, float(y.mean())
 
-    def _threshold(self, name: str) -> float:
-        return (self.settings if name == TUNED else self.cv.fixed).get("threshold", 0.5)
-
-    def _score(self, name: str, part: int) -> float:
-        return self.cv.metric(self.data.y[self.parts[part][1]], self.predictions[name][part], self._threshold(name))
+    def _score(self, name: str, part: int, metric: Metric | None = None, rows: Any = slice(None)) -> float:
+        y, predictions = self.data.y[self.parts[part][1]][rows], self.predictions[name][part][rows]
+        try:
+            return (metric or self.cv.metric)(y, predictions, self._thresholds.get(name, 0.5))
+        except ValueError:  # a linear model's negative count, say, has no Poisson deviance
+            return np.nan
 
     def _train_fold(self, contenders: Mapping[str, Mapping[str, Any]], fold: int) -> dict[str, _Fold]:
         return {name: self._traced(settings, fold) for name, settings in contenders.items()}

@@ -45,6 +45,7 @@ class Schema(BaseModel):
     settings: dict[str, Any]
     calibration: tuple[float, float] | None = None  # slope and intercept, on the log odds
     threshold: float = 0.5  # on the calibrated probability
+    searched_threshold: float | None = None  # on the raw one, where the space had a threshold
 
     @property
     def feature_types(self) -> list[str]:
@@ -172,7 +173,8 @@ def as_model(schema: Schema, booster: xgboost.Booster) -> TunedRegressor | Tuned
 
 def load_model(place: str | Path) -> TunedRegressor | TunedClassifier:
     """Opens the model that `tune` saved in a folder. It holds no pickle, so opening it runs no code."""
-    file = Path(place) / FILE if Path(place).is_dir() else Path(place)
+    place = Path(place).expanduser()
+    file = place / FILE if place.is_dir() else place
     if not file.is_file():
         raise InputError(f"There is no {FILE} in {place}. Give the folder that `surrobench tune` wrote.")
     try:

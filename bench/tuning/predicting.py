@@ -34,8 +34,9 @@ def predict(
     options = ReadOptions(**reading)
     # IDs are read as text, so that 007 stays 007.
     sheet = read_sheet(data, options, schema.columns, as_text=[*schema.identifiers, *ids])
-    for note in sheet.notes[1:]:  # rows that were left out
-        log.warning(note)
+    for note in sheet.notes:
+        if note.startswith("Left out"):
+            log.warning(note)
     outputs = model.outputs(schema.encode(sheet))
     wanted = {folded(name) for name in schema.identifiers} | {folded(find_column(sheet.frame, name)) for name in ids}
     carried = sheet.frame[[name for name in sheet.frame if folded(name) in wanted]]

@@ -12,7 +12,7 @@ from bench.search.trial import Outcome, attempt
 from bench.tasks.boosting import shares_prefixes
 from bench.tasks.cross_validation import CrossValidation
 from bench.tasks.task import Task
-from bench.tasks.xgboost_names import ALIASES, DEFAULTS, canonical
+from bench.tasks.xgboost_names import ALIASES, DEFAULTS, LINEAR_DEFAULTS, canonical
 from surrogates.errors import InputError
 
 ROUND_COUNTS = 16
@@ -43,7 +43,7 @@ class TuningTask(Task):
         settings = canonical(config)
         if config == self.start:  # a log scale cannot reach the default of 0, so its lower bound stands for it
             logs = [ALIASES.get(p.name, p.name) for p in self.arrays.parameters if getattr(p, "log", False)]
-            settings |= {name: 0.0 for name in logs if DEFAULTS.get(name) == 0 and name in settings}
+            settings |= {name: 0.0 for name in logs if _defaults(self.objective).get(name) == 0 and name in settings}
         outcome = attempt(self._best_round_count, settings)
         return outcome._replace(details=settings)
 
@@ -61,11 +61,15 @@ class TuningTask(Task):
         return min(losses)
 
 
+def _defaults(cv: CrossValidation) -> dict[str, Any]:
+    return DEFAULTS | (LINEAR_DEFAULTS if cv.fixed.get("booster") == "gblinear" else {})
+
+
 def _nearest_to_defaults(task: Task) -> Config:
     own = task.arrays.decode(task.arrays.defaults)
     config = dict(own)
     for parameter in task.arrays.parameters:
-        default = DEFAULTS.get(ALIASES.get(parameter.name, parameter.name))
+        default = _defaults(cross_validation_of(task)).get(ALIASES.get(parameter.name, parameter.name))
         if isinstance(parameter, Numeric) and isinstance(default, int | float):
             config[parameter.name] = min(
                 max(round(default) if parameter.integer else default, parameter.lower), parameter.upper

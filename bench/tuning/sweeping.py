@@ -1,10 +1,12 @@
 """`bench.sweep`: the score along one parameter, or over a grid of two."""
 
 import json
+import logging
 import math
 from collections import defaultdict
 from collections.abc import Callable, Mapping
-from itertools import product
+from concurrent.futures import wait
+from itertools import islice, product
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -13,7 +15,7 @@ import pandas as pd
 
 from bench.api.commands import command_line
 from bench.api.results import Shown
-from bench.api.running import default_folder, one_task
+from bench.api.running import one_task, out_folder
 from bench.report.files import write_document
 from bench.report.model import Block, Code, Document, Plot, Section, Table, Text
 from bench.report.numbers import plain
@@ -31,6 +33,7 @@ from surrogates.errors import InputError
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+log = logging.getLogger("surrobench")
 _CRITERIA = {
     "mean": "best mean",
     "variance": "least variance",
@@ -127,7 +130,7 @@ def sweep(
     ]
     if command := command_line("sweep", {"task": task, **options, "params": params, "around": around}):
         about.append(Code(command))
-    folder = Path(out) if out else default_folder(f"sweep-{built.name}-{'-'.join(values)}")
+    folder = out_folder(out, f"sweep-{built.name}-{'-'.join(values)}")
     return Sweep(table, list(values), cv, folder, about)
 
 
@@ -137,7 +140,11 @@ def _values(params: Mapping[str, Any]) -> dict[str, list[Any]]:
     values = {}
     for name, given in params.items():
         listed = (
-            literals(given) if isinstance(given, str) else [given] if np.isscalar(given) else given[: MOST_VALUES + 1]
+            literals(given)
+            if isinstance(given, str)
+            else [given]
+            if np.isscalar(given)
+            else list(islice(given, MOST_VALUES + 1))
         )
         values[name] = list(dict.fromkeys(map(plain_value, listed)))
     if not 0 < (count := math.prod(map(len, values.values()))) <= MOST_VALUES:
@@ -146,11 +153,12 @@ def _values(params: Mapping[str, Any]) -> dict[str, list[Any]]:
 
 
 def _tuned_settings(around: Any) -> dict[str, Any]:
-    if around is None or hasattr(around, "params"):
-        return dict(getattr(around, "params", {}))
     from bench.tuning.model import load_model
 
-    return load_model(around).schema.settings
+    if around is None:
+        return {}
+    schema = (around.model if hasattr(around, "model") else load_model(around)).schema
+    return schema.settings | ({} if schema.searched_threshold is None else {"threshold": schema.searched_threshold})
 
 
 def _scores(cv: CrossValidation, points: list[dict[str, Any]], jobs: int | None, progress: Any) -> Array:
@@ -161,7 +169,7 @@ def _scores(cv: CrossValidation, points: list[dict[str, Any]], jobs: int | None,
         if not isinstance(rounds, int) or rounds < 1:
             raise InputError(f"n_estimators must be a whole number from 1, not {rounds!r}.")
         trainings[json.dumps(point | {"n_estimators": 0} if shares_prefixes(point) else point)][rounds] = index
-    scores = np.empty((len(points), len(cv.folds)))
+    scores, failures = np.full((len(points), len(cv.folds)), np.nan), []
     with thread_pool(jobs) as threads:
         for done, by_rounds in enumerate(trainings.values(), 1):
             rounds = sorted(by_rounds)
@@ -170,7 +178,12 @@ def _scores(cv: CrossValidation, points: list[dict[str, Any]], jobs: int | None,
             try:
                 scores[[by_rounds[count] for count in rounds]] = np.transpose([future.result() for future in futures])
             except ValueError as error:
-                raise InputError(f"XGBoost cannot train with {longest}. {describe(error)}") from error
+                wait(futures)  # the next training uses the same matrices
+                failures.append(f"XGBoost cannot train with {longest}. {describe(error)}")
             if progress:
                 progress(done, len(trainings))
+    if len(failures) == len(trainings):
+        raise InputError(failures[0])
+    if failures:
+        log.warning(f"{len(failures)} of {len(trainings)} trainings failed, and are left blank. {failures[0]}")
     return scores

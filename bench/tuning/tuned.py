@@ -31,10 +31,10 @@ class Tuned(Shown):
         self.best_score = float(self.trajectory["score"].iloc[-1])  # on the folds, in the task's metric
         self.params: dict[str, Any] = model.schema.settings  # for XGBRegressor or XGBClassifier
         self.threshold = model.schema.threshold if evidence.data.is_binary else None
-        self.scores = evidence.scores(model.schema)
+        self.scores = evidence.scores()
         self.importances, self.thresholds = evidence.importances, evidence.thresholds
         self.learning_curve, self.loss_curves = evidence.learning_curve, evidence.loss_curves
-        self.confusion: pd.DataFrame | None = evidence.confusion(model.schema) if evidence.data.classes else None
+        self.confusion: pd.DataFrame | None = evidence.confusion() if evidence.data.classes else None
         self._report = TuningReport(evidence, model.schema, self.scores, results, rule)
         self._written: dict[str, Path] = {}
 

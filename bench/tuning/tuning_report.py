@@ -3,6 +3,7 @@
 from functools import cached_property
 
 import pandas as pd
+from scipy.special import expit, logit
 
 from bench.api.results import Results
 from bench.report.model import Block, Code, Document, Plot, Section, Table, Text
@@ -61,7 +62,7 @@ class TuningReport:
     @cached_property
     def _verdict(self) -> list[Text]:
         evidence, sign = self._evidence, 1 if self._metric.maximize else -1
-        tuned, default = evidence.on_test(TUNED), evidence.on_test(DEFAULT)
+        tuned, default = evidence.on_test(evidence.headline), evidence.on_test(DEFAULT)
         low, high = evidence.gain_on_test()
         numbers = (
             f"On {len(self._split.test):,} rows that the search never saw, {self._label} is {plain(tuned, 4)} "
@@ -71,17 +72,19 @@ class TuningReport:
             lead = f"Tuning did not beat XGBoost's defaults. {numbers}"
         else:
             lead = (
-                f"Tuning beat XGBoost's defaults{', though by a gap that could be luck' * (low <= 0 <= high)}. "
+                "Tuning beat XGBoost's "
+                f"defaults{', though by a gap that could be luck' * (not (low > 0 or high < 0))}. "
                 f"{numbers}"
             )
         meaning = f" is {_MEANINGS[self._metric.name]}; it" if self._metric.name in _MEANINGS else ""
         sentences = [
             f"The model predicts {evidence.data.target} from {counted(len(evidence.data.columns), 'column')}.",
             f"The score, {self._label},{meaning} is better when {'higher' if sign > 0 else 'lower'}.",
-            f"Other test rows could move the gap, tuned minus default, from {plain(low, 2)} to {plain(high, 2)} (95%).",
+            f"Other test rows could move the gap, tuned minus default, from {plain(low, 2)} to {plain(high, 2)} (95%)."
+            if low <= high
+            else "The test split has too few independent rows or groups to say how much of the gap is luck.",
         ]
-        rival = max((FOREST, LINEAR), key=lambda name: sign * evidence.on_test(name))
-        if sign * evidence.on_test(rival) > sign * tuned:
+        for rival in (name for name in (FOREST, LINEAR) if sign * evidence.on_test(name) > sign * tuned):
             sentences.append(f"A plain {rival} did better there, with {plain(evidence.on_test(rival), 4)}.")
         if evidence.data.is_binary:
             saved = self._scores.loc[SAVED, "test"]
@@ -117,7 +120,18 @@ class TuningReport:
         if settings.get("booster") == "gblinear":
             settings = {"updater": "coord_descent"} | settings
         lines = "".join(f"    {name}={value!r},\n" for name, value in settings.items())
-        return Code(f"{'XGBClassifier' if self._schema.classes else 'XGBRegressor'}(\n{lines})")
+        schema, coding = self._schema, ""
+        if len(schema.classes) == 2:  # the weights are for the positive class, whichever way the labels sort
+            raw = (
+                float(expit((logit(schema.threshold) - c[1]) / c[0])) if (c := schema.calibration) else schema.threshold
+            )
+            coding = (
+                f"# y = data[{schema.target!r}] == {schema.classes[1]!r}; positive where predict_proba is above "
+                f"{raw:.4g}\n"
+            )
+        elif schema.classes:
+            coding = f"# y = each row's index in {schema.classes!r}\n"
+        return Code(f"{coding}{'XGBClassifier' if schema.classes else 'XGBRegressor'}(\n{lines})")
 
     def _search(self) -> list[Block]:
         trials, failed = self._results.trials, int(self._results.trials["loss"].isna().sum())
@@ -168,7 +182,7 @@ class TuningReport:
         data, schema = self._evidence.data, self._schema
         if not data.classes:
             return []
-        matrix = self._evidence.confusion(schema)
+        matrix = self._evidence.confusion()
         rows = [(f"truly {label}", *(f"{count:,}" for count in row)) for label, row in matrix.iterrows()]
         header = ("", *(f"predicted {label}" for label in matrix))
         confusion = Table("confusion", "The saved model on the test split", header, rows, folded=len(rows) > 12)

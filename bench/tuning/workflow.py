@@ -14,7 +14,7 @@ from threadpoolctl import threadpool_limits
 
 from bench.api.commands import command_line
 from bench.api.results import Results, load
-from bench.api.running import default_folder, one_task
+from bench.api.running import one_task, out_folder
 from bench.study.description import build_contestant
 from bench.study.fingerprint import Fingerprint
 from bench.study.plan import MOST_TRIALS, Plan
@@ -40,7 +40,7 @@ def tune(
     seconds: float | None = None,
     surrogate: Any = "xgboost",
     seed: int = 0,
-    threshold: str | float = "f1",
+    threshold: str | float | None = None,
     out: str | Path | None = None,
     jobs: int | None = None,
     timeout: float | None = None,
@@ -63,14 +63,14 @@ def tune(
         "surrogate": surrogate,
         "seed": seed,
     }
-    recipe = {"command": command_line("tune", given | {"threshold": None if threshold == "f1" else threshold})}
+    recipe = {"command": command_line("tune", given | {"threshold": threshold})}
     with thread_pool(jobs) as threads:
         # A timeout moves evaluations into a child process, where the folds then run one by one.
         tuning = TuningTask.of(one_task(task, options), None if timeout else threads)
         data = tuning.objective.data
-        rule = threshold_rule(data, threshold)
+        rule = threshold_rule(data, threshold, tuning.objective.metric)
         digest = Fingerprint(data.X, data.y.astype(np.float32), data.columns).digest
-        folder = Path(out) if out else default_folder(f"tune-{tuning.name}")
+        folder = out_folder(out, f"tune-{tuning.name}")
         contestant = build_contestant(surrogate)
         if hasattr(contestant.target, "needs_worker"):
             tuning.threads = None
@@ -79,7 +79,6 @@ def tune(
         plan = Plan(tuning.name, [tuning], [contestant], seeds, budget, seconds, [tuning.start], True, recipe)
         results = _search(plan, folder, Execution(1, timeout, new_versions=new_versions, progress=progress), digest)
         tuned = _finish(tuning, results, rule, digest, options.get("missing"), threads)
-    tuned.model.save(folder)
     tuned.report()
     return tuned
 
@@ -124,6 +123,7 @@ def _finish(
         categories={name: list(values) for name, values in data.categories.items()},
         identifiers=list(data.identifiers),
         missing=[missing] if isinstance(missing, str) else missing,
+        searched_threshold=settings.get("threshold"),
         classes=list(data.classes),
         settings={name: value for name, value in settings.items() if name != "threshold"},
     )
@@ -136,4 +136,7 @@ def _finish(
         schema.threshold = (
             rule if isinstance(rule, float) else best_threshold(y, schema.calibrated(probabilities), rule)
         )
-    return Tuned(as_model(schema, evidence.boosters[TUNED]), results, evidence, rule)
+        evidence.add_saved(schema)
+    model = as_model(schema, evidence.boosters[TUNED])
+    model.save(results.folder)
+    return Tuned(model, results, evidence, rule)

@@ -21,7 +21,9 @@ def file(tmp_path_factory):
 
 @pytest.fixture
 def base(file):
-    return read_baseline(file)
+    """Clear of regret's cut-offs at 0 and 1, so that scaling it is exact."""
+    side = read_baseline(file)
+    return changed(side, side.runs.assign(**{stage: side.runs[stage].clip(0.05, 0.3) for stage in STAGES}))
 
 
 def changed(side, runs=None, **header):
@@ -95,7 +97,10 @@ def test_derived_anchors_are_the_baselines(bowl):
 def test_more_failures_or_a_crash_are_regressions(base):
     assert bench.compare(base, changed(base, base.runs.assign(failed_trials=1))).status == "regression"
     assert bench.compare(base, changed(base, base.runs.assign(failed_trials=(base.runs.index == 0) * 1)))
-    assert bench.compare(base, changed(base, base.runs.assign(crashed=base.runs.index == 0))).status == "regression"
+    on_one_task = base.runs.assign(failed_trials=(base.runs.index < 8) * (5 + base.runs.index % 3))
+    assert not bench.compare(base, changed(base, on_one_task))
+    crashing = changed(base, base.runs.assign(crashed=base.runs.index == 0))
+    assert [bench.compare(old, crashing).status for old in (base, crashing)] == ["regression", "incomparable"]
 
 
 def test_time_decides_only_in_one_job_and_against_the_yardstick(base):
@@ -131,3 +136,20 @@ def test_a_baseline_survives_windows_and_replaces_only_baselines(file, write):
     assert bench.baseline(file, "windows.json").read_text() == file.read_text()
     with pytest.raises(bench.InputError, match="left as it is"):
         bench.baseline(file, write("notes.json", "{}"))
+
+
+@pytest.mark.parametrize("margin", [10, "much", None, -0.1])
+def test_an_ambiguous_margin_is_refused(base, margin):
+    with pytest.raises(bench.InputError, match="margin"):
+        bench.compare(base, base, margin=margin)
+
+
+def test_like_restores_a_plug_ins_settings_and_refuses_another_task_at_once(write):
+    write("pl.py", "from surrogates.forest import RandomForest\nclass Mine(RandomForest): pass")
+    mine = {"surrogate": "pl.py:Mine", "acquisition": "lcb", "settings": {"trees": 2}}
+    first = bench.run(tasks="blobs", folds=2, surrogates=[mine], seeds=1, trials=7, jobs=1)
+    bench.baseline(first, "b.json")
+    with pytest.raises(bench.InputError, match="blobs is not the baseline's"):
+        bench.run(like="b.json", surrogates="pl.py:Mine")
+    again = bench.run(like="b.json", tasks="blobs", folds=2, surrogates="pl.py:Mine", jobs=1)
+    assert again.trials[["surrogate", "loss"]].equals(first.trials[["surrogate", "loss"]])

@@ -16,6 +16,7 @@ from selenium import webdriver
 
 import bench
 from bench.report.numbers import with_intervals
+from surrogates.control import NoModel
 
 NAMES = ["<b>", "a_b%", "$x$", "|", "=1+1", "模型", "_\\end{x} [y]"]
 
@@ -172,3 +173,14 @@ def test_numbers_are_rounded_to_their_precision():
     assert with_intervals([0.81234, 0.7], [0.0042, 0.003]) == ["0.812 ±0.004", "0.700 ±0.003"]
     assert with_intervals([1266.1674], [24.0]) == ["1266 ±24"]
     assert with_intervals([0.123456, np.nan], [np.nan, np.nan]) == ["0.1235", "–"]
+    assert with_intervals([9, 8, 0.3981], [7, 5, 0.0004])[-1] == "0.3981 ±0.0004"
+
+
+def test_a_surrogate_that_failed_is_no_winner_and_the_loops_share_is_pointed_out():
+    class Crash(NoModel):
+        def fit(self, X, y):
+            raise RuntimeError
+
+    text = " ".join(str(bench.run(tasks="ackley-5", surrogates=[Crash, "random-search"], trials=6, jobs=1)).split())
+    assert "No winner: Crash" in text
+    assert "add no-model to see how much" in text

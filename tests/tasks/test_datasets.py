@@ -4,7 +4,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.model_selection import RepeatedKFold
+from sklearn.model_selection import GroupKFold, PredefinedSplit, RepeatedKFold, TimeSeriesSplit
 
 import bench
 from bench.tasks.reading import files, options
@@ -207,3 +207,23 @@ def test_input_past_a_limit_is_refused(houses, monkeypatch):
     monkeypatch.setattr(files, "MOST_BYTES", 50_000)
     with pytest.raises(bench.InputError, match="which is the limit"):
         data_of("a.csv.gz")
+
+
+def test_splitters_that_rely_on_the_rows_order_get_it(houses):
+    def split_by(folds):
+        return bench.build_task({"data": houses, "target": "price", "folds": folds}).objective.split
+
+    forward = split_by(TimeSeriesSplit(3))
+    assert all(past.max() < future.min() for past, future in [*forward.folds, (forward.train, forward.test)])
+    assert [set(rows % 3) for _, rows in split_by(PredefinedSplit(np.arange(120) % 3)).folds] == [{0}, {1}, {2}]
+    for wrong in ("5", TimeSeriesSplit, GroupKFold(3)):
+        with pytest.raises(bench.InputError, match=r"whole number|needs groups"):
+            split_by(wrong)
+
+
+def test_odd_frames_are_read_or_refused_by_name(houses):
+    odd = houses.assign(wait=pd.to_timedelta(houses["floor area"], "h"), tags=[["a"], ["b"]] * 60)
+    data = data_of(odd)
+    assert (data.columns[-2:], list(data.categories)) == (("wait", "tags"), ["city", "tags"])
+    with pytest.raises(bench.InputError, match="different orders"):
+        data_of(houses.drop(columns="price").sort_values("rooms"), houses["price"])

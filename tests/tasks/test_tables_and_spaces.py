@@ -149,3 +149,25 @@ def test_a_bad_space_names_its_cause(write, name, text, message):
 def test_two_numbers_in_a_list_are_ambiguous():
     with pytest.raises(bench.InputError, match="range or two choices"):
         make_space({"x": [0, 1]})
+
+
+def test_tables_from_scikit_learn_and_optuna_give_only_their_parameters():
+    depths = np.arange(1, 31)
+    grid = pd.DataFrame({"param_depth": depths, "param_weights": [{0: 1}, None] * 15, "mean_test_f1": depths / 30})
+    grid = grid.assign(rank_test_f1=depths[::-1], split0_test_auc=depths**0.5)
+    assert {"param_depth"} <= set(space := bench.build_task({"table": grid, "score": "mean_test_f1"}).space)
+    assert all(name.startswith("param_") for name in space)
+    study = pd.DataFrame({"number": [0, 1, 2], "value": [2, -5, 1], "params_eps": [1e-16, 1e-11, 1e-6]})
+    task = bench.build_task({"table": study.assign(state=["COMPLETE", "PRUNED", "COMPLETE"]), "score": "value"})
+    assert (list(task.space), task.anchors[0], task.space["params_eps"].log) == (["params_eps"], 1, True)
+
+
+def test_awkward_choices_survive_recording():
+    space = {
+        "seed": (0, 99),
+        "kind": ["a", "None", "NA", "-x", 1],
+        "n": {"low": 1, "high": 3, "when": {"kind": ["a", 1]}},
+    }
+    recorded = bench.record(objective=lambda c: c["seed"], space=space, rows=40, out="t.csv", jobs=1)
+    replay = bench.build_task({"table": "t.csv", "score": "loss", "space": space})
+    assert [config["kind"] for config in replay.objective.configs] == list(recorded["kind"])

@@ -146,3 +146,37 @@ def test_the_objective_can_be_swept():
 def test_a_bad_sweep_names_its_cause(params, message):
     with pytest.raises(bench.InputError, match=message):
         bench.sweep("boston", params)
+
+
+def test_the_headline_is_the_saved_models_and_the_code_names_the_positive_class(sales):
+    tuned = bench.tune(data=sales, target="sold", metric="accuracy", trials=3)
+    text, test = " ".join(str(tuned).split()), bench.build_task({"data": sales, "target": "sold"}).objective.split.test
+    assert f"accuracy is {tuned.model.score(sales.iloc[test], sales['sold'].iloc[test]):.4g}" in text
+    assert "# y = data['sold'] == 'fast'" in text
+
+
+def test_a_rival_without_a_score_and_too_few_groups_do_not_stop_the_report(houses):
+    frame = houses.assign(price=np.exp(houses["floor area"] / 20), street=np.arange(120) % 8)
+    options = {"metric": "mean_poisson_deviance", "fixed": {"objective": "count:poisson"}, "folds": 2}
+    tuned = bench.tune(data=frame, target="price", group="street", trials=2, **options)
+    assert np.isnan(tuned.scores.loc[("linear model", "test"), "mean_poisson_deviance"])
+    assert "too few independent" in " ".join(str(tuned).split())
+
+
+def test_the_linear_booster_has_its_own_defaults_and_takes_no_categories(houses):
+    linear = {"target": "price", "fixed": {"booster": "gblinear", "n_estimators": 50}}
+    tuned = bench.tune(data=houses.assign(rooms=houses["rooms"] / 1e4), drop="city", trials=1, **linear)
+    assert tuned.scores.loc["tuned XGBoost"].equals(tuned.scores.loc["default XGBoost"])
+    assert "max_depth" not in tuned.params
+    assert tuned.importances.index[0] == "floor area"
+    with pytest.raises(bench.InputError, match="Leave out city"):
+        bench.tune(data=houses, **linear)
+    swept = bench.sweep(data=houses, target="price", params={"booster": "gbtree,gblinear"})
+    assert swept.table["mean"].notna().tolist() == [True, False]
+    assert swept.report().exists()
+
+
+def test_a_sweep_keeps_a_tuned_threshold():
+    tuned = bench.tune("blobs-threshold", trials=8)
+    swept = bench.sweep("blobs-threshold", {"max_depth": {tuned.params["max_depth"]}}, around=tuned)
+    assert swept.table["mean"][0] == pytest.approx(tuned.best_score)

@@ -79,7 +79,9 @@ def _block(block: Block, folder: str) -> str:
         return r"{\small\ttfamily " + "\\par\\vspace{-1ex}\n".join(map(_escaped, lines)) + r"\par}"
     caption = _escaped(block.caption)
     if not isinstance(block, Table):
-        image = rf"\includegraphics[width=\linewidth]{{{folder}/{block.name}.pdf}}"
+        image = (
+            rf"\includegraphics[width=\linewidth,height=0.9\textheight,keepaspectratio]{{{folder}/{block.name}.pdf}}"
+        )
         return rf"\begin{{minipage}}{{\linewidth}}{image}\par\small {caption}\end{{minipage}}\bigskip"
     # A table does not break across pages, so a long one is cut, and the sooner the more its cells wrap.
     step = max(1, _ROWS_ON_A_PAGE // (1 + max((len(cell) for row in block.rows for cell in row), default=0) // 50))

@@ -39,7 +39,9 @@ _DATE = re.compile(
 def tidy(cell: Any) -> str:
     """Without outer spaces or quotes, and with one spelling for each accented letter."""
     text = " ".join(unicodedata.normalize("NFC", str(cell)).replace("\u200b", "").replace("\ufeff", "").split())
-    return text[1:-1].strip() if len(text) > 1 and text[0] == text[-1] and text[0] in "'\"" else text
+    if len(text) > 1 and text[0] == text[-1] and text[0] in "'\"":
+        return text[1:-1].strip()
+    return text[1:] if text[:2] in ("'=", "'+", "'-", "'@") else text  # as spreadsheets, and we, mark text
 
 
 def number(text: str, decimal: str) -> float | None:

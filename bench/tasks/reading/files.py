@@ -4,7 +4,7 @@ import gzip
 import io
 import zipfile
 import zlib
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -78,9 +78,17 @@ def stem(path: Path) -> str:
 
 
 def frame_of(source: Any) -> pd.DataFrame:
+    if hasattr(source, "toarray"):
+        raise InputError("The data is a sparse matrix, whose gaps could be zeros or missing. Give X.toarray().")
     if not isinstance(source, pd.DataFrame | dict) and np.ndim(source) != 2:
         raise InputError(f"The data must be a path, a DataFrame or a 2-D array, not {type(source).__name__}.")
     frame = pd.DataFrame(source)
+    for position, kind in enumerate(frame.dtypes):
+        cells = frame.iloc[:, position] if kind.kind in "mO" else None
+        if cells is not None and kind.kind == "m":
+            frame.isetitem(position, cells.dt.total_seconds())
+        elif cells is not None and pd.api.types.infer_dtype(cells) in ("mixed", "mixed-integer"):
+            frame.isetitem(position, cells.map(lambda cell: cell if isinstance(cell, Hashable) else str(cell)))
     names = frame.columns if isinstance(source, pd.DataFrame | dict) else [f"x{i}" for i in range(frame.shape[1])]
     return frame.set_axis(column_names(list(names), frame.shape[1]), axis=1).set_axis(pd.RangeIndex(1, len(frame) + 1))
 
@@ -159,6 +167,8 @@ def _trim(sheet: Sheet) -> None:
     if frame.shape[1] > 1 and not pd.api.types.is_numeric_dtype(first):
         # Files that were joined end to end repeat their header.
         unwanted |= (frame.iloc[:, :2].astype(object) == list(frame.columns[:2])).all(axis=1).to_numpy()
+    if inner := int(unwanted[: len(unwanted) - np.argmin(unwanted[::-1])].sum()):
+        sheet.notes.append(f"Left out {inner:,} rows that are empty or repeat the header.")
     frame = frame[~unwanted] if unwanted.any() else frame
     while len(frame) and (what := _footer(frame)):
         sheet.notes.append(f"Left out row {frame.index[-1]}, which holds {what}.")

@@ -1,0 +1,113 @@
+"""Whatever changed is redone, and nothing else."""
+
+import importlib
+import subprocess
+import sys
+from functools import partial
+
+import pandas as pd
+import pytest
+from sklearn.neighbors import KNeighborsRegressor
+
+import bench
+
+ONE = {"surrogates": "random-search", "seeds": 1, "trials": 1, "jobs": 1, "out": "one"}
+SPACE = {"x": (0.0, 1.0)}
+
+
+def losses(**options):
+    return bench.run(**ONE | options).trials["loss"].tolist()
+
+
+@pytest.mark.parametrize("jobs", [1, 2])
+def test_two_folders_may_have_files_of_the_same_names(write, jobs):
+    for folder, value in (("a", 1), ("b", 2)):
+        write(f"{folder}/goal.py", "import helper\ndef loss(config):\n    return helper.K")
+        write(f"{folder}/helper.py", f"K = {value}")
+    tasks = [{"name": folder, "objective": f"{folder}/goal.py:loss", "space": SPACE} for folder in "ab"]
+    assert losses(tasks=tasks, jobs=jobs) == [1, 2]
+    write("a/helper.py", "K = 3")
+    assert losses(tasks=tasks, jobs=jobs) == [3, 2]
+    assert bench.load("one").records.others["task"].tolist() == ["a"]
+    for folder in "ab":
+        write(f"{folder}/goal.py", "def loss(config):\n    import helper\n    return helper.K")
+    with pytest.raises(bench.InputError, match="share a name"):
+        losses(tasks=tasks)
+
+
+def test_a_module_counts_as_it_is_in_memory_too(write, tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(tmp_path)
+    write("notebook_helper.py", "K = 1\ndef loss(config):\n    return K")
+    module = importlib.import_module("notebook_helper")
+    write("notebook_helper.py", "K = 1\ndef loss(config):\n    return K + 100")
+    assert losses(objective=module.loss, space=SPACE) == [1]
+    assert losses(objective=importlib.reload(module).loss, space=SPACE) == [101]
+    module.K = 2
+    assert losses(objective=module.loss, space=SPACE) == [102]
+
+
+def test_settings_that_a_file_reads_on_import_count(write):
+    write(
+        "goal.py", "import json, pathlib\nS = json.loads(pathlib.Path('s.json').read_text())\nloss = lambda c: S['k']"
+    )
+    for value in (1, 2):
+        write("s.json", f'{{"k": {value}}}')
+        assert losses(objective="goal.py:loss", space=SPACE) == [value]
+
+
+def test_a_scripts_dmatrix_counts_and_its_other_lines_do_not(write):
+    script = """
+        import sys, bench, xgboost
+        D = xgboost.DMatrix([[0.0]], [float(sys.argv[1])])
+        def loss(config):
+            print("evaluated")
+            return D.get_label()[0]
+        print(bench.minimize(loss, {"x": (0.0, 1.0)}, trials=1, out="one").best_loss)
+    """
+    printed = []
+    for value, before in (("1", ""), ("1", "\n        unrelated = 5"), ("2", "")):
+        done = subprocess.run([sys.executable, write("s.py", before + script), value], capture_output=True, text=True)
+        printed.append(done.stdout.split())
+    assert printed == [["evaluated", "1.0"], ["1.0"], ["evaluated", "2.0"]]
+
+
+def test_what_a_run_itself_changes_is_no_reason_to_redo_it():
+    class Counting:
+        calls = 0
+
+        def __call__(self, config):
+            self.calls += 1
+            return self.calls
+
+    objective = Counting()
+    assert [losses(objective=objective, space=SPACE, trials=n) for n in (1, 2, 2)] == [[1], [1, 2], [1, 2]]
+
+
+def test_a_bound_seed_stays_and_another_cost_column_counts():
+    assert losses(objective=partial(lambda config, seed: seed, seed=3), space=SPACE) == [3]
+    table = pd.DataFrame({"x": [1, 2], "y": [1, 2], "a": 1.0, "b": 9.0})
+    runs = (bench.run(**ONE, table=table, score="y", parameters="x", cost=cost) for cost in "ab")
+    assert [results.trials["evaluate_seconds"][0] for results in runs] == [1, 9]
+
+
+def test_a_function_as_a_setting_gives_a_stable_name():
+    def inverse(distances):
+        return 1 / (distances + 1)
+
+    knn = {"surrogate": KNeighborsRegressor, "settings": {"weights": inverse, "n_neighbors": 9}}
+    runs = bench.run(**ONE | {"surrogates": [knn], "trials": 7}, tasks="branin").runs
+    assert runs[["surrogate", "status"]].to_numpy().tolist() == [
+        ["KNeighborsRegressor(weights=inverse, n_neighbors=9)", "finished"]
+    ]
+
+
+def test_a_failed_test_score_is_reported_and_can_be_retried(write, square, tmp_path):
+    task = bench.Task("t", lambda c: c["x"], square, test=lambda c: float((tmp_path / "score").read_text()))
+    assert "test split failed in 1 run" in " ".join(str(bench.run(**ONE, tasks=[task])).split())
+    write("score", "7")
+    assert bench.run(**ONE, tasks=[task], retry=True).runs["test_loss"].tolist() == [7]
+
+
+def test_a_tilde_is_the_home_folder(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path / "home"))
+    assert bench.run(**ONE | {"out": "~/s"}, tasks="branin").folder == tmp_path / "home" / "s"
