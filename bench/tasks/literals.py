@@ -10,7 +10,7 @@ MOST_VALUES = 10_000
 
 def literal(text: str) -> Any:
     text = text.strip()
-    for kind in (int, float):
+    for kind in (float,) if "." in text else (int, float):
         try:
             return kind(text)
         except ValueError:

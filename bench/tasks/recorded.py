@@ -1,12 +1,14 @@
 """The standard tasks, replayed from the tables that ship with the package."""
 
+import csv
+import gzip
 from collections.abc import Callable
 from functools import partial
-from importlib.resources import as_file, files
+from importlib.resources import files
 
-import pandas as pd
+import numpy as np
 
-from bench.search.space import Space
+from bench.tasks.literals import literal
 from bench.tasks.registry import TASKS
 from bench.tasks.table import Table, replay_task
 from bench.tasks.task import Task
@@ -14,15 +16,12 @@ from bench.tasks.task import Task
 
 def _replay(name: str) -> Task:
     live = TASKS.resolve(name)()
-    with as_file(files("bench.tasks").joinpath(f"data/{name}.csv.gz")) as file:
-        frame = pd.read_csv(file, float_precision="round_trip")
-    rows = [{k: v for k, v in row.items() if v == v} for row in frame[list(live.space)].to_dict("records")]
-    table = Table(
-        live.space,
-        Space(live.space).clean_all(rows),
-        live.to_loss(frame["loss"].to_numpy()),
-        frame["seconds"].to_numpy(),
-    )
+    # Python reads a number to the same last digit everywhere, on which a baseline's identity of the task rests.
+    text = gzip.decompress(files("bench.tasks").joinpath(f"data/{name}.csv.gz").read_bytes()).decode()
+    rows = list(csv.DictReader(text.splitlines()))
+    scores, costs = np.array([(live.to_loss(float(row.pop("loss"))), float(row.pop("seconds"))) for row in rows]).T
+    configs = live.arrays.clean_all([{key: literal(cell) for key, cell in row.items() if cell} for row in rows])
+    table = Table(live.space, configs, scores, costs)
     return replay_task(f"replay-{name}", table, live.maximize, metric=live.metric, dataset=live.dataset or name)
 
 

@@ -23,7 +23,8 @@ class Table:
         self.norms = np.square(self.features).sum(axis=1)
 
     def definition(self) -> Any:
-        return self.features.astype(np.float32), self.scores
+        # Without the last digits, which differ between machines and between readers of one file.
+        return self.features.astype(np.float32), " ".join(f"{score:.10g}" for score in self.scores.tolist())
 
     def __call__(self, config: Config) -> float:
         return float(self.scores[self.row(config)])

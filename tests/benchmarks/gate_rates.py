@@ -1,7 +1,7 @@
 """Measures the gate at its default settings: python tests/benchmarks/gate_rates.py FOLDER
 
 It runs pools of sound and of broken models on the `gate` suite (resumably, into FOLDER), then compares
-disjoint draws of 30 seeds from them.
+disjoint draws of 36 seeds from them.
 """
 
 import sys
@@ -14,10 +14,12 @@ import numpy as np
 import bench
 import surrogates
 from bench.analysis.baselines import STAGES, baseline_of
+from bench.analysis.comparison import compare_all
 from bench.analysis.gate import REGRET_OFFSET
+from bench.analysis.statistics import estimate
 
 MODELS = ["xgboost", "random-forest", "gaussian-process"]
-SEEDS, SOUND_POOL, BROKEN_POOL = 30, 120, 40
+SEEDS, SOUND_POOL, BROKEN_POOL = 36, 120, 72
 rng = np.random.default_rng(0)
 
 
@@ -72,7 +74,26 @@ for fault, make in {"random": lambda _: "random-search", "shuffled": half_shuffl
     broken = pool(folder / fault, make, BROKEN_POOL, SOUND_POOL)
     for model in MODELS:
         show(f"{fault} {model}", verdicts(sound, broken, 100, surrogates=model))
-for factor in (1.2, 1.225, 1.25, 1.275, 1.3):
+for factor in (1.15, 1.16, 1.17, 1.18, 1.2):
     worse = sound.runs.assign(**{s: (sound.runs[s].clip(0) + REGRET_OFFSET) * factor - REGRET_OFFSET for s in STAGES})
     found = (v for model in MODELS for v in verdicts(sound, replace(sound, runs=worse), 50, surrogates=model))
     show(f"every regret times {factor}", found)
+
+# The same pool shows how often a 95% interval from ten seeds covers the mean of all seeds.
+curves = bench.load(folder / "sound").curves
+for measure in ("area", "final"):
+    values = curves.measure(measure).reshape(len(curves.tasks), SOUND_POOL, len(MODELS))
+
+    def coverage(runs):
+        found = estimate(np.vstack([rng.choice(task, (10, 2000)) for task in runs]), np.repeat(range(len(runs)), 10))
+        return np.mean(np.abs(found.mean - runs.mean()) <= found.margin() + 1e-12)
+
+    overall = [coverage(runs) for runs in values.transpose(2, 0, 1)]
+    single = [coverage(task[None]) for runs in values.transpose(2, 0, 1) for task in runs]
+    print(
+        f"coverage of {measure}: overall {np.mean(overall):.1%}; on a task {np.median(single):.1%}, least "
+        f"{min(single):.1%}"
+    )
+    draws = (rng.permuted(values[:, :, 0], axis=1)[:, :40].reshape(-1, 4) for _ in range(1000))
+    tests = (compare_all(runs, np.repeat(range(len(values)), 10), list("abcd"), curves.tasks) for runs in draws)
+    print(f"four copies of one model called different: {np.mean([(t.pairs['p'] <= 0.05).any() for t in tests]):.1%}")
