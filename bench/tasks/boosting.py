@@ -44,9 +44,17 @@ def boost(
         booster = xgboost.Booster(_native(settings, classes), [matrix])
         for step in range(rounds):
             booster.update(matrix, step)
+            # XGBoost compares the features' names again on every round, which on small data takes a sixth of the
+            # time. Once is enough for one matrix. Should the method be renamed, this only stops saving that time.
+            vars(booster)["_assign_dmatrix_features"] = _skip
             if after_round:
                 after_round(booster)
+    del vars(booster)["_assign_dmatrix_features"]
     return booster
+
+
+def _skip(matrix: xgboost.DMatrix) -> None:
+    pass
 
 
 def _native(settings: Mapping[str, Any], classes: int) -> dict[str, Any]:
