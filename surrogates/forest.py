@@ -1,6 +1,10 @@
 """A forest of extremely randomised trees (Geurts, Ernst and Wehenkel, 2006)."""
 
+from functools import cache
+from typing import Any
+
 import numpy as np
+from sklearn.tree import ExtraTreeRegressor
 
 # scikit-learn's tree builder, without the estimator round it, whose checks cost more than a small tree.
 # It is not public, so pyproject.toml admits only tested versions, and a test holds it to ExtraTreeRegressor.
@@ -29,8 +33,14 @@ class RandomForest(TreeModel):
         return np.sum([tree.value.take(tree.apply(rows)) for tree in self.trees], axis=0) / len(self.trees)
 
 
+@cache
+def _tree_arguments(columns: int) -> tuple[Any, ...]:
+    """They differ between versions of scikit-learn, so they are taken from a tree that it made."""
+    return ExtraTreeRegressor(random_state=0).fit(np.zeros((1, columns)), [0.0]).tree_.__reduce__()[1]
+
+
 def grow_tree(rows: np.ndarray, targets: Array, depth: int, random: np.random.RandomState) -> Tree:
-    tree = Tree(rows.shape[1], np.ones(1, np.intp), 1)
+    tree = Tree(*_tree_arguments(rows.shape[1]))
     splitter = RandomSplitter(MSE(1, len(rows)), rows.shape[1], 1, 0.0, random, None)
     DepthFirstTreeBuilder(splitter, 2, 1, 0.0, depth, 0.0).build(tree, rows, targets, None, None)
     return tree

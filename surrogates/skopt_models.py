@@ -21,7 +21,8 @@ class _SkoptModel:
 
     def predict(self, X: Array) -> tuple[Array, Array]:
         with warnings.catch_warnings(action="ignore"):
-            return self._model.predict(X, return_std=True)
+            mean, std = self._model.predict(X, return_std=True)
+        return mean, std.clip(1e-6)  # its GP sets variances that rounding made negative to zero
 
 
 class SkoptGPModel(_SkoptModel):

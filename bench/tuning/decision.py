@@ -1,7 +1,8 @@
 """For two classes: honest probabilities, and the threshold. Both are settled on the folds alone."""
 
 import numpy as np
-from sklearn.linear_model import LogisticRegression
+from scipy.optimize import minimize
+from scipy.special import expit
 
 from bench.tasks.dataset import Dataset
 from bench.tasks.metrics import Metric, choose_metric
@@ -41,11 +42,17 @@ def fit_calibration(y: Array, probabilities: Array) -> tuple[float, float]:
     positives, odds = y.sum(), log_odds(probabilities)
     soft = np.where(y == 1, (positives + 1) / (positives + 2), 1 / (len(y) - positives + 2))
     scale = odds.std() or 1.0
-    both = np.tile((odds - odds.mean()) / scale, 2)[:, None], np.repeat([1, 0], len(y)), np.r_[soft, 1 - soft]
-    fitted = LogisticRegression(C=1e4).fit(*both)
+    standard = (odds - odds.mean()) / scale
+
+    def loss(line: Array) -> tuple[float, Array]:
+        z = line[0] * standard + line[1]
+        misses = expit(z) - soft
+        return float(np.mean(np.logaddexp(0, z) - soft * z)), np.array([np.mean(misses * standard), misses.mean()])
+
+    slope, intercept = minimize(loss, np.zeros(2), jac=True).x
     # A slope at or below zero would turn the model's ranking round.
-    slope = max(float(fitted.coef_[0, 0]), 1e-3) / float(scale)
-    return slope, float(fitted.intercept_[0] - slope * odds.mean())
+    slope = float(max(slope, 1e-3) / scale)
+    return slope, float(intercept - slope * odds.mean())
 
 
 def best_threshold(y: Array, probabilities: Array, metric: Metric) -> float:

@@ -43,6 +43,7 @@ class Schema(BaseModel):
     missing: list[str] | None = None
     classes: list[Any]  # of two, the positive one is last
     settings: dict[str, Any]
+    probe: list[float] = []  # shows whether another XGBoost reads the file as this one meant it
     calibration: tuple[float, float] | None = None  # slope and intercept, on the log odds
     threshold: float = 0.5  # on the calibrated probability
     searched_threshold: float | None = None  # on the raw one, where the space had a threshold
@@ -129,12 +130,17 @@ class TunedModel(BaseEstimator):
         matrix = make_matrix(encoded, None, self.schema.feature_types)
         return self.schema.calibrated(self.booster_.predict(matrix, validate_features=False))
 
+    @xgboost.config_context(verbosity=0)  # it would advise against a booster that the user chose
     def save(self, folder: Path) -> Path:
         booster = self.booster_.copy()
-        booster.set_attr(**{_ATTRIBUTE: self.schema.model_dump_json()})
+        booster.set_attr(**{_ATTRIBUTE: self.schema.model_copy(update={"probe": self.probe()}).model_dump_json()})
         if not any(re.search(r'[\[\]<"\\]', column) for column in self.schema.columns):  # XGBoost refuses these
             booster.feature_names = self.schema.columns
         return write_file(folder / FILE, bytes(booster.save_raw("json")))
+
+    def probe(self) -> list[float]:
+        """The outputs for a row of missing values."""
+        return self.outputs(np.full((1, self.n_features_in_), np.nan, np.float32)).ravel().tolist()
 
     def _encode(self, X: Any) -> Any:
         frame = frame_of(X)
@@ -182,7 +188,13 @@ def load_model(place: str | Path) -> TunedRegressor | TunedClassifier:
         stored = json.loads(json.loads(content)["learner"]["attributes"][_ATTRIBUTE])
         if stored["format"] > FORMAT:
             raise InputError(f"{file} has the newer format {stored['format']}. Upgrade surrobench to open it.")
-        return as_model(Schema(**stored), xgboost.Booster(model_file=bytearray(content)))
+        with xgboost.config_context(verbosity=0):
+            model = as_model(Schema(**stored), xgboost.Booster(model_file=bytearray(content)))
+        if not np.allclose(model.probe(), model.schema.probe, rtol=1e-4, atol=1e-7):
+            raise InputError(
+                f"XGBoost {xgboost.__version__} misreads {file}, which another version saved. Upgrade XGBoost."
+            )
+        return model
     except InputError:
         raise
     except (OSError, ValueError, KeyError, TypeError, ValidationError) as error:

@@ -1,5 +1,6 @@
 """What a release stored must open, whole, in every later one. Never regenerate these fixtures."""
 
+import json
 import shutil
 from pathlib import Path
 
@@ -42,3 +43,10 @@ def test_a_packed_study_holds_the_same_trials(bowl):
     Path("cut.xz").write_bytes(Path("sent/study.sqlite.xz").read_bytes()[:200])
     with pytest.raises(bench.InputError, match="damaged"):
         bench.load("cut.xz")
+
+
+def test_a_model_that_this_xgboost_would_misread_is_refused(write):
+    content = json.loads((FORMAT_1 / "model.json").read_text("utf-8"))
+    content["learner"]["learner_model_param"]["base_score"] = "[9E-1]"
+    with pytest.raises(bench.InputError, match="misreads"):
+        bench.load_model(write("model.json", json.dumps(content)))

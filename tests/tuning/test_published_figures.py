@@ -1,10 +1,12 @@
 """The figures of a public XGBoost tutorial, reproduced through the public interface under XGBoost 1's defaults."""
 
 import pytest
+import xgboost
 
 import bench
 
-OLD = {"tree_method": "exact", "base_score": 0.5}
+# Before 3.5, XGBoost made no split with a gain under 1e-6, whatever gamma was.
+OLD = {"tree_method": "exact", "base_score": 0.5, "gamma": 1e-6}
 BOSTON = {"task": "boston-original", "folds": 5, "fixed": OLD}
 
 
@@ -24,8 +26,10 @@ def test_boston_with_the_defaults():
 def test_boston_over_rounds():
     point = bench.sweep(**BOSTON, params={"rounds": [100]}).table.iloc[0]
     assert point[["mean", "variance", "generalisation_error"]].tolist() == close([0.8320924, 0.00534421, 0.03353716])
-    best = bench.sweep(**BOSTON, params={"n_estimators": "10:1000:50"}).best.loc["mean"]
-    assert best[["n_estimators", "mean"]].tolist() == close([160, 0.8320776])
+    means = bench.sweep(**BOSTON, params={"n_estimators": "10:1000:50"}).table.set_index("n_estimators")["mean"]
+    assert [means[160], means.max()] == close([0.8320776] * 2)
+    # The curve is flat to five digits from 110 rounds on, and XGBoost 3.5 stops splitting just before 160.
+    assert means.idxmax() == (160 if tuple(map(int, xgboost.__version__.split(".")[:2])) < (3, 5) else 110)
 
 
 def test_boston_over_gamma():
