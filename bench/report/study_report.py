@@ -21,7 +21,8 @@ def study_report(records: Records, curves: Curves, measure: str = "area") -> Doc
     diagnosed = list(records.diagnoses.get("surrogate", []))
     every_look = looks_for(list(dict.fromkeys([*curves.surrogates, *diagnosed])))
     looks = {name: every_look[name] for name in curves.surrogates}
-    counted = records.trials[records.trials["run"].isin(curves.run_ids.ravel())]
+    within = records.trials["run"].isin(curves.run_ids.ravel())
+    counted = records.trials if within.all() else records.trials[within]
     sections = []
     if records.tasks:
         sections.append(Section("Verdict", [*verdict(records, curves, measure), *caveats(records, curves)]))

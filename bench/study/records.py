@@ -65,9 +65,10 @@ def read_records(place: str | Path) -> Records:
                AND EXISTS (SELECT 1 FROM trials WHERE run = id) GROUP BY task, surrogate""",
         )
         diagnoses = _diagnoses(db, command)
+        runs = _summarised(db, runs, trials, tests, command)
     spans = runs[["first_command", "last_command"]].dropna().drop_duplicates().to_numpy()
     used = [c["environment"] for n, c in commands.items() if any(first <= n <= last for first, last in spans)]
-    return Records(command, used, _summarised(runs, trials, tests, command), trials, others, diagnoses)
+    return Records(command, used, runs, trials, others, diagnoses)
 
 
 def _frame(db: sqlite3.Connection, query: str) -> pd.DataFrame:
@@ -93,21 +94,32 @@ def _trials(db: sqlite3.Connection, runs: pd.DataFrame, budget: int) -> pd.DataF
     return trials
 
 
-def _summarised(runs: pd.DataFrame, trials: pd.DataFrame, tests: pd.DataFrame, command: dict[str, Any]) -> pd.DataFrame:
+def _summarised(
+    db: sqlite3.Connection, runs: pd.DataFrame, trials: pd.DataFrame, tests: pd.DataFrame, command: dict[str, Any]
+) -> pd.DataFrame:
     counted = trials[["run", "suggest_seconds", "evaluate_seconds"]].assign(
         trials=1, failed_trials=trials["status"] == "failed", fallbacks=trials["fallback"] != ""
     )
     runs = runs.join(counted.groupby("run").sum().reindex(runs.index, fill_value=0))
-    best = trials.loc[trials.loc[trials["loss"].notna(), ["run", "loss"]].groupby("run")["loss"].idxmin()]
+    rows = trials[["run", "loss"]].dropna().groupby("run")["loss"].idxmin()
+    best = trials[["run", "trial", "loss"]].loc[rows].join(_texts(db, trials[["run", "trial"]].loc[rows]))
     tests = tests.astype({"run": np.int64, "trial": np.int64, "loss": np.float64})
     tests = tests.rename(columns={"loss": "test_loss", "error": "test_error"})
-    best = best[["run", "trial", "loss", "config", "details"]].merge(tests, how="left", on=["run", "trial"])
+    best = best.merge(tests, how="left", on=["run", "trial"])
     renamed = {column: f"best_{column}" for column in ("trial", "loss", "config", "details")}
     runs = runs.join(best.set_index("run").rename(columns=renamed))
     # How a run ended beyond this budget does not concern these tables.
     whole = (runs["trials"] >= command["trials"]) & (runs["status"] != "unfinished")
     runs.loc[whole, ["status", "error"]] = "finished", ""
     return runs
+
+
+def _texts(db: sqlite3.Connection, trials: pd.DataFrame) -> pd.DataFrame:
+    """From the store, because picking a few rows of the frame's text would copy all of it."""
+    query = "SELECT config, details FROM trials WHERE run = ? AND trial = ?"
+    return pd.DataFrame(
+        [db.execute(query, key).fetchone() for key in trials.to_numpy().tolist()], trials.index, ["config", "details"]
+    )
 
 
 def _diagnoses(db: sqlite3.Connection, command: dict[str, Any]) -> pd.DataFrame:

@@ -5,6 +5,8 @@ from typing import Any
 
 import xgboost
 
+from surrogates.rounds import add_rounds
+
 DEFAULT_ROUNDS = 100
 
 
@@ -42,19 +44,8 @@ def boost(
     # Quiet, because a conditional space routinely passes parameters that one booster does not use.
     with xgboost.config_context(verbosity=0):
         booster = xgboost.Booster(_native(settings, classes), [matrix])
-        for step in range(rounds):
-            booster.update(matrix, step)
-            # XGBoost compares the features' names again on every round, which on small data takes a sixth of the
-            # time. Once is enough for one matrix. Should the method be renamed, this only stops saving that time.
-            vars(booster)["_assign_dmatrix_features"] = _skip
-            if after_round:
-                after_round(booster)
-    del vars(booster)["_assign_dmatrix_features"]
+        add_rounds(booster, matrix, rounds, after_round)
     return booster
-
-
-def _skip(matrix: xgboost.DMatrix) -> None:
-    pass
 
 
 def _native(settings: Mapping[str, Any], classes: int) -> dict[str, Any]:

@@ -61,7 +61,7 @@ def understand(sheet: Sheet, target: str | int, roles: Roles) -> Dataset:
         require_finite(column, sheet.frame.index)
         X[:, position] = column.numbers()
     data = Dataset(
-        np.ascontiguousarray(X),
+        X,
         y,
         tuple(column.name for column in features),
         target,

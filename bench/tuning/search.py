@@ -15,7 +15,12 @@ from bench.tasks.task import Task
 from bench.tasks.xgboost_names import ALIASES, DEFAULTS, LINEAR_DEFAULTS, canonical
 from surrogates.errors import InputError
 
-ROUND_COUNTS = 16
+ROUND_COUNTS = 40
+# After the defaults come the changes that people try first: a lower rate and some sampling, at four depths.
+FIRST_GUESSES = [
+    {"n_estimators": 200, "learning_rate": rate, "max_depth": depth, "subsample": rows, "colsample_bytree": columns}
+    for rate, depth, rows, columns in [(0.1, 4, 0.8, 0.8), (0.05, 6, 0.6, 0.9), (0.2, 2, 0.8, 0.9), (0.1, 8, 0.8, 0.6)]
+]
 
 
 def cross_validation_of(task: Task) -> CrossValidation:
@@ -29,19 +34,20 @@ class TuningTask(Task):
 
     objective: CrossValidation
     threads: Executor | None = None
-    start: Config
+    starts: list[Config]
 
     @classmethod
     def of(cls, task: Task, threads: Executor | None) -> "TuningTask":
         cross_validation_of(task)
         tuning = cls(**{field.name: getattr(task, field.name) for field in fields(task)})
         tuning.test = tuning.anchors = None  # the report scores the test split, and shorter trainings move the floor
-        tuning.threads, tuning.start = threads, _nearest_to_defaults(task)
+        nearest = (_nearest_to(task, _defaults(tuning.objective) | guess) for guess in [{}, *FIRST_GUESSES])
+        tuning.threads, tuning.starts = threads, list({repr(config): config for config in nearest}.values())
         return tuning
 
     def evaluate(self, config: Config, seed: int) -> Outcome:
         settings = canonical(config)
-        if config == self.start:  # a log scale cannot reach the default of 0, so its lower bound stands for it
+        if config == self.starts[0]:  # a log scale cannot reach the default of 0, so its lower bound stands for it
             logs = [ALIASES.get(p.name, p.name) for p in self.arrays.parameters if getattr(p, "log", False)]
             settings |= {name: 0.0 for name in logs if _defaults(self.objective).get(name) == 0 and name in settings}
         outcome = attempt(self._best_round_count, settings)
@@ -65,11 +71,11 @@ def _defaults(cv: CrossValidation) -> dict[str, Any]:
     return DEFAULTS | (LINEAR_DEFAULTS if cv.fixed.get("booster") == "gblinear" else {})
 
 
-def _nearest_to_defaults(task: Task) -> Config:
+def _nearest_to(task: Task, settings: dict[str, Any]) -> Config:
     own = task.arrays.decode(task.arrays.defaults)
     config = dict(own)
     for parameter in task.arrays.parameters:
-        default = _defaults(cross_validation_of(task)).get(ALIASES.get(parameter.name, parameter.name))
+        default = settings.get(ALIASES.get(parameter.name, parameter.name))
         if isinstance(parameter, Numeric) and isinstance(default, int | float):
             config[parameter.name] = min(
                 max(round(default) if parameter.integer else default, parameter.lower), parameter.upper

@@ -76,7 +76,7 @@ def tune(
             tuning.threads = None
         budget = trials if trials is not None else MOST_TRIALS if seconds else DEFAULT_TRIALS
         seeds = [whole_number("seed", seed, 0, 2**32 - 1)]
-        plan = Plan(tuning.name, [tuning], [contestant], seeds, budget, seconds, [tuning.start], True, recipe)
+        plan = Plan(tuning.name, [tuning], [contestant], seeds, budget, seconds, tuning.starts, True, recipe)
         results = _search(plan, folder, Execution(1, timeout, new_versions=new_versions, progress=progress), digest)
         tuned = _finish(tuning, results, rule, digest, options.get("missing"), threads)
     tuned.report()

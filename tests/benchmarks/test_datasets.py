@@ -8,6 +8,8 @@ from sklearn.datasets import make_classification
 from sklearn.model_selection import cross_val_score
 
 import bench
+from bench.tasks.reading.files import read_sheet
+from bench.tasks.reading.options import ReadOptions
 
 TUTORIAL = {"task": "boston-original", "folds": 5, "fixed": {"tree_method": "exact", "base_score": 0.5}}
 
@@ -24,8 +26,10 @@ def test_reading(ratios, rows):
     customers(rows).to_csv("a.csv", index=False)
     ours, task = ratios.ours(lambda: bench.build_task({"data": "a.csv", "target": "left"}), rounds=3)
     floor, frame = ratios.other(lambda: pd.read_csv("a.csv"), rounds=3)
-    assert len(task.objective.data.y) == len(frame)
-    ratios.above(f"loading, checking and splitting {rows:,} rows", ours, "pandas.read_csv", floor)
+    reading, sheet = ratios.other(lambda: read_sheet("a.csv", ReadOptions()), rounds=3)
+    assert len(task.objective.data.y) == len(sheet.frame) == len(frame)
+    ratios.above(f"reading {rows:,} rows", reading, "pandas.read_csv", floor)
+    ratios.above(f"reading, typing, checking and splitting {rows:,} rows", ours, "pandas.read_csv", floor)
 
 
 @pytest.mark.parametrize("rows", [500, 50_000])

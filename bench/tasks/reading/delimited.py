@@ -6,6 +6,7 @@ import re
 import warnings
 from collections.abc import Iterator, Sequence
 from itertools import islice
+from pathlib import Path
 
 import clevercsv
 import pandas as pd
@@ -22,10 +23,12 @@ _SAMPLE_LINES = 200
 
 
 def read_delimited(
-    content: bytes, expected: Sequence[str], as_text: Sequence[str], options: ReadOptions
+    content: bytes, file: Path | None, expected: Sequence[str], as_text: Sequence[str], options: ReadOptions
 ) -> tuple[pd.DataFrame, str | None, str]:
     """The frame, indexed by the file's rows; the decimal mark, if known; and how it was read, in words."""
-    content = decoded(content, options.encoding).replace("\0", "").encode()
+    if options.encoding or not content.isascii() or b"\0" in content:
+        stored, content = content, decoded(content, options.encoding).replace("\0", "").encode()
+        file = file if content == stored else None
     lines = list(islice(_lines(content), _SAMPLE_LINES))
     separator = _SEPARATORS.get(options.separator or "", options.separator) or _separator(lines)
     if len(separator) != 1:
@@ -35,7 +38,7 @@ def read_delimited(
     width = len(header or rows[start])
     require_within_limits("It", content.count(b"\n") - start, width)
     names = column_names(header, width)
-    cells = [cell for row in rows[start : start + max(5, 5000 // width)] for cell in row]
+    cells = [cell for row in rows[start : start + max(5, 1500 // width)] for cell in row]
     decimal = options.decimal or decimal_mark(cells)
     if decimal is None and separator == ";":  # such files mostly come from where 1.234 is over a thousand
         for cell in cells:
@@ -46,7 +49,8 @@ def read_delimited(
         with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
             warnings.simplefilter("error", pd.errors.ParserWarning)  # it would drop the cells of a long row
             frame = pd.read_csv(
-                io.BytesIO(content),
+                file or io.BytesIO(content),  # pandas reads a file on several threads
+                compression=None,
                 sep=r"\s+" if separator == SPACES else separator,
                 header=None,
                 names=names,
@@ -89,7 +93,7 @@ def _rows(lines: Iterator[str], separator: str) -> Iterator[list[str]]:
 def _separator(lines: list[str]) -> str:
     if lines and (stated := re.fullmatch(r"sep=(.)\n", lines[0])):  # Excel's own first line
         return stated[1]
-    sample = "".join(lines[: max(5, 20_000 // max(map(len, lines), default=1))])
+    sample = "".join(lines[: max(5, 6000 // max(map(len, lines), default=1))])
     dialect = clevercsv.Detector().detect(sample, delimiters=[",", ";", "\t", "|"]) if sample.strip() else None
     separator = dialect.delimiter if dialect else ""
     # A tab before a last column of names does not make space-aligned numbers one cell.

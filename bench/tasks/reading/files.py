@@ -110,7 +110,7 @@ def _read_file(
     content = _gunzip(path) if zipped else path.read_bytes()
     if kind == ".arff":
         return _read_arff(decoded(content, options.encoding)), ".", "ARFF"
-    return read_delimited(content, expected, as_text, options)
+    return read_delimited(content, path if path.is_file() and not zipped else None, expected, as_text, options)
 
 
 def _require_size(size: int) -> None:
