@@ -19,7 +19,7 @@ from surrogates.contract import Array
 from surrogates.errors import InputError, unknown
 
 EXIT_CODES = {"regression": 1, "incomparable": 2, "inconclusive": 3, "pass": 0}  # the gravest first
-MARGIN = 0.13
+MARGIN = 0.12
 TASK_MARGIN = 1.5  # one task may fail the gate alone, even if the others hide it in the mean
 TIME_MARGIN = 0.75
 FALSE_ALARM = 0.002  # for each of a surrogate's tests, shared among the surrogates

@@ -29,7 +29,7 @@ def compare(
         list[str] | None,
         typer.Option(
             metavar="[TASK=]SHARE",
-            help="The rise in regret to tolerate, overall or on a task. The default is 13%.",
+            help="The rise in regret to tolerate, overall or on a task. The default is 12%.",
         ),
     ] = None,
     time_margin: Annotated[

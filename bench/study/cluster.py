@@ -5,6 +5,7 @@ import pickle
 import queue
 import threading
 import uuid
+from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from concurrent.futures import CancelledError
 from dataclasses import replace
@@ -21,10 +22,12 @@ from surrogates.errors import InputError
 from surrogates.registry import DEFAULT_CONTESTANTS, resolve
 
 CONNECT_SECONDS = 5
+IDLE_WORKER_SECONDS = 5
 MOST_IN_FLIGHT = 2_000
 MOST_LOSSES = 5  # of the Dask worker under one run, before the run is blamed
 
-_idle_workers: dict[tuple[str, int], list[Worker]] = {}  # on a Dask worker: by study and threads
+# On a Dask worker, by study and threads.
+_idle_workers: dict[tuple[str, int], dict[threading.Timer, Worker]] = defaultdict(dict)
 _idle_lock = threading.Lock()
 
 
@@ -134,7 +137,6 @@ class DaskPool:
             with contextlib.suppress(OSError, ValueError):
                 self._client.cancel(futures)
                 self._client.unsubscribe_topic(self._study)
-                self._client.run(_release, self._study, on_error="ignore")
 
 
 class _Flight:
@@ -188,19 +190,34 @@ def _on_worker(
         state = host.state.tasks.get(key)
         return state is None or state.state == "cancelled" or host.status.name.startswith("clos")
 
-    with _idle_lock:
-        idle = _idle_workers.setdefault((study, threads), [])
-        worker = idle.pop() if idle else Worker(threads)
+    worker = _take_worker((study, threads))
     worker.run(job, {job.task: task, job.contestant: contestant}, send, stopped)
-    idle.append(worker)
+    _give_back((study, threads), worker)
     return pickle.dumps(ending if ending.status else None)
 
 
-def _release(study: str) -> None:
+def _take_worker(key: tuple[str, int]) -> Worker:
     with _idle_lock:
-        for key in [key for key in _idle_workers if key[0] == study]:
-            for worker in _idle_workers.pop(key):
+        if not _idle_workers[key]:
+            return Worker(key[1])
+        timer, worker = _idle_workers[key].popitem()
+    timer.cancel()
+    return worker
+
+
+def _give_back(key: tuple[str, int], worker: Worker) -> None:
+    """It waits a while for the study's next run. A driver may die without a word, so nothing else ends it."""
+
+    def retire() -> None:
+        with _idle_lock:
+            if _idle_workers[key].pop(timer, None):
                 worker.close()
+
+    timer = threading.Timer(IDLE_WORKER_SECONDS, retire)
+    timer.daemon = True
+    with _idle_lock:
+        _idle_workers[key][timer] = worker
+    timer.start()
 
 
 @cache

@@ -86,7 +86,7 @@ def _trials(db: sqlite3.Connection, runs: pd.DataFrame, budget: int) -> pd.DataF
     parts: list[pd.DataFrame] = []
     # In pieces, because a million rows as Python tuples take several times the memory of their frame.
     while (rows := cursor.fetchmany(20_000)) or not parts:
-        parts.append(pd.DataFrame(rows, columns=columns).astype(types))
+        parts.append(pd.DataFrame(rows, columns=columns).astype(types).copy())  # a view would keep the tuples' contents
     trials = pd.concat(parts, ignore_index=True)
     owner = runs.index.get_indexer(trials["run"])
     for position, column in enumerate(("task", "surrogate", "seed")):

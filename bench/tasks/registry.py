@@ -59,7 +59,7 @@ SUITES = Catalogue(
         "standard": Entry(Suite(list(_STANDARD)), "the eleven live XGBoost tasks"),
         "replay": Entry(Suite(list(_REPLAY)), "the standard tasks from recorded tables, at no evaluation cost"),
         "synthetic": Entry(Suite(list(_SYNTHETIC)), "six test functions with known optima"),
-        "gate": Entry(Suite([*_REPLAY, *_SYNTHETIC], seeds=36, trials=40), "replay and synthetic, for the CI gate"),
+        "gate": Entry(Suite([*_REPLAY, *_SYNTHETIC], seeds=40, trials=40), "replay and synthetic, for the CI gate"),
     },
 )
 

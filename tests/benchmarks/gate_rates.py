@@ -1,7 +1,7 @@
 """Measures the gate at its default settings: python tests/benchmarks/gate_rates.py FOLDER
 
 It runs pools of sound and of broken models on the `gate` suite (resumably, into FOLDER), then compares
-disjoint draws of 36 seeds from them.
+disjoint draws of 40 seeds from them.
 """
 
 import sys
@@ -19,7 +19,7 @@ from bench.analysis.gate import REGRET_OFFSET
 from bench.analysis.statistics import estimate
 
 MODELS = ["xgboost", "random-forest", "gaussian-process"]
-SEEDS, SOUND_POOL, BROKEN_POOL = 36, 120, 72
+SEEDS, SOUND_POOL, BROKEN_POOL = 40, 120, 72
 rng = np.random.default_rng(0)
 
 
@@ -74,7 +74,7 @@ for fault, make in {"random": lambda _: "random-search", "shuffled": half_shuffl
     broken = pool(folder / fault, make, BROKEN_POOL, SOUND_POOL)
     for model in MODELS:
         show(f"{fault} {model}", verdicts(sound, broken, 100, surrogates=model))
-for factor in (1.15, 1.16, 1.17, 1.18, 1.2):
+for factor in (1.14, 1.15, 1.16, 1.17):
     worse = sound.runs.assign(**{s: (sound.runs[s].clip(0) + REGRET_OFFSET) * factor - REGRET_OFFSET for s in STAGES})
     found = (v for model in MODELS for v in verdicts(sound, replace(sound, runs=worse), 50, surrogates=model))
     show(f"every regret times {factor}", found)

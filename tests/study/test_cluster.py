@@ -6,6 +6,7 @@ import sys
 import time
 from pathlib import Path
 
+import psutil
 import pytest
 from distributed import Client
 
@@ -99,6 +100,12 @@ def test_it_gives_the_local_trials_while_workers_come_and_go(cluster, houses, pa
     assert first.poll() is not None
     assert not remote.problems
     assert path_of(remote) == path_of(bench.run(**grid, out="local"))
+
+    def ours():
+        started = psutil.Process(cluster.processes[-1].pid).children(recursive=True)
+        return [process for process in started if "bench.study.run_child" in process.cmdline()]
+
+    assert not psutil.wait_procs(ours(), timeout=30)[1]
 
 
 def test_a_lost_scheduler_is_named_and_the_study_resumes(cluster, path_of):
