@@ -1,5 +1,7 @@
 """The quick study as one would write it without surrobench: scikit-optimize and `cross_val_score`."""
 
+from types import SimpleNamespace
+
 import joblib
 import skopt
 from sklearn.model_selection import cross_val_score
@@ -7,6 +9,12 @@ from xgboost import XGBClassifier, XGBRegressor
 
 import bench
 from bench.peers.skopt import dimension
+
+
+def random_minimize(score, dimensions, n_calls, random_state):
+    """In place of `dummy_minimize`, which fails on today's scikit-learn."""
+    fun, x = min((score(point), point) for point in skopt.Space(dimensions).rvs(n_calls, random_state))
+    return SimpleNamespace(fun=fun, x=x)
 
 
 def one_run(method, name, seed, trials):
@@ -23,7 +31,7 @@ def one_run(method, name, seed, trials):
 
 
 def study(seeds, trials, jobs):
-    methods = skopt.gp_minimize, skopt.forest_minimize, skopt.dummy_minimize
+    methods = skopt.gp_minimize, skopt.forest_minimize, random_minimize
     runs = [(method, task, seed, trials) for seed in range(seeds) for task in ("boston", "blobs") for method in methods]
     with joblib.parallel_config("loky", inner_max_num_threads=1):
         return joblib.Parallel(jobs)(joblib.delayed(one_run)(*run) for run in runs)
