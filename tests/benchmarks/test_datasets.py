@@ -1,5 +1,8 @@
 """Reading, evaluating, tuning, sweeping and predicting, each beside its floor or its peer."""
 
+import subprocess
+import sys
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -30,6 +33,20 @@ def test_reading(ratios, rows):
     assert len(task.objective.data.y) == len(sheet.frame) == len(frame)
     ratios.above(f"reading {rows:,} rows", reading, "pandas.read_csv", floor)
     ratios.above(f"reading, typing, checking and splitting {rows:,} rows", ours, "pandas.read_csv", floor)
+
+
+def test_memory_for_a_million_rows(ratios):
+    customers(1_000_000).to_csv("a.csv", index=False)
+
+    def peak(work):
+        script = f"import bench.tasks.building as b, pandas; {work}; print(open('/proc/self/status').read())"
+        status = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout
+        return int(status.partition("VmHWM:")[2].split()[0]) / 1024
+
+    _, ours = ratios.ours(lambda: peak("b.build_task(dict(data='a.csv', target='left'))"))
+    floor = peak("pandas.read_csv('a.csv')")
+    assert floor > 160  # the table's own numbers
+    ratios.note("peak memory, 1,000,000 rows", f"{ours:.0f} MB; pandas.read_csv {floor:.0f} MB")
 
 
 @pytest.mark.parametrize("rows", [500, 50_000])
