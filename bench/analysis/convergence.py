@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from bench.analysis.curves import RANDOM_SEARCH, Curves
+from bench.analysis.curves import Curves
 from bench.analysis.statistics import estimate, overall_mean
 from bench.study.plan import OVERALL
 from bench.study.records import Records
@@ -57,7 +57,7 @@ def _rows(records: Records, curves: Curves, facts: dict[str, Any], task: str | N
         found = estimate(values, task_of)
         rows |= {name: found.mean, f"{name}_ci": found.margin()}
     mean = overall_mean(regret, task_of)
-    random = [i for i, name in enumerate(curves.surrogates) if records.surrogates[name]["reference"] == RANDOM_SEARCH]
+    random = records.random_searches
     succeeded = random and np.isfinite(curves.best[blocks, random[0], -1]).any()
     rows["trials_to_match_random"] = trials_to_reach(mean, mean[random[0], -1]) if succeeded else np.nan
     rows["model_seconds"] = overall_mean(facts["suggest_seconds"][blocks], task_of)

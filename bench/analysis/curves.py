@@ -14,8 +14,6 @@ import pandas as pd
 from bench.study.records import Records
 from surrogates.contract import Array
 
-RANDOM_SEARCH = "random-search"
-
 
 def regret(best: Array, floor: Any, median: Any) -> Array:
     """0 at the best known loss, 1 at a random configuration's median loss, and 1 until a trial succeeds."""
@@ -65,7 +63,7 @@ def curves_of(records: Records) -> Curves:
     seconds[cells] = (trials["suggest_seconds"] + trials["evaluate_seconds"].fillna(0)).to_numpy()[used]
     losses, seconds = (values.reshape(*ids.shape, length) for values in (losses, seconds))
     task_of = pd.Index(tasks).get_indexer(ids.index.get_level_values("task"))
-    random = [i for i, name in enumerate(surrogates) if records.surrogates[name]["reference"] == RANDOM_SEARCH]
+    random = records.random_searches
     anchors = [
         records.tasks[t]["anchors"] or _derive_anchors(losses[task_of == i], random) for i, t in enumerate(tasks)
     ]

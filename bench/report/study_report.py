@@ -27,10 +27,11 @@ def study_report(records: Records, curves: Curves, measure: str = "area") -> Doc
     if records.tasks:
         sections.append(Section("Verdict", [*verdict(records, curves, measure), *caveats(records, curves)]))
     if curves.tasks:
+        *by_task, overall = convergence_blocks(records, curves)
         sections += [
-            _convergence(records, curves, looks),
+            _convergence(curves, looks, overall),
             _certainty(records, curves, looks, measure),
-            _by_task(records, curves, looks),
+            _by_task(curves, looks, by_task),
             _chosen(records, curves, counted, looks),
         ]
     sections += [_accuracy(records, counted, every_look), _incidents(records), provenance(records)]
@@ -41,11 +42,11 @@ def _in_pages(tasks: list[str]) -> list[tuple[int, list[str]]]:
     return list(enumerate((tasks[start : start + PANELS] for start in range(0, len(tasks), PANELS)), 1))
 
 
-def _convergence(records: Records, curves: Curves, looks: Looks) -> Section:
+def _convergence(curves: Curves, looks: Looks, overall: Block) -> Section:
     caption = "Regret as a mean over tasks and seeds, with 95% intervals. Lower is better."
     blocks = [
         Plot("regret", caption, figures.regret_overall(curves, looks)),
-        convergence_blocks(records, curves)[-1],
+        overall,
     ]
     blocks += [Text(tables.CONVERGENCE_KEY), tables.targets(curves)]
     if len(looks) > 1:
@@ -70,12 +71,12 @@ def _certainty(records: Records, curves: Curves, looks: Looks, measure: str) -> 
     )
 
 
-def _by_task(records: Records, curves: Curves, looks: Looks) -> Section:
+def _by_task(curves: Curves, looks: Looks, task_tables: list[Block]) -> Section:
     caption = "Regret on each task, with 95% intervals over seeds."
     plots = [
         Plot(f"tasks-{n}", caption, figures.regret_by_task(curves, page, looks)) for n, page in _in_pages(curves.tasks)
     ]
-    return Section("Task by task", [*plots * (len(curves.tasks) > 1), *convergence_blocks(records, curves)[:-1]])
+    return Section("Task by task", [*plots * (len(curves.tasks) > 1), *task_tables])
 
 
 def _chosen(records: Records, curves: Curves, trials: pd.DataFrame, looks: Looks) -> Section:

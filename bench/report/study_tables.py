@@ -8,7 +8,7 @@ import pandas as pd
 from bench.analysis.accuracy import summarise_diagnoses
 from bench.analysis.comparison import MEASURES, Comparison
 from bench.analysis.convergence import STAGES, reached_targets, trials_at, trials_to_match
-from bench.analysis.curves import RANDOM_SEARCH, Curves
+from bench.analysis.curves import Curves
 from bench.analysis.importance import parameter_importance
 from bench.report.model import Table
 from bench.report.numbers import BLANK, p_value, percent, plain, whole, with_intervals
@@ -18,7 +18,6 @@ from bench.study.records import Records
 
 def convergence(records: Records, table: pd.DataFrame, task: str, number: int) -> Table:
     rows = table[table["task"] == task]
-    has_random = any(about["reference"] == RANDOM_SEARCH for about in records.surrogates.values())
     stages = [f"best_{stage}" for stage in STAGES]
     # The three stages share their decimals, so that a row can be read across.
     scores = with_intervals(rows[stages].to_numpy().T.ravel(), rows[[f"{s}_ci" for s in stages]].to_numpy().T.ravel())
@@ -33,7 +32,7 @@ def convergence(records: Records, table: pd.DataFrame, task: str, number: int) -
             with_intervals(rows["area"], rows["area_ci"]) if task == OVERALL else [f"{v:z.3f}" for v in rows["area"]],
         )
     )
-    if has_random:
+    if records.random_searches:
         columns.append(("match random", [whole(value, "not reached") for value in rows["trials_to_match_random"]]))
     if rows["test_score"].notna().any():
         columns.append(

@@ -41,6 +41,11 @@ class Records:
     def surrogates(self) -> dict[str, dict[str, Any]]:
         return {surrogate["name"]: surrogate for surrogate in self.command["surrogates"]}
 
+    @property
+    def random_searches(self) -> list[int]:
+        """The positions among the surrogates of random search, under whatever name."""
+        return [i for i, about in enumerate(self.command["surrogates"]) if about["reference"] == "random-search"]
+
     def signs(self, tasks: pd.Series) -> Any:
         """What turns each of these tasks' losses into its own metric."""
         return np.where(tasks.isin([name for name, task in self.tasks.items() if task["maximize"]]), -1.0, 1.0)
