@@ -113,11 +113,7 @@ def _repeatability(build: Build) -> str | None:
 def _inputs_unchanged(build: Build) -> str | None:
     X, y, unseen = _points(20), _easy(_points(20)), _points(5, 1)
     predict(_trained(build, X, y), unseen)
-    pairs = {
-        "X in fit": (X, _points(20)),
-        "y": (y, _easy(_points(20))),
-        "X in predict": (unseen, _points(5, 1)),
-    }
+    pairs = {"X in fit": (X, _points(20)), "y": (y, _easy(_points(20))), "X in predict": (unseen, _points(5, 1))}
     changed = [name for name, pair in pairs.items() if not np.array_equal(*pair)]
     return f"It changed {' and '.join(changed)}." if changed else None
 
@@ -169,32 +165,14 @@ _MODEL_CHECKS: dict[str, tuple[Callable[[Build], str | None], str]] = {
         "distance to the nearest training point.",
     ),
     "one point": (_one_point, "With one row, predict its loss with a wide spread."),
-    "duplicate points": (
-        _duplicate_points,
-        "Add a little noise to the diagonal of any matrix that you invert.",
-    ),
-    "constant losses": (
-        _constant_losses,
-        "Do not divide by the losses' spread when it is 0: use `y.std() or 1.0`.",
-    ),
+    "duplicate points": (_duplicate_points, "Add a little noise to the diagonal of any matrix that you invert."),
+    "constant losses": (_constant_losses, "Do not divide by the losses' spread when it is 0: use `y.std() or 1.0`."),
     "repeatability": (_repeatability, _SEEDING),
-    "inputs left unchanged": (
-        _inputs_unchanged,
-        "Copy an array before you change it: `y = y - y.mean()`, not `-=`.",
-    ),
-    "learns an easy function": (
-        _learns,
-        "Predict y itself, on its own scale and sign, from all rows of the last fit.",
-    ),
+    "inputs left unchanged": (_inputs_unchanged, "Copy an array before you change it: `y = y - y.mean()`, not `-=`."),
+    "learns an easy function": (_learns, "Predict y itself, on its own scale and sign, from all rows of the last fit."),
 }
 _OPTIMISER_CHECKS: dict[str, tuple[Callable[[Build], str | None], str]] = {
-    "legal proposals": (
-        _legal_proposals,
-        "Return from ask() a new dict with a legal value for each active parameter.",
-    ),
-    "failed trials": (
-        _failed_trials,
-        "A failed trial's loss is infinity: skip it, or count it as the worst so far.",
-    ),
+    "legal proposals": (_legal_proposals, "Return from ask() a new dict with a legal value for each active parameter."),
+    "failed trials": (_failed_trials, "A failed trial's loss is infinity: skip it, or count it as the worst so far."),
     "repeatability": (_repeatable_proposals, _SEEDING),
 }

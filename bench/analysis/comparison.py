@@ -81,10 +81,7 @@ def compare_all(values: Array, task_of: Any, names: list[str], datasets: list[st
     ranks = stats.rankdata(np.abs(by_dataset), axis=0)
     pairs["holds_on_new_tasks"] = (pairs["p_new_tasks"] <= ALPHA) & ((np.sign(by_dataset) * ranks).sum(axis=0) > 0)
     return Comparison(
-        pd.Series(means, names).iloc[order],
-        pd.Series(mean_ranks(values, task_of), names),
-        pairs,
-        len(by_dataset),
+        pd.Series(means, names).iloc[order], pd.Series(mean_ranks(values, task_of), names), pairs, len(by_dataset)
     )
 
 

@@ -71,8 +71,7 @@ def trials_to_match(curves: Curves) -> pd.DataFrame:
     """The trials that each row's surrogate needs to reach the final mean regret of each column's."""
     mean = overall_mean(curves.regret, curves.task_of)
     return pd.DataFrame(
-        {name: trials_to_reach(mean, mean[i, -1]) for i, name in enumerate(curves.surrogates)},
-        curves.surrogates,
+        {name: trials_to_reach(mean, mean[i, -1]) for i, name in enumerate(curves.surrogates)}, curves.surrogates
     )
 
 

@@ -178,8 +178,7 @@ def _judge_regret(
     for what, logs, change, test_level, must_pass in tests:
         if _worse(logs, change.margin, test_level):
             judgement.find(
-                "regression",
-                f"{what} is {change.estimate:.0%} higher, beyond the margin of {change.margin:.0%}.",
+                "regression", f"{what} is {change.estimate:.0%} higher, beyond the margin of {change.margin:.0%}."
             )
         elif must_pass and change.high >= change.margin:
             limit = math.log1p(change.margin)
@@ -196,10 +195,7 @@ def _judge_regret(
 
 
 def _judge_failures(pairs: pd.DataFrame, judgement: Judgement, level: float) -> None:
-    before, after = judgement.failed_trials = (
-        int(pairs["failed_trials"].sum()),
-        int(pairs["failed_trials_new"].sum()),
-    )
+    before, after = judgement.failed_trials = (int(pairs["failed_trials"].sum()), int(pairs["failed_trials_new"].sum()))
     extra, task_of = (
         (pairs["failed_trials_new"] - pairs["failed_trials"]).to_numpy(np.float64),
         pairs["task_of"].to_numpy(),

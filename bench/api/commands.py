@@ -5,13 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-_FLAGS = {
-    "tasks": "task",
-    "surrogates": "surrogate",
-    "parameters": "parameter",
-    "fixed": "set",
-    "params": "param",
-}
+_FLAGS = {"tasks": "task", "surrogates": "surrogate", "parameters": "parameter", "fixed": "set", "params": "param"}
 
 
 def command_line(verb: str, options: Mapping[str, Any], *arguments: object) -> str | None:

@@ -71,8 +71,7 @@ def minimize(
         frame = records.trials[list(StoredTrial._fields)]
         status, error, note = records.runs[["status", "error", "note"]].iloc[0]
     frame = frame.drop(columns="details").assign(
-        config=[task.arrays.clean(json.loads(text)) for text in frame["config"]],
-        score=task.to_loss(frame["loss"]),
+        config=[task.arrays.clean(json.loads(text)) for text in frame["config"]], score=task.to_loss(frame["loss"])
     )
     if note:
         log.warning(note)

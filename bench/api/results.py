@@ -53,17 +53,7 @@ class Results(Shown):
     @property
     def runs(self) -> pd.DataFrame:
         """One row for each task, surrogate and seed."""
-        columns = [
-            "task",
-            "surrogate",
-            "seed",
-            "status",
-            "error",
-            "trials",
-            "failed_trials",
-            "best_loss",
-            "test_loss",
-        ]
+        columns = ["task", "surrogate", "seed", "status", "error", "trials", "failed_trials", "best_loss", "test_loss"]
         runs = self.records.runs
         return runs[columns].assign(best_config=runs["best_config"].astype(object).map(json.loads, na_action="ignore"))
 
@@ -116,10 +106,7 @@ def load(place: str | Path) -> Results:
 
 def with_configs(records: Records, trials: pd.DataFrame) -> pd.DataFrame:
     sign = records.signs(trials["task"])
-    parsed: dict[str, Any] = {
-        "config": [json.loads(text) for text in trials["config"]],
-        "score": sign * trials["loss"],
-    }
+    parsed: dict[str, Any] = {"config": [json.loads(text) for text in trials["config"]], "score": sign * trials["loss"]}
     parsed["details"] = trials["details"].astype(object).map(json.loads, na_action="ignore")
     return trials.assign(**parsed)
 

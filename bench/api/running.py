@@ -46,12 +46,7 @@ def run(
     described, plan = describe(study, options, like)
     folder = out_folder(described.out, plan.name)
     with execution(
-        described.jobs,
-        described.timeout,
-        scheduler,
-        retry=retry,
-        new_versions=new_versions,
-        progress=progress,
+        described.jobs, described.timeout, scheduler, retry=retry, new_versions=new_versions, progress=progress
     ) as how:
         run_plan(plan, folder, how)
     results = load(folder)

@@ -28,8 +28,7 @@ def compare(
     margin: Annotated[
         list[str] | None,
         typer.Option(
-            metavar="[TASK=]SHARE",
-            help="The rise in regret to tolerate, overall or on a task. The default is 12%.",
+            metavar="[TASK=]SHARE", help="The rise in regret to tolerate, overall or on a task. The default is 12%."
         ),
     ] = None,
     time_margin: Annotated[

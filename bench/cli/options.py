@@ -19,12 +19,7 @@ GRID: Group = (
     {
         "suite": (str, "--suite", "NAME", "A set of tasks. The default is quick."),
         "tasks": (_TEXTS, "--task", "NAME", "A task, or FILE.py:NAME. Repeat it for more."),
-        "surrogates": (
-            _TEXTS,
-            "--surrogate",
-            "NAME",
-            "A name, FILE.py:Class or module:Class. Repeat it for more.",
-        ),
+        "surrogates": (_TEXTS, "--surrogate", "NAME", "A name, FILE.py:Class or module:Class. Repeat it for more."),
     },
 )
 ONE_TASK: Group = ("What to tune", {"task": (str, "--task", "NAME", "A built-in or registered task.")})
@@ -60,12 +55,7 @@ XGBOOST: Group = (
 OBJECTIVE: Group = (
     "An objective of your own",
     {
-        "objective": (
-            str,
-            "--objective",
-            "FILE.py:NAME",
-            "A function of a configuration; goes with --space.",
-        ),
+        "objective": (str, "--objective", "FILE.py:NAME", "A function of a configuration; goes with --space."),
         "maximize": (bool, "--maximize/--no-maximize", "", "Higher scores are better, here or in a table."),
     },
 )
@@ -86,12 +76,7 @@ READING: Group = (
         "encoding": (str, "--encoding", "NAME", "If it is not UTF-8, UTF-16 or Windows-1252."),
         "header_row": (int, "--header-row", "N", "The row with the columns' names; 0 if there is none."),
         "sheet": (str, "--sheet", "NAME", "A workbook's sheet."),
-        "missing": (
-            _TEXTS,
-            "--missing",
-            "TEXT",
-            "What marks a missing value, instead of ?, NA, NULL and the like.",
-        ),
+        "missing": (_TEXTS, "--missing", "TEXT", "What marks a missing value, instead of ?, NA, NULL and the like."),
     },
 )
 WORKERS: Group = (
@@ -99,18 +84,10 @@ WORKERS: Group = (
     {
         "jobs": (int, "--jobs", "N", "Cores to use. The default is all; 1 stays in this process."),
         "timeout": (float, "--timeout", "SECONDS", "Fail any trial that takes longer."),
-        "new_versions": (
-            str,
-            "--new-versions",
-            "keep|redo",
-            "What to do with runs from other library versions.",
-        ),
+        "new_versions": (str, "--new-versions", "keep|redo", "What to do with runs from other library versions."),
     },
 )
-CLUSTER: Group = (
-    "Carrying it out",
-    {"scheduler": (str, "--scheduler", "ADDRESS", "Run on this Dask cluster.")},
-)
+CLUSTER: Group = ("Carrying it out", {"scheduler": (str, "--scheduler", "ADDRESS", "Run on this Dask cluster.")})
 
 
 def with_options(*groups: Group) -> Callable[[Command], Command]:
@@ -124,8 +101,7 @@ def with_options(*groups: Group) -> Callable[[Command], Command]:
                 inspect.Parameter.KEYWORD_ONLY,
                 default=None,
                 annotation=Annotated[
-                    kind | None,
-                    typer.Option(flag, metavar=metavar or None, help=text, rich_help_panel=heading),
+                    kind | None, typer.Option(flag, metavar=metavar or None, help=text, rich_help_panel=heading)
                 ],
             )
             for heading, options in groups

@@ -11,8 +11,7 @@ from surrogates.registry import CONTESTANTS
 
 def list_names(
     surrogate: Annotated[
-        list[str] | None,
-        typer.Option(metavar="NAME", help="Load this one, and show where its spread comes from."),
+        list[str] | None, typer.Option(metavar="NAME", help="Load this one, and show where its spread comes from.")
     ] = None,
 ) -> None:
     """List the surrogates, tasks and suites."""

@@ -50,13 +50,7 @@ def diagnose(study: StudyFile = None, out: Out = None, **options: Any) -> None:
 
 
 @shared.with_options(
-    shared.ONE_TASK,
-    shared.DATA,
-    shared.XGBOOST,
-    shared.OBJECTIVE,
-    shared.READING,
-    shared.WORKERS,
-    shared.CLUSTER,
+    shared.ONE_TASK, shared.DATA, shared.XGBOOST, shared.OBJECTIVE, shared.READING, shared.WORKERS, shared.CLUSTER
 )
 def record(
     rows: Annotated[int, typer.Option(metavar="N", help="Random configurations to evaluate.")],

@@ -39,8 +39,7 @@ def tune(
 @shared.with_options(*_DATASET)
 def sweep(
     param: Annotated[
-        list[str],
-        typer.Option(metavar="NAME=VALUES", help="A list a,b,c or a range start:stop:step. Once or twice."),
+        list[str], typer.Option(metavar="NAME=VALUES", help="A list a,b,c or a range start:stop:step. Once or twice.")
     ],
     around: Annotated[Path | None, typer.Option(metavar="DIR", help="Hold the others at this tuned result.")] = None,
     jobs: Annotated[int | None, typer.Option(metavar="N", help="Cores to use. The default is all.")] = None,
@@ -50,12 +49,7 @@ def sweep(
     """Vary one or two parameters, and draw the score."""
     with progress("trainings") as show:
         swept = bench.sweep(
-            params=shared.assignments(param, "--param"),
-            around=around,
-            jobs=jobs,
-            out=out,
-            progress=show,
-            **options,
+            params=shared.assignments(param, "--param"), around=around, jobs=jobs, out=out, progress=show, **options
         )
     swept.report("csv")
     say(f"\n{swept}\n\nTable: {swept.folder / 'sweep.csv'}\nReport: {swept.report()}")

@@ -29,15 +29,7 @@ def gate_report(judgements: Sequence[Judgement]) -> Document:
         )
         for j in judgements
     ]
-    header = (
-        "surrogate",
-        "verdict",
-        "change in regret",
-        "margin",
-        "pairs",
-        "failed trials",
-        "time a suggestion",
-    )
+    header = ("surrogate", "verdict", "change in regret", "margin", "pairs", "failed trials", "time a suggestion")
     caption = "Lower is better. Each end of an interval holds with 95% confidence."
     blocks: list[Block] = [
         Text(f"{status.upper()}: {_MEANING[status]}.", lead=True),
@@ -47,10 +39,7 @@ def gate_report(judgements: Sequence[Judgement]) -> Document:
         remarks = list(j.reasons)
         for word, drivers in (
             ("Worse", [task for task, change in j.tasks.items() if change.low > 0 and j.status != "pass"]),
-            (
-                "Better",
-                [task for task, change in reversed(j.tasks.items()) if change.high < 0 and j.improved],
-            ),
+            ("Better", [task for task, change in reversed(j.tasks.items()) if change.high < 0 and j.improved]),
         ):
             if drivers:
                 remarks.append(f"{word} most of all on {', '.join(f'{t} {_change(j.tasks[t])}' for t in drivers[:4])}.")

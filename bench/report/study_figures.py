@@ -147,11 +147,7 @@ def accuracy_along_runs(accuracy: pd.DataFrame, looks: Looks) -> Figure:
 @styled
 def diagnosis(summary: pd.DataFrame, looks: Looks) -> Figure:
     figure, all_axes = panels(4, columns=2, height=2.3)
-    labels = {
-        "spearman": "rank correlation",
-        "spearman_best_tenth": "the same, among the best tenth",
-        "crps": "CRPS",
-    }
+    labels = {"spearman": "rank correlation", "spearman_best_tenth": "the same, among the best tenth", "crps": "CRPS"}
     for name, rows in summary.groupby("surrogate"):
         for axes, column in zip(all_axes, labels, strict=False):
             axes.plot(rows["points"], rows[column], **looks[name], marker=marker(looks[name]), markersize=3)

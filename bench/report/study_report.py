@@ -44,10 +44,7 @@ def _in_pages(tasks: list[str]) -> list[tuple[int, list[str]]]:
 
 def _convergence(curves: Curves, looks: Looks, overall: Block) -> Section:
     caption = "Regret as a mean over tasks and seeds, with 95% intervals. Lower is better."
-    blocks = [
-        Plot("regret", caption, figures.regret_overall(curves, looks)),
-        overall,
-    ]
+    blocks = [Plot("regret", caption, figures.regret_overall(curves, looks)), overall]
     blocks += [Text(tables.CONVERGENCE_KEY), tables.targets(curves)]
     if len(looks) > 1:
         ranks = Plot("rank", "Each surrogate's rank on each seed, as a mean.", figures.rank_over_trials(curves, looks))
@@ -102,11 +99,7 @@ def _accuracy(records: Records, trials: pd.DataFrame, looks: Looks) -> Section:
             "that look alike, so these correlations run lower than on shared points."
         )
         blocks.append(
-            Plot(
-                "forecasts",
-                caption,
-                figures.accuracy_along_runs(accuracy_along_runs(trials, records.budget), looks),
-            )
+            Plot("forecasts", caption, figures.accuracy_along_runs(accuracy_along_runs(trials, records.budget), looks))
         )
     if len(records.diagnoses):
         caption = "Every model, trained on the same points and scored on the same unseen ones. A lower CRPS is better."

@@ -36,10 +36,7 @@ def convergence(records: Records, table: pd.DataFrame, task: str, number: int) -
         columns.append(("match random", [whole(value, "not reached") for value in rows["trials_to_match_random"]]))
     if rows["test_score"].notna().any():
         columns.append(
-            (
-                "test",
-                [cell.partition(" ")[0] for cell in with_intervals(rows["test_score"], rows["test_score_ci"])],
-            )
+            ("test", [cell.partition(" ")[0] for cell in with_intervals(rows["test_score"], rows["test_score_ci"])])
         )
     columns.append(("model s", [_seconds(value) for value in rows["model_seconds"]]))
     columns.append(("eval s", [_seconds(value) for value in rows["evaluation_seconds"]]))
@@ -53,12 +50,7 @@ def convergence(records: Records, table: pd.DataFrame, task: str, number: int) -
     name = "convergence-overall" if task == OVERALL else f"convergence-{number}"
     header, cells = zip(*columns, strict=True)
     return Table(
-        name,
-        caption,
-        header,
-        list(zip(*cells, strict=True)),
-        rows,
-        folded=task != OVERALL and len(records.tasks) > 4,
+        name, caption, header, list(zip(*cells, strict=True)), rows, folded=task != OVERALL and len(records.tasks) > 4
     )
 
 
@@ -78,13 +70,7 @@ def pairwise(comparison: Comparison, measure: str) -> Table:
     gaps = with_intervals(pairs["difference"], pairs["difference_ci"])
     rows = [
         (
-            *(
-                pair.better,
-                pair.worse,
-                gap,
-                f"{pair.wins} / {pair.ties} / {pair.losses}",
-                percent(pair.win_share),
-            ),
+            *(pair.better, pair.worse, gap, f"{pair.wins} / {pair.ties} / {pair.losses}", percent(pair.win_share)),
             *(p_value(pair.p), ">10,000" if pair.seeds_needed > 10_000 else whole(pair.seeds_needed)),
             p_value(pair.p_new_tasks, "too few"),
         )
@@ -109,11 +95,7 @@ def targets(curves: Curves) -> Table:
     rows = [(name, *map(percent, row)) for name, row in shares.iterrows()]
     header = ("surrogate", *(f"{target:g} or less" for target in shares))
     return Table(
-        "targets",
-        "The share of runs that reached each regret",
-        header,
-        rows,
-        shares.reset_index(names="surrogate"),
+        "targets", "The share of runs that reached each regret", header, rows, shares.reset_index(names="surrogate")
     )
 
 
@@ -131,11 +113,7 @@ def chosen_scores(records: Records, runs: pd.DataFrame) -> pd.DataFrame:
     """Each run's best configuration, with its scores in the task's own metric."""
     runs = runs[runs["best_loss"].notna()]
     sign = records.signs(runs["task"])
-    scores = {
-        "validation": sign * runs["best_loss"],
-        "test": sign * runs["test_loss"],
-        "config": runs["best_config"],
-    }
+    scores = {"validation": sign * runs["best_loss"], "test": sign * runs["test_loss"], "config": runs["best_config"]}
     return runs[["task", "surrogate", "seed", "best_loss"]].assign(**scores)
 
 
@@ -187,26 +165,12 @@ def diagnosis(diagnoses: pd.DataFrame) -> Table:
     summary, tasks = summarise_diagnoses(diagnoses)
     rows = [
         (
-            *(
-                row["surrogate"],
-                whole(row["points"]),
-                f"{row['spearman']:z.2f}",
-                f"{row['spearman_best_tenth']:z.2f}",
-            ),
+            *(row["surrogate"], whole(row["points"]), f"{row['spearman']:z.2f}", f"{row['spearman_best_tenth']:z.2f}"),
             *(plain(row["crps"], 2), percent(row["coverage_0.9"])),
             *(plain(1e3 * row["fit_seconds"], 2), plain(1e3 * row["predict_seconds"], 2)),
         )
         for row in summary.to_dict("records")
     ]
-    header = (
-        "surrogate",
-        "points",
-        "Spearman",
-        "among the best tenth",
-        "CRPS",
-        "within 90%",
-        "fit ms",
-        "predict ms",
-    )
+    header = ("surrogate", "points", "Spearman", "among the best tenth", "CRPS", "within 90%", "fit ms", "predict ms")
     caption = f"Accuracy on shared unseen points, as a mean over {', '.join(tasks)}"
     return Table("diagnosis", caption, header, rows, diagnoses)

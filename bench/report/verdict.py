@@ -24,10 +24,7 @@ def verdict(records: Records, curves: Curves, measure: str) -> list[Text]:
     best, value = comparison.means.index[0], plain(comparison.means.iloc[0])
     if len(curves.surrogates) == 1:
         return [
-            Text(
-                f"{best} is the only surrogate, so there is nothing to compare. Its {what} is {value}.",
-                lead=True,
-            )
+            Text(f"{best} is the only surrogate, so there is nothing to compare. Its {what} is {value}.", lead=True)
         ]
     if not (comparison.pairs["wins"] + comparison.pairs["losses"]).any():
         return [Text(f"It is a tie: on every seed, all surrogates have the same {what}.", lead=True)]

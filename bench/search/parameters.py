@@ -8,12 +8,7 @@ from numbers import Real
 from typing import Any
 
 import numpy as np
-from ConfigSpace import (
-    Constant,
-    OrdinalHyperparameter,
-    UniformFloatHyperparameter,
-    UniformIntegerHyperparameter,
-)
+from ConfigSpace import Constant, OrdinalHyperparameter, UniformFloatHyperparameter, UniformIntegerHyperparameter
 from ConfigSpace.hyperparameters import Hyperparameter, IntegerHyperparameter, NumericalHyperparameter
 
 from surrogates.contract import Array

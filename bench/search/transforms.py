@@ -32,10 +32,7 @@ def _rank(losses: Array) -> Warp:
     scores = ndtri((np.cumsum(counts) - counts / 2) / len(losses))
     # One point beyond each end, so that a new best or worst loss still moves the result.
     span = values[-1] - values[0]
-    knots, heights = (
-        np.r_[values[0] - span, values, values[-1] + span],
-        np.r_[scores[0] - 1, scores, scores[-1] + 1],
-    )
+    knots, heights = (np.r_[values[0] - span, values, values[-1] + span], np.r_[scores[0] - 1, scores, scores[-1] + 1])
     return lambda new: np.interp(new, knots, heights)
 
 

@@ -33,15 +33,7 @@ class Child:
         self._lifeline = os.pipe() if sys.platform == "linux" else ()
         self._process = subprocess.Popen(
             # -P and the parent's own path: a user's bench.py in the working folder must not hide ours.
-            [
-                sys.executable,
-                "-P",
-                "-c",
-                _BOOT,
-                module,
-                str(self._lifeline[0] if self._lifeline else ""),
-                *sys.path,
-            ],
+            [sys.executable, "-P", "-c", _BOOT, module, str(self._lifeline[0] if self._lifeline else ""), *sys.path],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             env=os.environ | limits | {"VECLIB_MAXIMUM_THREADS": str(threads), "PYTHONHASHSEED": "0"},

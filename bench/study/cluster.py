@@ -124,13 +124,7 @@ class DaskPool:
         elif flight.losses < MOST_LOSSES:
             launch(flight.job, flight.losses + 1)
         else:
-            sink(
-                Progress(
-                    flight.job.run,
-                    status="failed",
-                    error=f"Its Dask worker was lost {MOST_LOSSES + 1} times.",
-                )
-            )
+            sink(Progress(flight.job.run, status="failed", error=f"Its Dask worker was lost {MOST_LOSSES + 1} times."))
 
     def _clean_up(self, futures: list[Any]) -> None:
         if self._client.status == "running":

@@ -12,14 +12,7 @@ import joblib
 
 from bench.study.sources import library_version
 
-_JOB_VARIABLES = (
-    "SURROBENCH_JOB",
-    "GITHUB_RUN_ID",
-    "GITHUB_RUN_ATTEMPT",
-    "GITHUB_JOB",
-    "CI_JOB_ID",
-    "BUILD_TAG",
-)
+_JOB_VARIABLES = ("SURROBENCH_JOB", "GITHUB_RUN_ID", "GITHUB_RUN_ATTEMPT", "GITHUB_JOB", "CI_JOB_ID", "BUILD_TAG")
 
 
 def usable_cores() -> int:

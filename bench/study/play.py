@@ -135,13 +135,7 @@ class _Run:
         send: Callable[[Progress], None],
         suggesting: Callable[[bool], None],
     ) -> None:
-        self._job, self._task, self._evaluator, self._send, self._suggesting = (
-            job,
-            task,
-            evaluator,
-            send,
-            suggesting,
-        )
+        self._job, self._task, self._evaluator, self._send, self._suggesting = (job, task, evaluator, send, suggesting)
         self._trials = job.history[: job.trials]
         self._spent = sum(trial.seconds for trial in self._trials)
         self._rows = UnusedRows(task.objective) if isinstance(task, TableTask) else None

@@ -23,14 +23,7 @@ def main(receive: Callable[[], Any], send: Callable[[Any], None]) -> None:
             send(Progress(job.run, status="failed", error=traceback.format_exc()))
             continue
         evaluator = isolated.assign(job.task, parcels[job.task], job.timeout) if job.isolated else None
-        play(
-            job,
-            unpacked[job.task],
-            unpacked[job.contestant],
-            send,
-            evaluator,
-            send if job.timeout else _ignore,
-        )
+        play(job, unpacked[job.task], unpacked[job.contestant], send, evaluator, send if job.timeout else _ignore)
 
 
 def _ignore(suggesting: bool) -> None:

@@ -19,11 +19,7 @@ class Worker:
         self._sent: set[str] = set()
 
     def run(
-        self,
-        job: Job,
-        parcels: Mapping[str, bytes],
-        send: Callable[[Progress], None],
-        stopped: Callable[[], bool],
+        self, job: Job, parcels: Mapping[str, bytes], send: Callable[[Progress], None], stopped: Callable[[], bool]
     ) -> None:
         """Returns when the run has ended, or soon after `stopped()` turns true."""
         received: list[StoredTrial] = []

@@ -19,17 +19,7 @@ from surrogates.contract import name_of
 from surrogates.errors import InputError
 from surrogates.loading import load
 
-_XGBOOST = (
-    "metric",
-    "space",
-    "fixed",
-    "folds",
-    "test_size",
-    "split_seed",
-    "fold_seed",
-    "stratify",
-    "shuffle",
-)
+_XGBOOST = ("metric", "space", "fixed", "folds", "test_size", "split_seed", "fold_seed", "stratify", "shuffle")
 _READING = ("separator", "decimal", "encoding", "header_row", "sheet", "missing")
 _ROLES = ("kind", "positive", "drop", "keep", "categorical", "group", "time", "min_class_rows")
 _APPLIES_TO = {
@@ -95,9 +85,7 @@ def build_task(given: Any) -> Task:
         owners = [source for source, keys in _APPLIES_TO.items() if min(stray) in keys]
         raise InputError(f"{min(stray)} goes with {' or '.join(owners)}, not with {sources[0]}.")
     if options.space is not None:
-        from bench.tasks.space_files import (
-            make_space,  # here and below: readers load only where files are read
-        )
+        from bench.tasks.space_files import make_space  # here and below: readers load only where files are read
 
         options.space = make_space(options.space)
     task = {"task": _named, "data": _from_data, "table": _from_table, "objective": _from_objective}[sources[0]](options)

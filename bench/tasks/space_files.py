@@ -8,15 +8,7 @@ from typing import Any
 
 import numpy as np
 import yaml
-from ConfigSpace import (
-    Categorical,
-    ConfigurationSpace,
-    Constant,
-    Float,
-    InCondition,
-    Integer,
-    OrdinalHyperparameter,
-)
+from ConfigSpace import Categorical, ConfigurationSpace, Constant, Float, InCondition, Integer, OrdinalHyperparameter
 
 from bench.search.parameters import Numeric
 from bench.search.space import MOST_PARAMETERS, Space

@@ -108,10 +108,7 @@ def _require_rows_of_each_class(data: Dataset, folds: int, test_size: float) -> 
 def _require_scorable(data: Dataset, split: Split) -> None:
     parts = {"the test split": split.test}
     for number, (fit, validate) in enumerate(split.folds, 1):
-        parts |= {
-            f"the training part of fold {number}": fit,
-            f"the validation part of fold {number}": validate,
-        }
+        parts |= {f"the training part of fold {number}": fit, f"the validation part of fold {number}": validate}
     for name, rows in parts.items():
         if len(rows) < 2:
             both = data.groups is not None and data.times is not None

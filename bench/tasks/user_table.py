@@ -6,14 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from ConfigSpace import (
-    Categorical,
-    ConfigurationSpace,
-    Float,
-    InCondition,
-    Integer,
-    OrdinalHyperparameter,
-)
+from ConfigSpace import Categorical, ConfigurationSpace, Float, InCondition, Integer, OrdinalHyperparameter
 
 from bench.search.space import Config, Space
 from bench.tasks.reading.cells import as_numbers, category
@@ -27,15 +20,7 @@ from surrogates.errors import InputError
 
 MOST_TABLE_ROWS = 2_000_000
 MOST_GRID_VALUES = 32
-_COST_NAMES = (
-    "seconds",
-    "time",
-    "runtime",
-    "duration",
-    "elapsed",
-    "evaluate seconds",
-    "mean fit time",
-)
+_COST_NAMES = ("seconds", "time", "runtime", "duration", "elapsed", "evaluate seconds", "mean fit time")
 # What Optuna, scikit-learn and people write beside a score. A model that saw these would see the answer.
 _MEASUREMENT = re.compile(
     r"((mean|std|rank|split\d+) .*(score|time)|((train|test|val|valid|validation|cv) )?(score|loss|error|accuracy|auc)"

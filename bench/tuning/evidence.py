@@ -26,12 +26,7 @@ FEWEST_TO_RESAMPLE = 10
 MOST_ROWS_FOR_ALL_FOLDS = 10_000  # past this, two folds give a steady learning curve
 _METRICS = {
     0: {"r2": "r2", "mse": "neg_mean_squared_error", "mae": "neg_mean_absolute_error"},
-    2: {
-        "accuracy": "accuracy",
-        "recall": "recall",
-        "auc": "roc_auc",
-        "average_precision": "average_precision",
-    },
+    2: {"accuracy": "accuracy", "recall": "recall", "auc": "roc_auc", "average_precision": "average_precision"},
     3: {
         "accuracy": "accuracy",
         "recall": "recall_macro",
@@ -70,10 +65,7 @@ class Evidence:
         self._folds = [future.result() for future in folds]
         self.boosters = {name: future.result() for name, future in finals.items()}
         self.predictions = {
-            name: [
-                *(fold[name].predictions for fold in self._folds),
-                cv.predict(self.boosters[name], cv.split.test),
-            ]
+            name: [*(fold[name].predictions for fold in self._folds), cv.predict(self.boosters[name], cv.split.test)]
             for name in contenders
         } | {name: [future.result() for future in futures] for name, futures in rivals.items()}
         self._by_weight = {weight: future.result() for weight, future in weighted.items()}
@@ -177,18 +169,7 @@ class Evidence:
                 tp, fn, fp, tn = (int((a & b).sum()) for a in (y, ~y) for b in (chosen, ~chosen))
                 rates = (tp + tn) / len(y), tp / (tp + fp) if tp + fp else np.nan, tp / (tp + fn), auc
                 rows.append((weight, threshold, *rates, tp, fn, fp, tn))
-        names = [
-            "scale_pos_weight",
-            "threshold",
-            "accuracy",
-            "precision",
-            "recall",
-            "auc",
-            "tp",
-            "fn",
-            "fp",
-            "tn",
-        ]
+        names = ["scale_pos_weight", "threshold", "accuracy", "precision", "recall", "auc", "tp", "fn", "fp", "tn"]
         return pd.DataFrame(rows, columns=names)
 
     def top_tenth(self) -> tuple[float, float]:

@@ -11,10 +11,7 @@ from matplotlib.ticker import MaxNLocator
 from bench.report.drawing import COLOURS, legend, log_axis, panels, shortened, styled
 from bench.tuning.evidence import DEFAULT, TUNED
 
-_PARTS = {
-    "training": {"color": COLOURS[1], "linestyle": "--"},
-    "validation": {"color": COLOURS[0], "linestyle": "-"},
-}
+_PARTS = {"training": {"color": COLOURS[1], "linestyle": "--"}, "validation": {"color": COLOURS[0], "linestyle": "-"}}
 
 
 def _band(axes: Any, x: Any, mean: Any, spread: Any, **look: Any) -> None:
@@ -82,10 +79,7 @@ def sweep_curve(table: pd.DataFrame, name: str, metric: str, best: int) -> Figur
     figure, all_axes = panels(1 + len(others), columns=1, height=1.8)
     numeric = pd.api.types.is_numeric_dtype(table[name])
     table = table.sort_values(name) if numeric else table
-    x, spread = (
-        table[name] if numeric else pd.Series(range(len(table)), table.index),
-        np.sqrt(table["variance"]),
-    )
+    x, spread = (table[name] if numeric else pd.Series(range(len(table)), table.index), np.sqrt(table["variance"]))
     if numeric:
         _band(all_axes[0], x, table["mean"], spread, color=COLOURS[0], marker=".")
     else:

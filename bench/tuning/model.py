@@ -114,10 +114,7 @@ class TunedModel(BaseEstimator):
     def fit(self, X: Any, y: Any) -> Self:
         schema = self.schema
         if schema.classes:
-            labels, y = (
-                np.asarray(y),
-                pd.Index(schema.classes, dtype=object).get_indexer(np.asarray(y, dtype=object)),
-            )
+            labels, y = (np.asarray(y), pd.Index(schema.classes, dtype=object).get_indexer(np.asarray(y, dtype=object)))
             if (y < 0).any():
                 raise InputError(f"The label {labels[y.argmin()]!r} is not among the classes {schema.classes}.")
         matrix = make_matrix(self._encode(X), y, schema.feature_types, bins_of(schema.settings))

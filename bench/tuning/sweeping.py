@@ -34,11 +34,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 log = logging.getLogger("surrobench")
-_CRITERIA = {
-    "mean": "best mean",
-    "variance": "least variance",
-    "generalisation_error": "least generalisation error",
-}
+_CRITERIA = {"mean": "best mean", "variance": "least variance", "generalisation_error": "least generalisation error"}
 
 
 class Sweep(Shown):
@@ -70,11 +66,7 @@ class Sweep(Shown):
             Section("How it was made", self._about),
         ]
         return write_document(
-            Document(f"A sweep of {' and '.join(self._names)}", sections),
-            self.folder,
-            format,
-            self.table,
-            "sweep",
+            Document(f"A sweep of {' and '.join(self._names)}", sections), self.folder, format, self.table, "sweep"
         )
 
     def _table(self, name: str, caption: str, frame: pd.DataFrame) -> Table:

@@ -19,11 +19,7 @@ if TYPE_CHECKING:
 
 class Tuned(Shown):
     def __init__(
-        self,
-        model: TunedRegressor | TunedClassifier,
-        results: Results,
-        evidence: Evidence,
-        rule: Metric | float,
+        self, model: TunedRegressor | TunedClassifier, results: Results, evidence: Evidence, rule: Metric | float
     ) -> None:
         self.model = model
         self.folder = results.folder

@@ -48,8 +48,7 @@ class TuningReport:
         sections = [
             Section("In short", self._verdict),
             Section(
-                "Beside other models",
-                [self._score_table("test"), self._score_table("folds"), self._about_scores()],
+                "Beside other models", [self._score_table("test"), self._score_table("folds"), self._about_scores()]
             ),
             Section("The search", self._search()),
             Section("More data, and overfitting", self._curves()),
@@ -157,11 +156,7 @@ class TuningReport:
         )
         return [
             Plot("learning-curve", learning, figures.learning_curve(self._evidence.learning_curve, self._label)),
-            Plot(
-                "loss-curves",
-                losses,
-                figures.loss_curves(self._evidence.loss_curves, self._evidence.loss_name),
-            ),
+            Plot("loss-curves", losses, figures.loss_curves(self._evidence.loss_curves, self._evidence.loss_name)),
         ]
 
     def _importances(self) -> list[Block]:

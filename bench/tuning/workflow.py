@@ -55,14 +55,7 @@ def tune(
     """
     if seconds is not None and not (isinstance(seconds, int | float) and 0 < seconds < math.inf):
         raise InputError(f"seconds must be a number above 0, not {seconds!r}.")
-    given = {
-        "task": task,
-        **options,
-        "trials": trials,
-        "seconds": seconds,
-        "surrogate": surrogate,
-        "seed": seed,
-    }
+    given = {"task": task, **options, "trials": trials, "seconds": seconds, "surrogate": surrogate, "seed": seed}
     recipe = {"command": command_line("tune", given | {"threshold": threshold})}
     with thread_pool(jobs) as threads:
         # A timeout moves evaluations into a child process, where the folds then run one by one.

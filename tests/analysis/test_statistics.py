@@ -87,9 +87,7 @@ def test_the_table_of_a_scripted_study():
             self.values = iter(order)
 
         return type(
-            name,
-            (),
-            {"__init__": start, "ask": lambda self: {"n": next(self.values)}, "tell": lambda *_: None},
+            name, (), {"__init__": start, "ask": lambda self: {"n": next(self.values)}, "tell": lambda *_: None}
         )
 
     task = bench.Task(

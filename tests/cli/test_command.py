@@ -54,26 +54,13 @@ def test_when_every_trial_fails_the_exit_code_is_1(surrobench, write):
     write("goal.py", "def goal(config):\n    return config['typo']")
     write("space.pcs", "x [0, 1] [0.5]")
     done = surrobench(
-        "run",
-        "--objective",
-        "goal.py:goal",
-        "--space",
-        "space.pcs",
-        "--seeds",
-        1,
-        "--trials",
-        2,
-        "--no-report",
-        code=1,
+        "run", "--objective", "goal.py:goal", "--space", "space.pcs", "--seeds", 1, "--trials", 2, "--no-report", code=1
     )
     assert "KeyError: 'typo'" in done.stderr
 
 
 def test_check_and_list_describe_a_plug_in(surrobench, write):
-    write(
-        "flat.py",
-        "class Flat:\n    def fit(self, X, y): ...\n    def predict(self, X): return X[:, 0], 0 * X[:, 0]",
-    )
+    write("flat.py", "class Flat:\n    def fit(self, X, y): ...\n    def predict(self, X): return X[:, 0], 0 * X[:, 0]")
     assert "FAIL  positive spread" in surrobench("check", "flat.py:Flat", code=1).stdout
     assert "supplied" in surrobench("list", "--surrogate", "sklearn.ensemble:ExtraTreesRegressor").stdout
 

@@ -43,12 +43,7 @@ def test_a_peer_keeps_to_the_space_survives_failures_and_resumes(peer, path_of):
 def test_a_peer_minimises_and_learns_from_a_tables_rows(peer):
     x = np.random.default_rng(0).random(300)
     results = bench.run(
-        table=pd.DataFrame({"x": x, "y": abs(x - 0.8)}),
-        score="y",
-        surrogates=peer,
-        seeds=1,
-        trials=24,
-        jobs=1,
+        table=pd.DataFrame({"x": x, "y": abs(x - 0.8)}), score="y", surrogates=peer, seeds=1, trials=24, jobs=1
     )
     assert not results.problems
     assert results.trials["loss"][-10:].median() < 0.15  # a random row's median is 0.3

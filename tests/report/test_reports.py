@@ -36,10 +36,7 @@ def awkward(tmp_path_factory):
         for name in NAMES[:6]
     ]
     models = ["gaussian-process", "random-search", "random-forest"]
-    grid = {
-        "tasks": tasks,
-        "surrogates": [{"name": name, "surrogate": models[i % 3]} for i, name in enumerate(NAMES)],
-    }
+    grid = {"tasks": tasks, "surrogates": [{"name": name, "surrogate": models[i % 3]} for i, name in enumerate(NAMES)]}
     grid |= {"jobs": 1, "out": tmp_path_factory.mktemp("awkward")}
     bench.diagnose(**grid | {"tasks": tasks[:1]})
     return bench.run(**grid, seeds=3, trials=12, name="<b>&")

@@ -32,11 +32,7 @@ def test_a_small_conditional_space_is_exhausted(surrogate):
     space = CS.ConfigurationSpace({"kind": ["flat", "deep"], "depth": (1, 3)})
     space.add(CS.EqualsCondition(space["depth"], space["kind"], "deep"))
     result = bench.minimize(lambda c: c.get("depth", 9), space, surrogate, 5)
-    assert (len(result.trials), result.exhausted, result.best_config) == (
-        4,
-        True,
-        {"kind": "deep", "depth": 1},
-    )
+    assert (len(result.trials), result.exhausted, result.best_config) == (4, True, {"kind": "deep", "depth": 1})
     assert {"kind": "flat"} in list(result.trials["config"])
 
 

@@ -11,10 +11,7 @@ from bench.search.space import Space
 
 def everything():
     space = CS.ConfigurationSpace()
-    kind, depth = (
-        CS.Categorical("kind", ["a", "b", "c"], weights=[6, 3, 1]),
-        CS.Integer("depth", (1, 9), log=True),
-    )
+    kind, depth = (CS.Categorical("kind", ["a", "b", "c"], weights=[6, 3, 1]), CS.Integer("depth", (1, 9), log=True))
     size, inner = CS.OrdinalHyperparameter("size", ["s", "m", "l"]), CS.Categorical("inner", [True, False])
     rate, leaf, either = (
         CS.Float("rate", (1e-6, 10), log=True),

@@ -184,11 +184,7 @@ def test_a_full_disk_leaves_what_was_stored_readable(surrobench):
     surrobench(*grid, "--trials", 10)
     limit = Path("one/study.sqlite").stat().st_size + 8192
     done = surrobench(
-        *grid,
-        "--trials",
-        3000,
-        code=2,
-        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (limit, limit)),
+        *grid, "--trials", 3000, code=2, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (limit, limit))
     )
     assert "Free some disk space" in done.stderr
     assert len(bench.load("one").trials) >= 20

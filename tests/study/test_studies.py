@@ -123,11 +123,7 @@ def test_an_edit_redoes_just_the_runs_that_it_touches(write, square, caplog, tmp
         "goal.py",
         "import numpy as np\nOFFSET = np.loadtxt('offset.txt')\ndef goal(c):\n    return (c['x'] - OFFSET[0]) ** 2",
     )
-    grid = {
-        "objective": "goal.py:goal",
-        "space": square,
-        "surrogates": ["mine.py:Mine", "random-search"],
-    } | SMALL
+    grid = {"objective": "goal.py:goal", "space": square, "surrogates": ["mine.py:Mine", "random-search"]} | SMALL
     before = bench.run(**grid).runs
     write(file, (tmp_path / file).read_text().replace(old, new))
     after = bench.run(**grid)

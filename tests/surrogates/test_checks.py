@@ -41,14 +41,7 @@ def fitting(change):
 @pytest.mark.parametrize(
     "surrogate",
     [
-        *(
-            "xgboost",
-            "random-forest",
-            "gaussian-process",
-            "random-search",
-            "xgboost-greedy",
-            "skopt-gp-model",
-        ),
+        *("xgboost", "random-forest", "gaussian-process", "random-search", "xgboost-greedy", "skopt-gp-model"),
         *("sklearn.neighbors:KNeighborsRegressor", ExtraTreesRegressor(10), Linear),
     ],
 )

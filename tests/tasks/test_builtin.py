@@ -72,8 +72,7 @@ def test_functions_have_their_known_optima(name, optimum, value):
 
 
 @pytest.mark.parametrize(
-    ("scorer", "classes"),
-    [("r2", 0), ("average_precision", 2), ("f1", 2), ("neg_log_loss", 2), ("neg_log_loss", 3)],
+    ("scorer", "classes"), [("r2", 0), ("average_precision", 2), ("f1", 2), ("neg_log_loss", 2), ("neg_log_loss", 3)]
 )
 @given(seed=st.integers(0, 10**6))
 def test_direct_metrics_equal_scikit_learns(scorer, classes, seed):

@@ -153,10 +153,7 @@ def test_it_says_what_it_understood_and_each_guess_can_be_overridden(houses):
     ):
         assert said in notes
     data = data_of(frame, keep="listed", drop=["TAX"], categorical="rooms")
-    assert (data.columns, list(data.categories)) == (
-        ("floor area", "rooms", "city", "listed"),
-        ["rooms", "city"],
-    )
+    assert (data.columns, list(data.categories)) == (("floor area", "rooms", "city", "listed"), ["rooms", "city"])
     assert len(data_of(frame, "rooms").classes) == 5
     assert not data_of(frame, "rooms", kind="regression").classes
     assert "alone" not in notes_of(houses)
@@ -172,8 +169,7 @@ def test_a_category_in_one_fold_only_shares_the_vocabulary(houses):
 def test_groups_stay_apart_and_time_runs_forward(houses):
     days = np.random.default_rng(1).integers(0, 60, 120)
     frame = houses.assign(
-        street=np.arange(120) % 15,
-        sold=(pd.Timestamp("2020-01-01") + pd.to_timedelta(days, "D")).strftime("%d.%m.%Y"),
+        street=np.arange(120) % 15, sold=(pd.Timestamp("2020-01-01") + pd.to_timedelta(days, "D")).strftime("%d.%m.%Y")
     )
     for option, apart in (
         ({"group": "street"}, lambda a, b: not set(a % 15) & set(b % 15)),

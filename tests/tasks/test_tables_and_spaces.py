@@ -32,11 +32,7 @@ def test_the_space_of_a_table_is_inferred_and_printed(table):
     task = bench.build_task({"table": "runs.csv", "score": "error"})
     space, notes = task.space, "\n".join(task.notes)
     assert set(space) == {"rate", "share", "batch", "kind", "depth"}
-    assert (space["rate"].log, space["share"].log, space["batch"].sequence) == (
-        True,
-        False,
-        (16, 64, 256, 1024),
-    )
+    assert (space["rate"].log, space["share"].log, space["batch"].sequence) == (True, False, (16, 64, 256, 1024))
     assert "depth: integer from 1 to 8; active if kind in {'tree'}" in notes
     assert task.anchors == pytest.approx((table["error"].min(), table["error"].median()))
 
@@ -66,13 +62,7 @@ def test_random_search_draws_rows_uniformly_however_they_lie():
 def test_repeats_are_averaged_blanks_fail_and_scores_can_be_maximised():
     frame = pd.DataFrame({"n": [1, 1, 2, 3], "accuracy": [0.2, 0.4, np.nan, 0.9], "note": list("abcd")})
     results = bench.run(
-        table=frame,
-        score="accuracy",
-        parameters=["n"],
-        maximize=True,
-        surrogates=["random-search"],
-        seeds=1,
-        jobs=1,
+        table=frame, score="accuracy", parameters=["n"], maximize=True, surrogates=["random-search"], seeds=1, jobs=1
     )
     assert sorted(results.trials["score"].fillna(-1)) == pytest.approx([-1, 0.3, 0.9])
     assert results.table()["best_final"].iloc[0] == 0.9

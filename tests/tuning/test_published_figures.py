@@ -49,10 +49,7 @@ def test_blobs_by_weight():
     assert table["accuracy"].tolist() == close([0.9272727, 0.9393939, 0.9333333, 0.9333333, 0.9393939])
     assert table["recall"].tolist() == close([0.6923077, 0.8461538, 0.7692308, 0.7692308, 0.8461538])
     assert table["auc"].tolist() == close([0.9701417, 0.9660931, 0.9696356, 0.9686235, 0.9701417])
-    assert table.loc[[1, 10], ["tp", "fn", "fp", "tn"]].to_numpy().tolist() == [
-        [9, 4, 8, 144],
-        [10, 3, 8, 144],
-    ]
+    assert table.loc[[1, 10], ["tp", "fn", "fp", "tn"]].to_numpy().tolist() == [[9, 4, 8, 144], [10, 3, 8, 144]]
 
 
 def test_blobs_by_threshold():

@@ -54,15 +54,7 @@ def _tabular(table: Table, rows: slice = slice(None)) -> str:
     columns = "".join("p{8cm}" if long[i] else "l" if i < table.labels else "r" for i in range(len(long)))
     header, *body = (" & ".join(map(_escaped, row)) + r" \\" for row in [table.header, *table.rows[rows]])
     return "\n".join(
-        [
-            rf"\begin{{tabular}}{{{columns}}}",
-            r"\toprule",
-            header,
-            r"\midrule",
-            *body,
-            r"\bottomrule",
-            r"\end{tabular}",
-        ]
+        [rf"\begin{{tabular}}{{{columns}}}", r"\toprule", header, r"\midrule", *body, r"\bottomrule", r"\end{tabular}"]
     )
 
 
@@ -96,8 +88,5 @@ def _block(block: Block, folder: str) -> str:
 def as_latex(document: Document, folder: str) -> str:
     parts = [_PREAMBLE + _CHARACTERS + r"\begin{document}", rf"{{\LARGE {_escaped(document.title)}\par}}"]
     for section in document.sections:
-        parts += [
-            rf"\section*{{{_escaped(section.title)}}}",
-            *(_block(block, folder) for block in section.blocks),
-        ]
+        parts += [rf"\section*{{{_escaped(section.title)}}}", *(_block(block, folder) for block in section.blocks)]
     return "\n\n".join([*parts, r"\end{document}"]) + "\n"

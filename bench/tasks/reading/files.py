@@ -21,20 +21,7 @@ from bench.tasks.reading.header import column_names, find_header
 from bench.tasks.reading.options import MOST_BYTES, ReadOptions, folded, require_within_limits
 from surrogates.errors import InputError, unknown
 
-_UNREAD = (
-    ".xls",
-    ".xlsb",
-    ".ods",
-    ".numbers",
-    ".json",
-    ".jsonl",
-    ".zip",
-    ".pkl",
-    ".feather",
-    ".npy",
-    ".xz",
-    ".bz2",
-)
+_UNREAD = (".xls", ".xlsb", ".ods", ".numbers", ".json", ".jsonl", ".zip", ".pkl", ".feather", ".npy", ".xz", ".bz2")
 
 
 @dataclass
@@ -54,15 +41,7 @@ def read_sheet(source: Any, options: ReadOptions, expected: Sequence[str] = (), 
             frame, decimal, how = _read_file(path, expected, as_text, options)
         except InputError as error:
             raise InputError(f"Cannot read {path}. {error}") from error
-        except (
-            OSError,
-            EOFError,
-            ValueError,
-            KeyError,
-            zlib.error,
-            zipfile.BadZipFile,
-            arff.ArffException,
-        ) as error:
+        except (OSError, EOFError, ValueError, KeyError, zlib.error, zipfile.BadZipFile, arff.ArffException) as error:
             cause = getattr(error, "strerror", None) or error
             raise InputError(f"Cannot read {path}: {cause}. Check the path, and that the file is whole.") from error
         sheet = Sheet(frame, stem(path), decimal, options.missing_marks, [f"Read {path.name}: {how}."])
@@ -149,11 +128,7 @@ def _read_workbook(path: Path, expected: Sequence[str], options: ReadOptions) ->
     cells = sheets[candidates[0]].iloc[start:]
     frame = cells.mask(cells.isin(options.missing_marks)).infer_objects()
     frame = frame.set_axis(column_names(header, frame.shape[1]), axis=1).set_axis(frame.index + 1)
-    return (
-        frame,
-        options.decimal,
-        f"sheet {candidates[0]}, " + (f"header in row {start}" if header else "no header"),
-    )
+    return (frame, options.decimal, f"sheet {candidates[0]}, " + (f"header in row {start}" if header else "no header"))
 
 
 def _trim(sheet: Sheet) -> None:
