@@ -10,8 +10,7 @@ from surrogates.trees import TreeModel
 
 # `exact` cuts between observed values and `hist` at them, which matters with a few dozen points.
 _SETTINGS = {"tree_method": "exact", "eta": 0.5, "colsample_bylevel": 0.6, "lambda": 1, "base_score": 0, "nthread": 1}
-
-_SETTINGS |= {"validate_parameters": False, "disable_default_eval_metric": True}  # both only cost time here
+_SETTINGS |= {"disable_default_eval_metric": True}  # it would only cost time
 
 
 class BoostedTrees(TreeModel):

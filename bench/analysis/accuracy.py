@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import stats
+import scipy
 
 from surrogates.contract import LEVELS, WEIGHTS, Array, Prediction
 
@@ -14,7 +14,7 @@ FEWEST_IN_A_WINDOW = 5
 
 def spearman(a: Array, b: Array) -> float:
     """0 where either side is constant: a model that tells nothing apart has no skill, not an unknown one."""
-    return float(np.corrcoef(stats.rankdata([a, b], axis=1))[0, 1]) if np.ptp(a) and np.ptp(b) else 0.0
+    return float(np.corrcoef(scipy.stats.rankdata([a, b], axis=1))[0, 1]) if np.ptp(a) and np.ptp(b) else 0.0
 
 
 def covered(percentiles: Any, level: float) -> Any:

@@ -10,8 +10,7 @@ import pandas as pd
 from pydantic import BaseModel, Field, FiniteFloat, ValidationError
 
 from bench.analysis.convergence import trials_at
-from bench.analysis.curves import curves_of
-from bench.study.records import Records
+from bench.analysis.findings import Findings
 from surrogates.errors import InputError
 
 FORMAT = 1
@@ -84,8 +83,8 @@ def _compact(value: Any) -> str:
     return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
 
 
-def baseline_of(records: Records) -> Baseline:
-    curves, environments = curves_of(records), records.environments
+def baseline_of(findings: Findings) -> Baseline:
+    records, curves, environments = findings.records, findings.curves, findings.records.environments
     anchors = dict(zip(curves.tasks, curves.anchors.tolist(), strict=True))
     jobs, started = {e["job"] for e in environments}, sorted(e["started"] for e in environments)
     header = Header(

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import stats
+import scipy
 
 from bench.analysis.convergence import mean_ranks
 from bench.analysis.statistics import (
@@ -78,7 +78,7 @@ def compare_all(values: Array, task_of: Any, names: list[str], datasets: list[st
         }
     )
     # A Wilcoxon test speaks of the typical dataset, whose winner may not be the mean's.
-    ranks = stats.rankdata(np.abs(by_dataset), axis=0)
+    ranks = scipy.stats.rankdata(np.abs(by_dataset), axis=0)
     pairs["holds_on_new_tasks"] = (pairs["p_new_tasks"] <= ALPHA) & ((np.sign(by_dataset) * ranks).sum(axis=0) > 0)
     return Comparison(
         pd.Series(means, names).iloc[order], pd.Series(mean_ranks(values, task_of), names), pairs, len(by_dataset)
@@ -87,7 +87,7 @@ def compare_all(values: Array, task_of: Any, names: list[str], datasets: list[st
 
 def _wilcoxon(gaps: Array) -> float:
     gaps = gaps[gaps != 0]
-    return float(stats.wilcoxon(gaps, method="exact" if len(gaps) <= 50 else "auto").pvalue) if len(gaps) else 1.0
+    return float(scipy.stats.wilcoxon(gaps, method="exact" if len(gaps) <= 50 else "auto").pvalue) if len(gaps) else 1.0
 
 
 def separates(values: Array) -> bool:
@@ -96,4 +96,4 @@ def separates(values: Array) -> bool:
         return False
     if values.shape[1] == 2:
         return bool(sign_flip_test(np.diff(values), np.zeros(len(values), np.intp))[0] <= ALPHA)
-    return bool(stats.friedmanchisquare(*values.T).pvalue <= ALPHA)
+    return bool(scipy.stats.friedmanchisquare(*values.T).pvalue <= ALPHA)

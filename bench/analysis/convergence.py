@@ -4,11 +4,11 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import stats
+import scipy
 
 from bench.analysis.curves import Curves
 from bench.analysis.statistics import estimate, overall_mean
-from bench.study.plan import OVERALL
+from bench.study.limits import OVERALL
 from bench.study.records import Records
 from surrogates.contract import Array
 
@@ -77,7 +77,7 @@ def trials_to_match(curves: Curves) -> pd.DataFrame:
 
 def mean_ranks(values: Array, task_of: Any) -> Array:
     """1 is the best; ties share their ranks."""
-    return overall_mean(stats.rankdata(values, axis=1), task_of)
+    return overall_mean(scipy.stats.rankdata(values, axis=1), task_of)
 
 
 def reached_targets(curves: Curves) -> pd.DataFrame:

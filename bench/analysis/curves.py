@@ -27,7 +27,6 @@ class Curves:
     tasks: list[str]  # those with at least one block
     surrogates: list[str]
     task_of: Any  # (blocks,) index into `tasks`
-    seed_of: Any  # (blocks,)
     run_ids: Any  # (blocks, surrogates)
     best: Array  # the best loss so far, NaN until a trial succeeds; carried forward where a run ended early
     seconds: Array  # in the model and in evaluations, summed up to each trial
@@ -71,7 +70,6 @@ def curves_of(records: Records) -> Curves:
         tasks,
         surrogates,
         task_of,
-        ids.index.get_level_values("seed").to_numpy(),
         ids.to_numpy(),
         np.fmin.accumulate(losses, axis=2),
         seconds.cumsum(axis=2),

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import stats
+import scipy
 from sklearn.ensemble import ExtraTreesRegressor
 
 MOST_TRIALS, FEWEST_TRIALS = 1500, 20
@@ -24,8 +24,8 @@ def parameter_importance(trials: pd.DataFrame, parameters: list[dict[str, Any]])
         values = np.array([choices.index(c) if c in choices else None for c in cells] if choices else cells, np.float64)
         # Ranks make every scale alike, and put inactive values below the rest.
         parts = [values == v for v in range(len(choices))] if parameter["kind"] == "categorical" else [values]
-        columns += [stats.rankdata(np.nan_to_num(part, nan=-np.inf), method="dense") for part in parts]
+        columns += [scipy.stats.rankdata(np.nan_to_num(part, nan=-np.inf), method="dense") for part in parts]
         owners += [parameter["name"]] * len(parts)
     forest = ExtraTreesRegressor(20, min_samples_leaf=5, random_state=0)
-    forest.fit(np.transpose(columns), stats.rankdata(trials["loss"]))
+    forest.fit(np.transpose(columns), scipy.stats.rankdata(trials["loss"]))
     return pd.Series(forest.feature_importances_).groupby(owners).sum().sort_values(ascending=False)

@@ -3,7 +3,7 @@
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy import stats
+from scipy.special import ndtr, ndtri, stdtrit
 
 from surrogates.contract import Array
 
@@ -18,7 +18,7 @@ class Estimate(NamedTuple):
 
     def margin(self, confidence: float = 0.95) -> Any:
         """Half the width of the two-sided t interval."""
-        return self.error * stats.t.ppf((1 + confidence) / 2, self.freedom)
+        return self.error * stdtrit(self.freedom, (1 + confidence) / 2)
 
 
 def weights(task_of: Any) -> Array:
@@ -49,7 +49,7 @@ def sign_flip_test(differences: Array, task_of: Any) -> Array:
     terms = differences * weights(task_of)[:, None]
     count, observed = len(terms), np.abs(terms.sum(axis=0))
     if count > _MOST_FLIPPED:
-        return 2 * stats.norm.sf(observed / np.maximum(np.sqrt(np.square(terms).sum(axis=0)), 1e-300))
+        return 2 * ndtr(-observed / np.maximum(np.sqrt(np.square(terms).sum(axis=0)), 1e-300))
     exact = count <= _MOST_EXACT
     if exact:
         flips = np.arange(2**count)[:, None] >> np.arange(count) & 1
@@ -75,4 +75,4 @@ def seeds_to_resolve(gap: float, error: float, seeds: float, level: float, power
     """The seeds at which a true gap of this size would be found, one-sided at this level. NaN if unknown."""
     if not gap > 0 or np.isnan(error):
         return np.nan
-    return float(np.ceil(seeds * (error * (stats.norm.isf(level) + stats.norm.ppf(power)) / gap) ** 2))
+    return float(np.ceil(seeds * (error * (ndtri(power) - ndtri(level)) / gap) ** 2))

@@ -20,5 +20,8 @@ def command_line(verb: str, options: Mapping[str, Any], *arguments: object) -> s
         for item in value if isinstance(value, list | tuple) and key != "seeds" else [value]:
             if not isinstance(item, str | int | float | Path):
                 return None
-            words += [f"--{'no-' * (not item)}{flag}"] if isinstance(item, bool) else [f"--{flag}", str(item)]
+            if isinstance(item, bool):
+                words.append(f"--{flag}" if item else f"--no-{flag}")
+            else:
+                words += [f"--{flag}", str(item)]
     return shlex.join(words)

@@ -4,7 +4,6 @@ import json
 import logging
 import time
 import traceback
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -13,11 +12,12 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from bench.analysis.accuracy import score_prediction
+from bench.api.arguments import execution, out_folder, plan_study
 from bench.api.recording import random_trials
-from bench.api.running import describe, execution, out_folder
 from bench.search.loop import LoopSettings
 from bench.search.streams import derive_seed, stream
 from bench.search.transforms import fit_transform
+from bench.study.execution import ProgressReport
 from bench.study.members import contestant_member, task_member
 from bench.study.plan import Contestant
 from bench.study.store import open_store
@@ -38,11 +38,11 @@ def diagnose(
     *,
     scheduler: Any = None,
     new_versions: str | None = None,
-    progress: Callable[[int, int], None] | None = None,
+    progress: ProgressReport | None = None,
     **options: Any,
 ) -> pd.DataFrame:
     """Takes the tasks and surrogates as `run` does. The rows that it returns also join the folder's report."""
-    described, plan = describe(study, options)
+    described, plan = plan_study(study, options)
     models = [contestant for contestant in plan.contestants if not is_optimiser(contestant.target)]
     if not models:
         raise InputError("Only models with fit and predict can be diagnosed, and none was given. Add --surrogate.")

@@ -5,14 +5,14 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from pathlib import Path
 
-from bench.analysis.baselines import Baseline, baseline_of, read_baseline
+from bench.analysis.baselines import KIND, Baseline, baseline_of, read_baseline
 from bench.analysis.gate import EXIT_CODES, MARGIN, TIME_MARGIN, Judgement, gravest, judge
-from bench.api.results import Results, Shown
+from bench.api.results import Results, load
 from bench.report.files import write_file
 from bench.report.formats.markdown import as_markdown
 from bench.report.gate_report import gate_report
 from bench.report.model import Document
-from bench.study.records import read_records
+from bench.report.shown import Shown
 from surrogates.errors import InputError
 
 Side = str | Path | Results | Baseline
@@ -62,7 +62,7 @@ def baseline(study: Side, out: str | Path) -> Path:
         )
     if out.is_file() and out.stat().st_size:
         with out.open("rb") as existing:
-            if b"surrobench baseline" not in existing.read(2000):
+            if KIND.encode() not in existing.read(2000):
                 raise InputError(f"{out} exists and is no baseline, so it was left as it is. Choose another --out.")
     return write_file(out, made.as_text())
 
@@ -87,9 +87,11 @@ def compare(
 def _side(given: Side) -> Baseline:
     if isinstance(given, Baseline):
         return given
-    if isinstance(given, Results):
-        return baseline_of(given.records)
-    path = Path(given).expanduser()
-    return (
-        baseline_of(read_records(path)) if path.is_dir() or path.suffix in (".xz", ".sqlite") else read_baseline(path)
-    )
+    if isinstance(given, str | Path):
+        path = Path(given).expanduser()
+        if not path.is_dir() and path.suffix not in (".xz", ".sqlite"):
+            return read_baseline(path)
+        given = load(path)
+    if not isinstance(given, Results):
+        raise InputError(f"Give a study's folder, its results or a baseline file, not {given!r:.80}.")
+    return baseline_of(given.findings)

@@ -13,13 +13,16 @@ import pandas as pd
 
 from bench.api.results import improvements
 from bench.search.space import Config
+from bench.search.streams import checked_seed
 from bench.study.description import build_contestant
+from bench.study.execution import Execution
+from bench.study.messages import Job, Progress, StoredTrial
 from bench.study.plan import Plan
-from bench.study.play import Job, Progress, StoredTrial, play
+from bench.study.play import play
 from bench.study.records import read_records
-from bench.study.runner import Execution, run_plan
+from bench.study.runner import run_plan
 from bench.tasks.building import build_task
-from surrogates.errors import SearchFailed, whole_number
+from surrogates.errors import SearchFailed
 
 log = logging.getLogger("surrobench")
 
@@ -58,7 +61,7 @@ def minimize(
     """
     task = build_task({"name": "objective", "objective": objective, "space": space, "maximize": maximize})
     contestant = build_contestant({"surrogate": surrogate} | options)
-    plan = Plan("minimize", [task], [contestant], [whole_number("seed", seed, 0, 2**32 - 1)], trials, single=True)
+    plan = Plan("minimize", [task], [contestant], [checked_seed(seed)], trials, single=True)
     if out is None and timeout is None:
         messages: list[Progress] = []
         play(Job(0, task.name, contestant.name, seed, trials), task, contestant, messages.append)

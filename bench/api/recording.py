@@ -3,19 +3,19 @@
 import copy
 import gzip
 import json
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from bench.api.running import execution, one_task
+from bench.api.arguments import execution, one_task
 from bench.report.files import write_file
 from bench.report.formats.spreadsheet import as_csv
 from bench.study.description import build_contestant
+from bench.study.execution import Execution, ProgressReport
 from bench.study.plan import Plan
 from bench.study.records import read_records
-from bench.study.runner import Execution, run_plan
+from bench.study.runner import run_plan
 from bench.tasks.table import TableTask
 from bench.tasks.task import Task
 from surrogates.errors import InputError, SearchFailed, whole_number
@@ -53,7 +53,7 @@ def record(
     timeout: float | None = None,
     scheduler: Any = None,
     new_versions: str | None = None,
-    progress: Callable[[int, int], None] | None = None,
+    progress: ProgressReport | None = None,
     **options: Any,
 ) -> pd.DataFrame:
     """Writes and returns a table of the parameters, `loss` and `seconds`. The same call resumes or extends it."""

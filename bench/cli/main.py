@@ -51,8 +51,6 @@ def main() -> None:
     finally:
         if received:
             resumable = sys.argv[1:2] in (["run"], ["record"], ["diagnose"], ["tune"])
-            say(
-                "Stopped." + " Finished trials are stored: run the same command again to resume." * resumable,
-                error=True,
-            )
+            advice = " Finished trials are stored: run the same command again to resume." if resumable else ""
+            say(f"Stopped.{advice}", error=True)
             sys.exit(128 + received[0])

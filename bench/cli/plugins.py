@@ -25,7 +25,8 @@ def list_names(
     for catalogue in (CONTESTANTS, TASKS, SUITES):
         say(f"{catalogue.kind.capitalize()}s")
         for name, entry in catalogue.entries().items():
-            say(f"  {name:<23} {entry.summary}" + f' (needs pip install ".[{entry.extra}]")' * bool(entry.missing))
+            needs = f' (needs pip install ".[{entry.extra}]")' if entry.missing else ""
+            say(f"  {name:<23} {entry.summary}{needs}")
         say("")
     say("Any scikit-learn regressor is a surrogate too. `list --surrogate module:Class` shows its spread.")
 

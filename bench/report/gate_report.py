@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from bench.analysis.gate import Change, Judgement, gravest
-from bench.report.model import Block, Document, Section, Table, Text
+from bench.report.model import Document, Section, Table, Text
 from bench.report.numbers import BLANK, percent
 
 _MEANING = {
@@ -19,30 +19,30 @@ def _change(change: Change) -> str:
     return percent(change.estimate, True) + interval
 
 
+def _row(judgement: Judgement) -> tuple[str, ...]:
+    status = f"{judgement.status}, improved" if judgement.improved else judgement.status
+    regret = _change(judgement.regret), percent(judgement.regret.margin)
+    failed = "{:,} to {:,}".format(*judgement.failed_trials) if judgement.pairs else BLANK
+    time = percent(judgement.time.estimate, True)
+    if time != BLANK and not judgement.time_decides:
+        time += " (advisory)"
+    return judgement.surrogate, status, *regret, f"{judgement.pairs:,}", failed, time
+
+
+def _remarks(judgement: Judgement) -> list[str]:
+    tasks, remarks = judgement.tasks, list(judgement.reasons)
+    worse = [task for task in tasks if tasks[task].low > 0 and judgement.status != "pass"]
+    better = [task for task in reversed(tasks) if tasks[task].high < 0 and judgement.improved]
+    for word, drivers in (("Worse", worse), ("Better", better)):
+        if drivers:
+            remarks.append(f"{word} most of all on {', '.join(f'{t} {_change(tasks[t])}' for t in drivers[:4])}.")
+    return remarks
+
+
 def gate_report(judgements: Sequence[Judgement]) -> Document:
     status = gravest([judgement.status for judgement in judgements])
-    rows = [
-        (
-            *(j.surrogate, j.status + ", improved" * j.improved, _change(j.regret), percent(j.regret.margin)),
-            *(f"{j.pairs:,}", "{:,} to {:,}".format(*j.failed_trials) if j.pairs else BLANK),
-            percent(j.time.estimate, True) + " (advisory)" * (j.time.estimate > -1 and not j.time_decides),
-        )
-        for j in judgements
-    ]
     header = ("surrogate", "verdict", "change in regret", "margin", "pairs", "failed trials", "time a suggestion")
     caption = "Lower is better. Each end of an interval holds with 95% confidence."
-    blocks: list[Block] = [
-        Text(f"{status.upper()}: {_MEANING[status]}.", lead=True),
-        Table("gate", caption, header, rows, labels=2),
-    ]
-    for j in judgements:
-        remarks = list(j.reasons)
-        for word, drivers in (
-            ("Worse", [task for task, change in j.tasks.items() if change.low > 0 and j.status != "pass"]),
-            ("Better", [task for task, change in reversed(j.tasks.items()) if change.high < 0 and j.improved]),
-        ):
-            if drivers:
-                remarks.append(f"{word} most of all on {', '.join(f'{t} {_change(j.tasks[t])}' for t in drivers[:4])}.")
-        if remarks:
-            blocks.append(Text(f"{j.surrogate}: {' '.join(remarks)}"))
-    return Document("", [Section("", blocks)])
+    table = Table("gate", caption, header, list(map(_row, judgements)), labels=2)
+    remarks = [Text(f"{j.surrogate}: {' '.join(said)}") for j in judgements if (said := _remarks(j))]
+    return Document("", [Section("", [Text(f"{status.upper()}: {_MEANING[status]}.", lead=True), table, *remarks])])

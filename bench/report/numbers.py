@@ -44,7 +44,7 @@ def whole(value: float, otherwise: str = BLANK) -> str:
 
 
 def percent(value: float, signed: bool = False) -> str:
-    return BLANK if math.isnan(value) else f"{value:{'+' * signed}z.0%}"
+    return BLANK if math.isnan(value) else format(value, "+z.0%" if signed else "z.0%")
 
 
 def p_value(value: float, otherwise: str = BLANK) -> str:

@@ -5,19 +5,23 @@ import pandas as pd
 from bench.analysis.accuracy import accuracy_along_runs, summarise_diagnoses
 from bench.analysis.comparison import MEASURES
 from bench.analysis.curves import Curves
+from bench.analysis.findings import Findings
 from bench.report import study_figures as figures
 from bench.report import study_tables as tables
+from bench.report.caveats import caveats
+from bench.report.convergence_tables import CONVERGENCE_KEY, convergence_tables
 from bench.report.drawing import looks as looks_for
-from bench.report.model import Block, Code, Document, Plot, Section, Text
+from bench.report.model import Block, Code, Document, Plot, Section, Table, Text
+from bench.report.provenance import provenance
 from bench.report.study_figures import Looks
-from bench.report.summary import convergence_blocks, problems, provenance
-from bench.report.verdict import caveats, comparison_by, verdict
+from bench.report.verdict import verdict
 from bench.study.records import Records
 
 PANELS = 12  # in one figure, which then still fits a page
 
 
-def study_report(records: Records, curves: Curves, measure: str = "area") -> Document:
+def study_report(findings: Findings, measure: str) -> Document:
+    records, curves = findings.records, findings.curves
     diagnosed = list(records.diagnoses.get("surrogate", []))
     every_look = looks_for(list(dict.fromkeys([*curves.surrogates, *diagnosed])))
     looks = {name: every_look[name] for name in curves.surrogates}
@@ -25,16 +29,16 @@ def study_report(records: Records, curves: Curves, measure: str = "area") -> Doc
     counted = records.trials if within.all() else records.trials[within]
     sections = []
     if records.tasks:
-        sections.append(Section("Verdict", [*verdict(records, curves, measure), *caveats(records, curves)]))
+        sections.append(Section("Verdict", [*verdict(findings, measure), *caveats(findings)]))
     if curves.tasks:
-        *by_task, overall = convergence_blocks(records, curves)
+        *by_task, overall = convergence_tables(findings)
         sections += [
             _convergence(curves, looks, overall),
-            _certainty(records, curves, looks, measure),
+            _certainty(findings, looks, measure),
             _by_task(curves, looks, by_task),
             _chosen(records, curves, counted, looks),
         ]
-    sections += [_accuracy(records, counted, every_look), _incidents(records), provenance(records)]
+    sections += [_accuracy(records, counted, every_look), _incidents(findings), provenance(records)]
     return Document(f"surrobench: {records.command['name']}", [section for section in sections if section.blocks])
 
 
@@ -45,17 +49,17 @@ def _in_pages(tasks: list[str]) -> list[tuple[int, list[str]]]:
 def _convergence(curves: Curves, looks: Looks, overall: Block) -> Section:
     caption = "Regret as a mean over tasks and seeds, with 95% intervals. Lower is better."
     blocks = [Plot("regret", caption, figures.regret_overall(curves, looks)), overall]
-    blocks += [Text(tables.CONVERGENCE_KEY), tables.targets(curves)]
+    blocks += [Text(CONVERGENCE_KEY), tables.targets(curves)]
     if len(looks) > 1:
         ranks = Plot("rank", "Each surrogate's rank on each seed, as a mean.", figures.rank_over_trials(curves, looks))
         blocks += [tables.matching(curves), ranks]
     return Section("Convergence", blocks)
 
 
-def _certainty(records: Records, curves: Curves, looks: Looks, measure: str) -> Section:
+def _certainty(findings: Findings, looks: Looks, measure: str) -> Section:
     if len(looks) < 2:
         return Section("", [])
-    comparisons = {name: comparison_by(name, records, curves) for name in dict.fromkeys([measure, *MEASURES])}
+    comparisons = {name: findings.comparison(name) for name in dict.fromkeys([measure, *MEASURES])}
     caption = f"Mean ranks by {MEASURES[measure]}. A bar joins surrogates that the paired tests do not tell apart."
     method = (
         "The test for these tasks flips the sign of each paired difference, on one task and seed. The test for new "
@@ -68,12 +72,12 @@ def _certainty(records: Records, curves: Curves, looks: Looks, measure: str) -> 
     )
 
 
-def _by_task(curves: Curves, looks: Looks, task_tables: list[Block]) -> Section:
+def _by_task(curves: Curves, looks: Looks, task_tables: list[Table]) -> Section:
     caption = "Regret on each task, with 95% intervals over seeds."
     plots = [
         Plot(f"tasks-{n}", caption, figures.regret_by_task(curves, page, looks)) for n, page in _in_pages(curves.tasks)
     ]
-    return Section("Task by task", [*plots * (len(curves.tasks) > 1), *task_tables])
+    return Section("Task by task", [*plots, *task_tables] if len(curves.tasks) > 1 else task_tables)
 
 
 def _chosen(records: Records, curves: Curves, trials: pd.DataFrame, looks: Looks) -> Section:
@@ -110,8 +114,9 @@ def _accuracy(records: Records, trials: pd.DataFrame, looks: Looks) -> Section:
     return Section("Why: the models' accuracy", blocks)
 
 
-def _incidents(records: Records) -> Section:
+def _incidents(findings: Findings) -> Section:
+    records = findings.records
     if not len(records.trials) and not (records.runs["status"] == "failed").any():
         return Section("", [])
     table = tables.incidents(records) or Text("No trial or run failed, and no model fell back on a random draw.")
-    return Section("Failures and fallbacks", [table, *map(Code, problems(records))])
+    return Section("Failures and fallbacks", [table, *map(Code, findings.problems)])

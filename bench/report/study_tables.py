@@ -1,4 +1,4 @@
-"""The tables of a study's report."""
+"""The tables that a study's report adds to the convergence tables."""
 
 import json
 
@@ -7,62 +7,12 @@ import pandas as pd
 
 from bench.analysis.accuracy import summarise_diagnoses
 from bench.analysis.comparison import MEASURES, Comparison
-from bench.analysis.convergence import STAGES, reached_targets, trials_at, trials_to_match
+from bench.analysis.convergence import reached_targets, trials_to_match
 from bench.analysis.curves import Curves
 from bench.analysis.importance import parameter_importance
 from bench.report.model import Table
 from bench.report.numbers import BLANK, p_value, percent, plain, whole, with_intervals
-from bench.study.plan import OVERALL
 from bench.study.records import Records
-
-
-def convergence(records: Records, table: pd.DataFrame, task: str, number: int) -> Table:
-    rows = table[table["task"] == task]
-    stages = [f"best_{stage}" for stage in STAGES]
-    # The three stages share their decimals, so that a row can be read across.
-    scores = with_intervals(rows[stages].to_numpy().T.ravel(), rows[[f"{s}_ci" for s in stages]].to_numpy().T.ravel())
-    columns = [("surrogate", list(rows["surrogate"]))]
-    for share, cells in zip(STAGES.values(), np.reshape(scores, (len(stages), -1)).tolist(), strict=True):
-        columns.append((f"at trial {trials_at(share, records.budget)}", cells))
-    if task != OVERALL:
-        columns.append(("regret", [f"{value:z.3f}" for value in rows["regret"]]))
-    columns.append(
-        (
-            "area",
-            with_intervals(rows["area"], rows["area_ci"]) if task == OVERALL else [f"{v:z.3f}" for v in rows["area"]],
-        )
-    )
-    if records.random_searches:
-        columns.append(("match random", [whole(value, "not reached") for value in rows["trials_to_match_random"]]))
-    if rows["test_score"].notna().any():
-        columns.append(
-            ("test", [cell.partition(" ")[0] for cell in with_intervals(rows["test_score"], rows["test_score_ci"])])
-        )
-    columns.append(("model s", [_seconds(value) for value in rows["model_seconds"]]))
-    columns.append(("eval s", [_seconds(value) for value in rows["evaluation_seconds"]]))
-    failures = zip(rows["failed_trials"], rows["failed_runs"], strict=True)
-    columns.append(("fail", [f"{trials:,}" + f" +{runs}R" * bool(runs) for trials, runs in failures]))
-    if task == OVERALL:
-        caption = f"Overall: regret, lower is better, over {rows['runs'].iloc[0]:,} runs each"
-    else:
-        direction = "higher" if records.tasks[task]["maximize"] else "lower"
-        caption = f"{task}: best {rows['metric'].iloc[0]}, {direction} is better, over {rows['runs'].iloc[0]:,} seeds"
-    name = "convergence-overall" if task == OVERALL else f"convergence-{number}"
-    header, cells = zip(*columns, strict=True)
-    return Table(
-        name, caption, header, list(zip(*cells, strict=True)), rows, folded=task != OVERALL and len(records.tasks) > 4
-    )
-
-
-def _seconds(value: float) -> str:
-    return f"{value:.2f}" if value < 1 else plain(value, 2)
-
-
-CONVERGENCE_KEY = (
-    "± is a 95% interval over seeds. Regret is 0 at the best known score and 1 at a random configuration's median; "
-    "area is its mean over the trials. Match random: trials to reach random search's final result. Test: the chosen "
-    "configuration on rows that the search never saw. Seconds are for one run. Fail: failed trials, and +R failed runs."
-)
 
 
 def pairwise(comparison: Comparison, measure: str) -> Table:

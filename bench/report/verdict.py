@@ -1,26 +1,22 @@
-"""A study's result, and its caveats, in plain words."""
+"""A study's result in plain words."""
 
 import math
 
-from bench.analysis.comparison import MEASURES, Comparison, compare_all, separates
+from bench.analysis.comparison import MEASURES, Comparison
 from bench.analysis.curves import Curves
+from bench.analysis.findings import Findings
 from bench.analysis.statistics import ALPHA, fewest_pairs
 from bench.report.model import Text
 from bench.report.numbers import counted, listed, plain, with_intervals
-from bench.study.records import Records
 
 
-def comparison_by(measure: str, records: Records, curves: Curves) -> Comparison:
-    datasets = [records.tasks[task]["dataset"] for task in curves.tasks]
-    return compare_all(curves.measure(measure), curves.task_of, curves.surrogates, datasets)
-
-
-def verdict(records: Records, curves: Curves, measure: str) -> list[Text]:
+def verdict(findings: Findings, measure: str) -> list[Text]:
+    records, curves = findings.records, findings.curves
     if not curves.tasks:
         return [Text("No seed has been run by every surrogate yet, so there is nothing to rank.", lead=True)]
     if records.runs["best_loss"].isna().all():
         return [Text("No trial succeeded, so there is nothing to rank.", lead=True)]
-    comparison, what = comparison_by(measure, records, curves), MEASURES[measure]
+    comparison, what = findings.comparison(measure), MEASURES[measure]
     best, value = comparison.means.index[0], plain(comparison.means.iloc[0])
     if len(curves.surrogates) == 1:
         return [
@@ -52,7 +48,7 @@ def verdict(records: Records, curves: Curves, measure: str) -> list[Text]:
             _what_would_decide(close.iloc[-1]["worse"], close.iloc[-1]["seeds_needed"], comparison, curves)
         )
     other = next(name for name in MEASURES if name != measure)
-    second = comparison_by(other, records, curves)
+    second = findings.comparison(other)
     leader = second.means.index[0]
     clear = [name for name in second.means.index[1:] if second.differ(leader, name)]
     standing = f"ahead of {listed(clear)} beyond noise" if clear else "within noise of the rest"
@@ -82,48 +78,3 @@ def _about_new_tasks(best: str, comparison: Comparison) -> str:
         f"On new tasks like these, expect {best} to beat {listed(list(rivals['worse']))} ({comparison.datasets} "
         "datasets)."
     )
-
-
-def caveats(records: Records, curves: Curves) -> list[Text]:
-    runs, notes = records.runs, []
-    if unfinished := int((runs["status"] == "unfinished").sum()):
-        notes.append(
-            f"The study is unfinished: {unfinished:,} of {len(runs):,} runs have not ended. All numbers use only the "
-            f"{curves.run_ids.size:,} runs on seeds that every surrogate has finished."
-        )
-    if failed := runs.loc[runs["status"] == "failed", "surrogate"].value_counts().to_dict():
-        which = listed([f"{name} in {counted(count, 'run')}" for name, count in failed.items()])
-        notes.append(f"A surrogate failed: {which}. Such a run keeps the best result that it had reached.")
-    if exhausted := int((runs["status"] == "exhausted").sum()):
-        notes.append(f"{counted(exhausted, 'run')} exhausted the space; the last result carries forward.")
-    if len(curves.surrogates) > 1 and len(curves.task_of) > len(curves.tasks) > 1:
-        measures = [curves.measure(name) for name in MEASURES]
-        if idle := [t for t in curves.tasks if not any(separates(values[curves.blocks_of(t)]) for values in measures)]:
-            notes.append(f"Taken alone, these tasks separate no surrogates: {', '.join(idle)}.")
-    own_loops = [about["own_loop"] for about in records.surrogates.values()]
-    if any(own_loops) and not all(own_loops):
-        controlled = any(about["reference"] == "no-model" for about in records.surrogates.values())
-        notes.append(
-            "Models share the harness's loop, which starts at the centre and looks near the best trials. That alone "
-            "gains on other optimisers: "
-            + ("no-model shows how much." if controlled else "add no-model to see how much.")
-        )
-    if untested := int((runs["test_error"].fillna("") != "").sum()):
-        notes.append(f"Scoring on the test split failed in {counted(untested, 'run')}. --retry tries again.")
-    if derived := [task for task in curves.tasks if not records.tasks[task]["anchors"]]:
-        notes.append(
-            f"Regret on {listed(derived)} is anchored on this study's own trials, and moves if runs are added."
-        )
-    if supplied := [name for name, about in records.surrogates.items() if about["spread"].startswith("supplied")]:
-        notes.append(f"The harness supplied the spread of {listed(supplied)}, from the distance to the nearest trial.")
-    if diverged := runs.loc[runs["note"] != "", "surrogate"].unique().tolist():
-        notes.append(f"On resuming, {listed(diverged)} did not repeat the stored proposals. The stored trials stand.")
-    made = runs[runs["trials"] > 0]
-    if (made["libraries"] != made["accepted_libraries"]).any():
-        notes.append("Some runs were made with other library versions, and kept on request.")
-    if len(records.others):
-        kept = records.others.groupby("task", sort=False)["runs"].sum()
-        notes.append(
-            f"The folder also keeps {counted(kept.sum(), 'other run')}, not shown, on {listed(list(kept.index))}."
-        )
-    return [Text(note) for note in notes]

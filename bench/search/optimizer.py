@@ -9,10 +9,11 @@ from ConfigSpace import ConfigurationSpace
 
 from bench.search.loop import LoopSettings, ModelSearch
 from bench.search.space import Config, Space
+from bench.search.streams import checked_seed
 from bench.search.trial import Forecast, Outcome, Trial, as_number, judged
 from surrogates.building import construct, validate
 from surrogates.contract import ContractError, is_optimiser, name_of
-from surrogates.errors import InputError, unknown, whole_number
+from surrogates.errors import InputError, unknown
 from surrogates.registry import resolve
 
 
@@ -46,7 +47,7 @@ class Optimizer:
         settings = settings or {}
         validate(target, settings)
         loop = loop_settings(target, options)
-        seed = whole_number("seed", seed, 0, 2**32 - 1)
+        seed = checked_seed(seed)
         self._space = Space(space)
         self._search = (
             construct(target, settings, seed, space=space)

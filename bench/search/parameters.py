@@ -17,14 +17,14 @@ from surrogates.errors import InputError
 PRIOR_DRAWS = 4096
 
 
-def plain(value: Any) -> Any:
+def python_value(value: Any) -> Any:
     return value.item() if isinstance(value, np.generic) else value
 
 
 class Numeric:
     def __init__(self, source: Hyperparameter) -> None:
         self.source, self.name, self.log = source, source.name, bool(source.log)
-        self.lower, self.upper = plain(source.lower), plain(source.upper)
+        self.lower, self.upper = python_value(source.lower), python_value(source.upper)
         self.integer = isinstance(source, IntegerHyperparameter)
         self.kind = "integer" if self.integer else "float"
         self.size: float = self.upper - self.lower + 1 if self.integer else math.inf
@@ -81,7 +81,7 @@ class Numeric:
         ):
             what = "a whole number" if self.integer else "a number"
             raise InputError(f"{self.name} must be {what} from {self.lower} to {self.upper}, not {value!r}.")
-        return int(plain(value)) if self.integer else min(max(float(value), self.lower), self.upper)
+        return int(python_value(value)) if self.integer else min(max(float(value), self.lower), self.upper)
 
     def encode(self, value: float) -> float:
         if self.integer:
@@ -102,7 +102,7 @@ class Choice:
             self.kind, values = "ordinal", source.sequence
         else:
             self.kind, values = "categorical", source.choices
-        self.values = [plain(value) for value in values]
+        self.values = [python_value(value) for value in values]
         self.size: float = len(self.values)
         # ConfigSpace codes a constant as 1, not as index 0.
         self._first = float(source.to_vector(source.value)) if self.kind == "constant" else 0.0
@@ -123,7 +123,7 @@ class Choice:
 
     def encode(self, value: Any) -> float:
         # JSON, and so a stored trial, turns a tuple into a list.
-        for form in (value, tuple(value)) if isinstance(value, list) else (plain(value),):
+        for form in (value, tuple(value)) if isinstance(value, list) else (python_value(value),):
             if form in self.values:
                 return self._first + self.values.index(form)
         raise InputError(f"{self.name} must be one of {self.values}, not {value!r}.")

@@ -49,7 +49,7 @@ def attempt(objective: Callable[..., Any], config: Config, **keywords: Any) -> O
     try:
         loss, error = as_number(objective(config, **keywords)), ""
     except (Exception, SystemExit) as raised:
-        loss, error = math.nan, describe(raised)
+        loss, error = math.nan, describe_error(raised)
     return judged(Outcome(loss, error, time.perf_counter() - start))
 
 
@@ -65,7 +65,7 @@ def as_number(value: Any) -> float:
     return float(value)
 
 
-def describe(error: BaseException) -> str:
+def describe_error(error: BaseException) -> str:
     # XGBoost appends its C++ stack, which helps nobody here.
     text = f"{type(error).__name__}: {error}".partition("\nStack trace:")[0].strip()[:1000]
     frames = traceback.extract_tb(error.__traceback__)

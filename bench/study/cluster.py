@@ -1,34 +1,23 @@
-"""Plays runs on a Dask cluster. Each Dask task watches over a worker process of ours, as a local thread does."""
+"""The driver's side of a Dask cluster: it submits runs, takes in their trials, and resubmits what is lost."""
 
 import contextlib
 import pickle
 import queue
-import threading
 import uuid
-from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from concurrent.futures import CancelledError
 from dataclasses import replace
-from functools import cache
 from importlib.util import find_spec
 from typing import Any
 
-from bench.study.fingerprint import Fingerprint
-from bench.study.play import Job, Progress, play
+from bench.study.cluster_worker import on_worker, require_same, versions_of
+from bench.study.messages import Job, Progress
 from bench.study.pool import IDLE_SECONDS, Sink
-from bench.study.sources import installed_version
-from bench.study.worker import Worker
 from surrogates.errors import InputError
-from surrogates.registry import DEFAULT_CONTESTANTS, resolve
 
 CONNECT_SECONDS = 5
-IDLE_WORKER_SECONDS = 5
 MOST_IN_FLIGHT = 2_000
 MOST_LOSSES = 5  # of the Dask worker under one run, before the run is blamed
-
-# On a Dask worker, by study and threads.
-_idle_workers: dict[tuple[str, int], dict[threading.Timer, Worker]] = defaultdict(dict)
-_idle_lock = threading.Lock()
 
 
 @contextlib.contextmanager
@@ -60,18 +49,18 @@ def connected(scheduler: Any) -> Iterator[Any]:
 class DaskPool:
     def __init__(self, client: Any, libraries: dict[str, str]) -> None:
         self._client, self._study = client, f"surrobench-{uuid.uuid4().hex}"
-        self._versions = _versions([name for name, version in libraries.items() if not version.startswith("source")])
+        self._versions = versions_of([name for name, version in libraries.items() if not version.startswith("source")])
         names = [name for name in self._versions if name != "surrobench"]
 
         def versions_there() -> dict[str, str]:  # travels by value, to workers that may lack the package
             try:
-                from bench.study.cluster import _versions
+                from bench.study.cluster_worker import versions_of
             except ImportError:
                 return {}
-            return _versions(names)
+            return versions_of(names)
 
         for address, theirs in client.run(versions_there).items():
-            _require_same(address, self._versions, theirs)
+            require_same(address, self._versions, theirs)
 
     def __call__(
         self, jobs: Iterator[Job], parcels: Mapping[str, bytes], workers: int, threads: int, sink: Sink
@@ -89,7 +78,7 @@ class DaskPool:
             def launch(job: Job, losses: int = 0) -> None:
                 key, parts = f"run-{uuid.uuid4().hex}", (shipped[job.task], shipped[job.contestant])
                 future = client.submit(
-                    _on_worker, pickle.dumps(job), *parts, self._study, self._versions, threads, key=key
+                    on_worker, pickle.dumps(job), *parts, self._study, self._versions, threads, key=key
                 )
                 flying[key] = _Flight(job, future, losses)
                 future.add_done_callback(lambda _: events.put((key, None)))
@@ -156,81 +145,6 @@ class _Flight:
             return None
         except ImportError as error:
             raise InputError(f"A Dask worker lacks a package: {error}. Install surrobench on every worker.") from error
-
-
-def _on_worker(
-    packed: bytes, task: bytes, contestant: bytes, study: str, versions: dict[str, str], threads: int
-) -> bytes:
-    from distributed import Event, get_client, get_worker
-
-    host, job = get_worker(), pickle.loads(packed)
-    key = host.get_current_task()
-    _require_same(host.address, versions, _versions([name for name in versions if name != "surrobench"]))
-    # Dask restarts a lost task from its beginning. The driver knows how far it got, so it is handed back.
-    begun = Event(key, get_client())
-    if begun.is_set():
-        begun.clear()
-        return pickle.dumps(None)
-    begun.set()
-    ending = Progress(job.run)
-
-    def send(progress: Progress) -> None:
-        nonlocal ending
-        ending = replace(progress, trials=ending.trials + progress.trials)
-        if not progress.status:
-            host.log_event(study, (key, pickle.dumps(progress)))
-
-    def stopped() -> bool:
-        state = host.state.tasks.get(key)
-        return state is None or state.state == "cancelled" or host.status.name.startswith("clos")
-
-    worker = _take_worker((study, threads))
-    worker.run(job, {job.task: task, job.contestant: contestant}, send, stopped)
-    _give_back((study, threads), worker)
-    return pickle.dumps(ending if ending.status else None)
-
-
-def _take_worker(key: tuple[str, int]) -> Worker:
-    with _idle_lock:
-        if not _idle_workers[key]:
-            return Worker(key[1])
-        timer, worker = _idle_workers[key].popitem()
-    timer.cancel()
-    return worker
-
-
-def _give_back(key: tuple[str, int], worker: Worker) -> None:
-    """It waits a while for the study's next run. A driver may die without a word, so nothing else ends it."""
-
-    def retire() -> None:
-        with _idle_lock:
-            if _idle_workers[key].pop(timer, None):
-                worker.close()
-
-    timer = threading.Timer(IDLE_WORKER_SECONDS, retire)
-    timer.daemon = True
-    with _idle_lock:
-        _idle_workers[key][timer] = worker
-    timer.start()
-
-
-@cache
-def _our_code() -> str:
-    return f"source {Fingerprint(play, [resolve(name) for name in DEFAULT_CONTESTANTS]).digest[:8]}"
-
-
-def _versions(names: list[str]) -> dict[str, str]:
-    return {name: installed_version(name) for name in names} | {"surrobench": _our_code()}
-
-
-def _require_same(address: str, ours: dict[str, str], theirs: dict[str, str]) -> None:
-    if not theirs:
-        raise InputError(f"The Dask worker {address} lacks surrobench. Install it on every worker.")
-    if differences := [f"{name} {theirs[name]} (here {v})" for name, v in ours.items() if theirs[name] != v]:
-        raise InputError(
-            f"The Dask worker {address} has {', '.join(differences)}, so its trials would differ. Install the "
-            "same versions everywhere."
-        )
 
 
 def _lost(cause: str) -> InputError:

@@ -7,7 +7,9 @@ from typing import Any
 
 from pydantic import Field
 
-from bench.study.plan import MOST_RUNS, Contestant, Plan
+from bench.search.streams import checked_seed
+from bench.study.limits import MOST_RUNS
+from bench.study.plan import Contestant, Plan
 from bench.tasks.building import build_task
 from bench.tasks.reading.encoding import decoded
 from bench.tasks.registry import SUITES, Suite
@@ -87,7 +89,7 @@ def make_plan(options: StudyOptions, recipe: Mapping[str, Any] | None = None) ->
     first = whole_number("first_seed", options.first_seed, 0, 2**31)
     seeds: Any = suite.seeds if options.seeds is None else options.seeds
     if isinstance(seeds, list | tuple | range) or getattr(seeds, "ndim", 0) == 1:
-        seeds = list(dict.fromkeys(whole_number("A seed", seed, 0, 2**32 - 1) for seed in seeds[:MOST_RUNS]))
+        seeds = list(dict.fromkeys(checked_seed(seed, "A seed") for seed in seeds[:MOST_RUNS]))
     else:
         seeds = range(first, first + whole_number("seeds", seeds, 1, MOST_RUNS))
     if not seeds:

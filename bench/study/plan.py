@@ -10,15 +10,11 @@ from ConfigSpace import ConfigurationSpace
 from bench.search.optimizer import Optimizer, loop_settings
 from bench.search.space import Config
 from bench.search.streams import derive_seed
+from bench.study.limits import MOST_RUNS, MOST_TRIALS, MOST_TRIALS_IN_ALL, OVERALL
 from bench.study.sources import OURS
 from bench.tasks.task import Task
 from surrogates.building import validate
 from surrogates.errors import InputError, whole_number
-
-OVERALL = "overall"
-MOST_TRIALS = 100_000
-MOST_RUNS = 1_000_000
-MOST_TRIALS_IN_ALL = 20_000_000
 
 
 @dataclass(frozen=True, eq=False)

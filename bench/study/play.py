@@ -4,15 +4,15 @@ import json
 import math
 import time
 import traceback
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
-from typing import Any, NamedTuple, Protocol
+from collections.abc import Callable
+from typing import Protocol
 
 from bench.search.optimizer import Optimizer
 from bench.search.random_search import RandomSearch, random_rows
 from bench.search.space import Config, Exhausted
 from bench.search.streams import derive_seed
-from bench.search.trial import Outcome, Trial
+from bench.search.trial import Outcome
+from bench.study.messages import Job, Progress, StoredTrial, as_json
 from bench.study.plan import Contestant
 from bench.study.yardstick import time_yardstick
 from bench.tasks.table import TableTask, UnusedRows
@@ -20,78 +20,6 @@ from bench.tasks.task import Task
 
 # A killed run loses at most this many seconds of finished trials.
 SEND_EVERY = 0.2
-
-
-class StoredTrial(NamedTuple):
-    trial: int
-    config: str  # JSON
-    loss: float | None
-    status: str
-    error: str
-    mean: float | None
-    std: float | None
-    observed: float | None
-    percentile: float | None
-    fallback: str
-    suggest_seconds: float
-    evaluate_seconds: float | None
-    details: str | None  # JSON
-
-    @classmethod
-    def of(cls, t: Trial, details: dict[str, Any] | None) -> "StoredTrial":
-        forecast = t.mean, t.std, t.observed, t.percentile, t.fallback
-        seconds = t.suggest_seconds, t.evaluate_seconds
-        return cls(
-            t.trial,
-            as_json(t.config),
-            t.loss,
-            t.status,
-            t.error,
-            *forecast,
-            *seconds,
-            as_json(details) if details else None,
-        )
-
-    @property
-    def seconds(self) -> float:
-        evaluating = self.evaluate_seconds or 0.0
-        return self.suggest_seconds + (0.0 if math.isnan(evaluating) else evaluating)
-
-    @property
-    def outcome(self) -> Outcome:
-        loss, seconds = (math.nan if value is None else value for value in (self.loss, self.evaluate_seconds))
-        return Outcome(loss, self.error, seconds, json.loads(self.details) if self.details else None)
-
-
-as_json = json.JSONEncoder(separators=(",", ":"), ensure_ascii=False).encode
-
-
-@dataclass
-class Job:
-    run: int
-    task: str
-    contestant: str
-    seed: int  # the search's own
-    trials: int
-    seconds: float | None = None
-    start: Sequence[Config] = ()
-    timeout: float | None = None
-    isolated: bool = False  # evaluate in a child process, which may die without harm
-    history: list[StoredTrial] = field(default_factory=list)
-    reusable: list[StoredTrial] = field(default_factory=list)  # successes of a run that is being retried
-
-
-@dataclass
-class Progress:
-    """What a run sends to the driver."""
-
-    run: int
-    trials: list[StoredTrial] = field(default_factory=list)
-    status: str = ""  # at the end: "finished", "exhausted" or "failed"
-    error: str = ""
-    note: str = ""
-    yardstick_seconds: float | None = None
-    test: tuple[int, Outcome] | None = None  # the best trial, and its loss on the test split
 
 
 class Evaluator(Protocol):
@@ -106,9 +34,10 @@ def play(
     contestant: Contestant,
     send: Callable[[Progress], None],
     evaluator: Evaluator | None = None,
-    suggesting: Callable[[bool], None] = lambda now: None,
+    suggesting: Callable[[bool], None] | None = None,
 ) -> None:
     """`suggesting` is told when the contestant starts and stops working, so that a hang can be caught."""
+    suggesting = suggesting or (lambda now: None)
     run = _Run(job, task, evaluator or task, send, suggesting)
     try:
         try:
@@ -135,7 +64,8 @@ class _Run:
         send: Callable[[Progress], None],
         suggesting: Callable[[bool], None],
     ) -> None:
-        self._job, self._task, self._evaluator, self._send, self._suggesting = (job, task, evaluator, send, suggesting)
+        self._job, self._task, self._evaluator = job, task, evaluator
+        self._send, self._suggesting = send, suggesting
         self._trials = job.history[: job.trials]
         self._spent = sum(trial.seconds for trial in self._trials)
         self._rows = UnusedRows(task.objective) if isinstance(task, TableTask) else None

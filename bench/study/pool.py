@@ -8,7 +8,8 @@ from typing import Any, Protocol
 
 from threadpoolctl import threadpool_limits
 
-from bench.study.play import Job, Progress, play
+from bench.study.messages import Job, Progress
+from bench.study.play import play
 from bench.study.worker import Worker
 
 # Called with each message, and with None when there has been none for a moment.

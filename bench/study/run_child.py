@@ -5,8 +5,9 @@ from collections.abc import Callable
 from typing import Any
 
 from bench.study.evaluation_child import IsolatedEvaluator
+from bench.study.messages import Progress
 from bench.study.parcels import unpack
-from bench.study.play import Progress, play
+from bench.study.play import play
 
 
 def main(receive: Callable[[], Any], send: Callable[[Any], None]) -> None:
@@ -23,8 +24,4 @@ def main(receive: Callable[[], Any], send: Callable[[Any], None]) -> None:
             send(Progress(job.run, status="failed", error=traceback.format_exc()))
             continue
         evaluator = isolated.assign(job.task, parcels[job.task], job.timeout) if job.isolated else None
-        play(job, unpacked[job.task], unpacked[job.contestant], send, evaluator, send if job.timeout else _ignore)
-
-
-def _ignore(suggesting: bool) -> None:
-    pass
+        play(job, unpacked[job.task], unpacked[job.contestant], send, evaluator, send if job.timeout else None)

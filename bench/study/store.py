@@ -1,7 +1,6 @@
 """The one writer of a study's folder."""
 
 import contextlib
-import json
 import sqlite3
 import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -11,7 +10,7 @@ from typing import Any, NamedTuple
 from filelock import FileLock, Timeout
 
 from bench.study.database import FILE, PACKED, StoreError, connect, explained
-from bench.study.play import Progress, StoredTrial, as_json
+from bench.study.messages import Progress, StoredTrial, as_json
 
 COMMIT_EVERY = 0.5
 # What a study writes beside its store. In a folder without a store, these are somebody else's.
@@ -90,10 +89,6 @@ class Store:
     def with_failed_trials(self, trials: int) -> set[int]:
         query = "SELECT DISTINCT run FROM trials WHERE status = 'failed' AND trial <= ?"
         return {run for (run,) in self._db.execute(query, (trials,))}
-
-    def latest_command(self) -> dict[str, Any] | None:
-        row = self._db.execute("SELECT description FROM commands ORDER BY id DESC LIMIT 1").fetchone()
-        return row and json.loads(row[0])
 
     def add_run(
         self, task: str, surrogate: str, seed: int, fingerprint: str, libraries: str, retries: int | None

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import replace
 
 from bench.study.child import Child, ChildDied
-from bench.study.play import Job, Progress, StoredTrial
+from bench.study.messages import Job, Progress, StoredTrial
 
 # A short timeout is meant for objectives. A model's first fit may load libraries, and gets this long.
 LEAST_SECONDS_TO_SUGGEST = 10.0

@@ -5,9 +5,20 @@ from typing import Any
 
 import xgboost
 
+from bench.tasks.xgboost_names import DEFAULTS
+from surrogates.errors import whole_number
 from surrogates.rounds import add_rounds
 
-DEFAULT_ROUNDS = 100
+DEFAULT_ROUNDS = DEFAULTS["n_estimators"]
+
+
+def rounds_of(settings: Mapping[str, Any]) -> int:
+    return whole_number("n_estimators", settings.get("n_estimators", DEFAULT_ROUNDS), 1, 1_000_000)
+
+
+def repeatable(settings: Mapping[str, Any]) -> dict[str, Any]:
+    """The linear booster's default updater differs from run to run on several threads."""
+    return ({"updater": "coord_descent"} if settings.get("booster") == "gblinear" else {}) | dict(settings)
 
 
 def shares_prefixes(settings: Mapping[str, Any]) -> bool:
@@ -38,13 +49,10 @@ def boost(
     after_round: Callable[[xgboost.Booster], None] | None = None,
 ) -> xgboost.Booster:
     """On one thread, because results repeat only at the same thread count."""
-    rounds = settings.get("n_estimators", DEFAULT_ROUNDS)
-    if not isinstance(rounds, int) or rounds < 1:
-        raise ValueError(f"n_estimators must be a whole number from 1, not {rounds!r}.")
     # Quiet, because a conditional space routinely passes parameters that one booster does not use.
     with xgboost.config_context(verbosity=0):
         booster = xgboost.Booster(_native(settings, classes), [matrix])
-        add_rounds(booster, matrix, rounds, after_round)
+        add_rounds(booster, matrix, rounds_of(settings), after_round)
     return booster
 
 
@@ -53,9 +61,7 @@ def _native(settings: Mapping[str, Any], classes: int) -> dict[str, Any]:
     native: dict[str, Any] = {"objective": objective, "seed": 0, "nthread": 1}
     if classes > 2:
         native["num_class"] = classes
-    if settings.get("booster") == "gblinear":
-        native["updater"] = "coord_descent"  # the default one differs from run to run on several threads
-    native |= {"seed" if key == "random_state" else key: value for key, value in settings.items()}
+    native |= {"seed" if key == "random_state" else key: value for key, value in repeatable(settings).items()}
     if classes and native["objective"] not in (objective, "reg:logistic"):
         raise ValueError(f"Classes need the probabilities of {objective}, not {native['objective']}.")
     return {key: value for key, value in native.items() if key not in ("n_estimators", "threshold")}

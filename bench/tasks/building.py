@@ -1,4 +1,4 @@
-"""Builds a task from a name or from options: the same ones on the command line, in a study file and in Python."""
+"""Builds a task from a name or from options. The readers are imported only where a file is read."""
 
 import inspect
 from collections.abc import Mapping
@@ -6,68 +6,17 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from pydantic import Field
 
 from bench.tasks.builtin import BuiltIn
 from bench.tasks.cross_validation import CrossValidation
+from bench.tasks.options import XGBOOST, TaskOptions
 from bench.tasks.registry import TASKS
-from bench.tasks.strict import Strict, Texts
 from bench.tasks.table import replay_task
 from bench.tasks.task import Task
 from bench.tasks.xgboost_task import xgboost_task
 from surrogates.contract import name_of
 from surrogates.errors import InputError
 from surrogates.loading import load
-
-_XGBOOST = ("metric", "space", "fixed", "folds", "test_size", "split_seed", "fold_seed", "stratify", "shuffle")
-_READING = ("separator", "decimal", "encoding", "header_row", "sheet", "missing")
-_ROLES = ("kind", "positive", "drop", "keep", "categorical", "group", "time", "min_class_rows")
-_APPLIES_TO = {
-    "task": _XGBOOST,
-    "data": ("target", *_XGBOOST, *_READING, *_ROLES),
-    "table": ("score", "parameters", "cost", "maximize", "space", *_READING),
-    "objective": ("space", "maximize", "metric", "anchors"),
-}
-
-
-class TaskOptions(Strict):
-    name: str | None = None
-    task: str | None = None
-    data: Any = None
-    table: Any = None
-    objective: Any = None
-    target: Any = None
-    score: str | None = None
-    parameters: Texts = Field(default_factory=list)
-    cost: str | None = None
-    maximize: bool = False
-    anchors: tuple[float, float] | None = None
-    space: Any = None
-    metric: str | None = None
-    fixed: dict[str, Any] = Field(default_factory=dict)
-    folds: Any = None
-    test_size: float | None = None
-    split_seed: int | None = Field(None, ge=0, lt=2**32)
-    fold_seed: int | None = Field(None, ge=0, lt=2**32)
-    stratify: bool | None = None
-    shuffle: bool | None = None
-    kind: str | None = None
-    positive: Any = None
-    drop: Texts = Field(default_factory=list)
-    keep: Texts = Field(default_factory=list)
-    categorical: Texts = Field(default_factory=list)
-    group: str | None = None
-    time: str | None = None
-    min_class_rows: int = 0
-    separator: str | None = None
-    decimal: str | None = None
-    encoding: str | None = None
-    header_row: int | None = None
-    sheet: str | None = None
-    missing: Texts | None = None
-
-    def given(self, *keys: str) -> dict[str, Any]:
-        return {key: getattr(self, key) for key in keys if key in self.model_fields_set}
 
 
 def build_task(given: Any) -> Task:
@@ -77,25 +26,19 @@ def build_task(given: Any) -> Task:
     if not isinstance(given, str | Mapping):
         raise InputError(f"A task must be a name, a bench.Task or a dict of options, not {given!r:.80}.")
     options = TaskOptions.parse({"task": given} if isinstance(given, str) else given, "a task")
-    sources = list(options.given(*_APPLIES_TO))
-    if len(sources) != 1:
-        came = " and ".join(sources or options.model_fields_set) or "nothing"
-        raise InputError(f"A task needs exactly one of task, data, table and objective, but this one has {came}.")
-    if stray := options.model_fields_set - {"name", sources[0], *_APPLIES_TO[sources[0]]}:
-        owners = [source for source, keys in _APPLIES_TO.items() if min(stray) in keys]
-        raise InputError(f"{min(stray)} goes with {' or '.join(owners)}, not with {sources[0]}.")
+    source = options.source()
     if options.space is not None:
-        from bench.tasks.space_files import make_space  # here and below: readers load only where files are read
+        from bench.tasks.space_files import make_space
 
         options.space = make_space(options.space)
-    task = {"task": _named, "data": _from_data, "table": _from_table, "objective": _from_objective}[sources[0]](options)
+    task = {"task": _named, "data": _from_data, "table": _from_table, "objective": _from_objective}[source](options)
     if options.name is None:
         return task
     return replace(task, name=options.name, dataset=task.dataset or task.name)
 
 
 def _named(options: TaskOptions) -> Task:
-    name, changes = str(options.task), options.given(*_XGBOOST)
+    name, changes = str(options.task), options.given(*XGBOOST)
     found = TASKS.resolve(name)
     if isinstance(found, BuiltIn):
         return found(**changes)
@@ -109,8 +52,7 @@ def _named(options: TaskOptions) -> Task:
 
 def _from_data(options: TaskOptions) -> Task:
     from bench.tasks.reading.files import read_sheet
-    from bench.tasks.reading.options import ReadOptions
-    from bench.tasks.user_data import Roles, understand
+    from bench.tasks.user_data import understand
 
     source, target = options.data, options.target
     if isinstance(source, tuple) and len(source) == 2 and target is None:
@@ -120,9 +62,9 @@ def _from_data(options: TaskOptions) -> Task:
     target = int(target) if isinstance(target, np.integer) else target
     if not isinstance(target, str | int):
         source, target = _with_target(source, target)
-    sheet = read_sheet(source, ReadOptions(**options.given(*_READING)), [str(target)])
-    data = understand(sheet, target, Roles(**options.given(*_ROLES)))
-    task = xgboost_task(sheet.name, data, **options.given(*_XGBOOST))
+    sheet = read_sheet(source, options, [str(target)])
+    data = understand(sheet, target, options)
+    task = xgboost_task(sheet.name, data, **options.given(*XGBOOST))
     assert isinstance(task.objective, CrossValidation)
     split = task.objective.split
     manner = "forward folds" if data.times is not None else "folds"
@@ -135,7 +77,7 @@ def _from_data(options: TaskOptions) -> Task:
 
 
 def _with_target(source: Any, target: Any) -> tuple[Any, str]:
-    from bench.tasks.reading.files import frame_of
+    from bench.tasks.reading.sheet import frame_of
 
     ours, theirs = (thing.index if hasattr(thing, "reindex") else None for thing in (source, target))
     if ours is not None and theirs is not None and not ours.equals(theirs) and set(ours) == set(theirs):
@@ -151,14 +93,13 @@ def _with_target(source: Any, target: Any) -> tuple[Any, str]:
 
 def _from_table(options: TaskOptions) -> Task:
     from bench.tasks.reading.files import read_sheet
-    from bench.tasks.reading.options import ReadOptions
     from bench.tasks.user_table import read_table
 
     if options.score is None:
         raise InputError("--table needs --score, the column that holds each configuration's result.")
     # In a table of parameters, NA or null may well be a choice. Among numbers they still count as missing.
     options.missing = options.missing or []
-    sheet = read_sheet(options.table, ReadOptions(**options.given(*_READING)), [options.score])
+    sheet = read_sheet(options.table, options, [options.score])
     table = read_table(sheet, options.score, options.parameters, options.cost, options.space)
     task = replay_task(sheet.name, table, options.maximize, metric=options.score)
     assert task.anchors

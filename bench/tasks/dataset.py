@@ -42,3 +42,7 @@ class Dataset:
     def imbalance(self) -> float:
         """Negative rows for each positive one; 1 unless there are two classes."""
         return float((self.y == 0).sum() / (self.y == 1).sum()) if self.is_binary else 1.0
+
+    @property
+    def is_imbalanced(self) -> bool:
+        return self.imbalance >= 3

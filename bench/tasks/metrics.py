@@ -50,7 +50,7 @@ class Metric:
 
 def choose_metric(data: Dataset, name: str | None) -> Metric:
     if name is None:
-        name = "r2" if not data.classes else "average_precision" if data.imbalance >= 3 else "neg_log_loss"
+        name = "r2" if not data.classes else "average_precision" if data.is_imbalanced else "neg_log_loss"
     known = get_scorer_names()
     if name not in known and f"neg_{name}" not in known:
         raise unknown("metric", name, known)

@@ -1,4 +1,4 @@
-"""Spaces from ConfigSpace's files and from a study file's own short form, and spaces in words."""
+"""A space from whatever the user gives: ConfigSpace's files, above all."""
 
 import json
 import warnings
@@ -6,17 +6,15 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import yaml
-from ConfigSpace import Categorical, ConfigurationSpace, Constant, Float, InCondition, Integer, OrdinalHyperparameter
+from ConfigSpace import ConfigurationSpace
 
-from bench.search.parameters import Numeric
 from bench.search.space import MOST_PARAMETERS, Space
 from bench.tasks.reading.encoding import decoded
-from surrogates.errors import InputError, unknown
+from bench.tasks.short_form import short_form_space
+from surrogates.errors import InputError
 
 MOST_SPACE_BYTES = 10 * 2**20
-_KEYS = ("low", "high", "log", "choices", "ordered", "when")
 
 
 def make_space(given: Any) -> ConfigurationSpace:
@@ -28,7 +26,11 @@ def make_space(given: Any) -> ConfigurationSpace:
     where = "the space" if isinstance(given, Mapping) else f"the space in {given}"
     try:
         with warnings.catch_warnings(action="ignore"):  # about old formats, which are read correctly
-            space = _inline(given) if isinstance(given, Mapping) else _from_file(Path(given).expanduser())
+            if isinstance(given, Mapping):
+                _require_few(len(given))
+                space = short_form_space(given)
+            else:
+                space = _from_file(Path(given).expanduser())
         Space(space)
     except InputError as error:
         raise InputError(f"Cannot read {where}. {error}") from error
@@ -77,70 +79,3 @@ def _from_pcs(lines: list[str]) -> ConfigurationSpace:
 def _require_few(count: int) -> None:
     if count > MOST_PARAMETERS:
         raise InputError(f"It has {count:,} parameters, and the limit is {MOST_PARAMETERS:,}.")
-
-
-def _inline(entries: Mapping[str, Any]) -> ConfigurationSpace:
-    _require_few(len(entries))
-    parameters = {name: _parameter(name, entry) for name, entry in entries.items()}
-    space = ConfigurationSpace()
-    space.add(list(parameters.values()))
-    for name, entry in entries.items():
-        if isinstance(entry, Mapping) and "when" in entry:
-            if not isinstance(entry["when"], Mapping) or len(entry["when"]) != 1:
-                raise InputError(f'`when` of {name} must name one parent, as in {{ booster = ["dart"] }}.')
-            [(parent, values)] = entry["when"].items()
-            if parent not in parameters:
-                raise unknown("parent", parent, parameters)
-            space.add(
-                InCondition(parameters[name], parameters[parent], values if isinstance(values, list) else [values])
-            )
-    return space
-
-
-def _parameter(name: str, entry: Any) -> Any:
-    if isinstance(entry, tuple) and len(entry) == 2:
-        entry = {"low": entry[0], "high": entry[1]}
-    elif isinstance(entry, list):
-        if len(entry) == 2 and all(type(value) in (int, float) for value in entry):
-            raise InputError(
-                f"{name} = {entry} could be a range or two choices. Write {{ low = {entry[0]}, high = {entry[1]} }} "
-                f"or {{ choices = {entry} }}."
-            )
-        entry = {"choices": entry}
-    if not isinstance(entry, Mapping):
-        return Constant(name, entry)
-    for key in entry:
-        if key not in _KEYS:
-            raise unknown(f"key of {name}:", key, _KEYS)
-    if "choices" in entry:
-        return (OrdinalHyperparameter if entry.get("ordered") else Categorical)(name, entry["choices"])
-    low, high, log = entry.get("low"), entry.get("high"), entry.get("log", False)
-    if not (isinstance(low, int | float) and isinstance(high, int | float) and low < high and (low > 0 or not log)):
-        raise InputError(
-            f"{name} needs `choices`, or numbers with low < high (and low > 0 on a log scale), not {entry}."
-        )
-    return (Integer if isinstance(low, int) and isinstance(high, int) else Float)(name, (low, high), log=log)
-
-
-def describe_space(source: ConfigurationSpace) -> list[str]:
-    lines = []
-    for parameter in Space(source).parameters:
-        if isinstance(parameter, Numeric):
-            what = (
-                f"{parameter.kind} from {parameter.lower:.6g} to {parameter.upper:.6g}" + ", log scale" * parameter.log
-            )
-        elif parameter.kind == "ordinal":
-            what = f"a grid of {parameter.size} values from {parameter.values[0]} to {parameter.values[-1]}"
-            what += ", log-spaced" * _is_log_spaced(parameter.values)
-        else:
-            what = "one of " + ", ".join(map(str, parameter.values[:12])) + ", ..." * (parameter.size > 12)
-        when = "".join(f"; active if {str(c).partition(' | ')[2]}" for c in source.parent_conditions_of[parameter.name])
-        lines.append(f"  {parameter.name}: {what}{when}")
-    return lines
-
-
-def _is_log_spaced(values: list[Any]) -> bool:
-    if len(values) < 3 or not all(isinstance(value, int | float) and value > 0 for value in values):
-        return False
-    steps, log_steps = np.diff(values), np.diff(np.log(values))
-    return bool(log_steps.std() / abs(log_steps.mean()) < steps.std() / abs(steps.mean()))

@@ -30,5 +30,7 @@ class Strict(BaseModel):
             return cls(**{key: value for key, value in values.items() if value is not None})
         except ValidationError as error:
             first = error.errors()[0]
+            if isinstance(own := first.get("ctx", {}).get("error"), InputError):
+                raise own from None
             came = "" if first["type"] == "missing" else f", not {first['input']!r:.80}"
             raise InputError(f"{first['loc'][0]} in {where}: {first['msg'].lower()}{came}.") from None

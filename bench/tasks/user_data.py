@@ -1,40 +1,21 @@
 """A user's table as a dataset, with every guess written down."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from bench.tasks.dataset import Dataset
+from bench.tasks.options import Roles
 from bench.tasks.reading.cells import category
 from bench.tasks.reading.columns import CONSTANT, DATES, FREE_TEXT, ID, Column, judged, require_finite, typed
-from bench.tasks.reading.files import Sheet
 from bench.tasks.reading.options import find_column
+from bench.tasks.reading.sheet import Sheet
 from surrogates.contract import Array
 from surrogates.errors import InputError, unknown
 
 MOST_CLASSES = 200
 FEWEST_ROWS = 10
-
-
-@dataclass(frozen=True)
-class Roles:
-    """What the user says of the columns and of the target. Whatever is left open is guessed."""
-
-    kind: str | None = None
-    positive: Any = None
-    drop: Sequence[str] = ()
-    keep: Sequence[str] = ()
-    categorical: Sequence[str] = ()
-    group: str | None = None
-    time: str | None = None
-    min_class_rows: int = 0
-
-    def __post_init__(self) -> None:
-        if self.kind not in (None, "regression", "classification"):
-            raise unknown("kind", self.kind, ["regression", "classification"])
 
 
 def understand(sheet: Sheet, target: str | int, roles: Roles) -> Dataset:

@@ -1,4 +1,4 @@
-"""A user's table of evaluated configurations: the space that it spans, and its scores."""
+"""A user's table of evaluated configurations: which columns are what, and each configuration's score."""
 
 import re
 from collections.abc import Sequence
@@ -6,20 +6,19 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from ConfigSpace import Categorical, ConfigurationSpace, Float, InCondition, Integer, OrdinalHyperparameter
+from ConfigSpace import ConfigurationSpace
 
 from bench.search.space import Config, Space
 from bench.tasks.reading.cells import as_numbers, category
-from bench.tasks.reading.columns import Column, judged, require_finite
-from bench.tasks.reading.files import Sheet
+from bench.tasks.reading.columns import Column, judged
 from bench.tasks.reading.options import find_column, folded
-from bench.tasks.space_files import describe_space
+from bench.tasks.reading.sheet import Sheet
 from bench.tasks.table import Table
+from bench.tasks.table_space import describe_space, infer_space
 from surrogates.contract import Array
 from surrogates.errors import InputError
 
 MOST_TABLE_ROWS = 2_000_000
-MOST_GRID_VALUES = 32
 _COST_NAMES = ("seconds", "time", "runtime", "duration", "elapsed", "evaluate seconds", "mean fit time")
 # What Optuna, scikit-learn and people write beside a score. A model that saw these would see the answer.
 _MEASUREMENT = re.compile(
@@ -57,7 +56,7 @@ def read_table(
     costs = _seconds(sheet, cost) if cost else np.zeros(len(scores))
     if space is None:
         columns = _parameter_columns(sheet, chosen, [n for n in names if n not in (score, cost)])
-        space, values = _infer_space(columns, sheet)
+        space, values = infer_space(columns, sheet)
     else:
         values = {name: _values_for(space[name], sheet, find_column(names, name)) for name in space}
     table = _merged(space, _configs(space, values, sheet), scores, costs, sheet)
@@ -102,63 +101,6 @@ def _parameter_columns(sheet: Sheet, chosen: list[str], candidates: list[str]) -
             f"{sheet.name} has no parameter columns beside {left_out or 'its score'}. Name them with --parameter."
         )
     return columns
-
-
-def _plain_values(column: Column) -> list[Any]:
-    """None stands for a blank."""
-    if column.is_categorical:
-        return [value if isinstance(value, str) else None for value in column.values]
-    whole = not (column.values[~np.isnan(column.values)] % 1).any() and np.nanmax(np.abs(column.values)) < 2**53
-    # A grid's 0.6 is often written 5.999999999999999778e-01, and read as its neighbour.
-    return [None if v != v else int(v) if whole else float(f"{v:.14g}") for v in column.values.tolist()]
-
-
-def _infer_space(columns: list[Column], sheet: Sheet) -> tuple[ConfigurationSpace, dict[str, list[Any]]]:
-    for column in columns:
-        require_finite(column, sheet.frame.index)
-    values = {column.name: _plain_values(column) for column in columns}
-    parameters = {name: _parameter(name, cells) for name, cells in values.items()}
-    conditions = []
-    for name in [column.name for column in columns]:
-        active = np.array([value is not None for value in values[name]])
-        if active.all():
-            continue
-        parent = next((p for p in parameters if _decides(parameters[p], values[p], active)), None)
-        if parent is None:  # nothing in the table says when it is blank, so that is a choice of its own
-            parent = f"{name} is set"
-            values[parent], parameters[parent] = active.tolist(), Categorical(parent, [False, True])
-        allowed = sorted({value for value, on in zip(values[parent], active, strict=True) if on})
-        conditions.append(InCondition(parameters[name], parameters[parent], allowed))
-    space = ConfigurationSpace()
-    space.add(list(parameters.values()), conditions)
-    return space, values
-
-
-def _parameter(name: str, cells: list[Any]) -> Any:
-    present = [cell for cell in cells if cell is not None]
-    distinct = sorted(set(present))
-    if isinstance(distinct[0], str) or len(distinct) == 1:
-        return Categorical(name, distinct)
-    whole = isinstance(distinct[0], int)
-    if len(distinct) <= min(MOST_GRID_VALUES, len(present) / 2) and not (whole and (np.diff(distinct) == 1).all()):
-        return OrdinalHyperparameter(name, distinct)
-    low, high, middle = distinct[0], distinct[-1], float(np.median(present))
-    log = bool(
-        low > 0
-        and high / low >= 10
-        and abs(np.log(middle / low) / np.log(high / low) - 0.5) < abs((middle - low) / (high - low) - 0.5)
-    )
-    if not whole:  # ConfigSpace rounds bounds to 13 decimals, and `Numeric.clean` allows for that
-        low, high = (max(low, 1e-13) if log else low), max(high, low + 1e-12)
-    return (Integer if whole else Float)(name, (low, high), log=log)
-
-
-def _decides(parent: Any, cells: list[Any], active: Any) -> bool:
-    """Whether the parent's value alone says in which rows the child is blank."""
-    on = {cell for cell, is_on in zip(cells, active, strict=True) if is_on}
-    off = {cell for cell, is_on in zip(cells, active, strict=True) if not is_on}
-    few = parent.size <= MOST_GRID_VALUES and len(on | off) <= len(cells) / 2
-    return few and None not in on and off != {None} and not on & off
 
 
 def _values_for(parameter: Any, sheet: Sheet, name: str) -> list[Any]:

@@ -6,8 +6,6 @@ from ConfigSpace import Categorical, ConfigurationSpace, EqualsCondition, Float,
 from bench.tasks.dataset import Dataset
 from bench.tasks.xgboost_names import FOR_TREES_ONLY
 
-IMBALANCED = 3.0  # negative rows for each positive one
-
 
 def default_space(data: Dataset, threshold: bool = False) -> ConfigurationSpace:
     """Each default is XGBoost's own, or the bound nearest to it."""
@@ -30,7 +28,7 @@ def default_space(data: Dataset, threshold: bool = False) -> ConfigurationSpace:
         from_nearly_zero("reg_alpha", unit),
         Float("reg_lambda", (0.001, 100.0), log=True, default=1.0),
     )
-    if data.imbalance >= IMBALANCED:
+    if data.is_imbalanced:
         space.add(Float("scale_pos_weight", (0.5, float(round(3 * data.imbalance))), log=True, default=1.0))
     if threshold:
         space.add(Float("threshold", (0.05, 0.95), default=0.5))

@@ -1,6 +1,6 @@
 """Makes a dataset into the task of tuning XGBoost on it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any
 
 from ConfigSpace import ConfigurationSpace
@@ -23,7 +23,6 @@ def xgboost_task(
     space: ConfigurationSpace | None = None,
     fixed: Mapping[str, Any] | None = None,
     dataset: str = "",
-    notes: Sequence[str] = (),
     **splitting: Any,
 ) -> Task:
     """`fixed` are XGBoost settings that hold in every trial, and `splitting` goes to `make_split`."""
@@ -41,7 +40,6 @@ def xgboost_task(
         metric=objective.metric.name,
         test=objective.test,
         dataset=dataset,
-        notes=notes,
     )
 
 

@@ -6,7 +6,7 @@ from scipy.special import expit
 
 from bench.tasks.dataset import Dataset
 from bench.tasks.metrics import Metric, choose_metric
-from bench.tuning.model import log_odds
+from bench.tuning.schema import log_odds
 from surrogates.contract import Array
 from surrogates.errors import InputError
 

@@ -15,8 +15,8 @@ from bench.tasks.boosting import boost
 from bench.tasks.cross_validation import CrossValidation
 from bench.tasks.dataset import Rows
 from bench.tasks.metrics import Metric, decide
-from bench.tuning.model import Schema
 from bench.tuning.rivals import FOREST, LINEAR, rival_predictions
+from bench.tuning.schema import Schema
 from surrogates.contract import Array
 
 TUNED, SAVED, DEFAULT = "tuned XGBoost", "tuned, as saved", "default XGBoost"

@@ -9,84 +9,23 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 import xgboost
-from pydantic import BaseModel, ValidationError
-from scipy.special import expit, logit
+from pydantic import ValidationError
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.utils.validation import check_is_fitted
 
 from bench.report.files import write_file
 from bench.tasks.boosting import bins_of, boost, make_matrix
 from bench.tasks.metrics import decide, per_class
-from bench.tasks.reading.cells import as_categories, as_days, as_numbers, is_dates
-from bench.tasks.reading.columns import Column, require_finite
-from bench.tasks.reading.files import Sheet, frame_of
-from bench.tasks.reading.options import ReadOptions, folded
+from bench.tasks.reading.options import ReadOptions
+from bench.tasks.reading.sheet import Sheet, frame_of
+from bench.tuning.schema import FORMAT, Schema
 from surrogates.contract import Array
 from surrogates.errors import InputError
 
 log = logging.getLogger("surrobench")
 
 FILE = "model.json"
-FORMAT = 1
 _ATTRIBUTE = "surrobench"
-
-
-class Schema(BaseModel):
-    """What the booster alone does not say. It travels in the model's file, as an attribute."""
-
-    format: int = FORMAT
-    data: str  # a digest of the examples
-    target: str
-    columns: list[str]
-    categories: dict[str, list[str]]
-    identifiers: list[str]
-    missing: list[str] | None = None
-    classes: list[Any]  # of two, the positive one is last
-    settings: dict[str, Any]
-    probe: list[float] = []  # shows whether another XGBoost reads the file as this one meant it
-    calibration: tuple[float, float] | None = None  # slope and intercept, on the log odds
-    threshold: float = 0.5  # on the calibrated probability
-    searched_threshold: float | None = None  # on the raw one, where the space had a threshold
-
-    @property
-    def feature_types(self) -> list[str]:
-        return ["c" if column in self.categories else "q" for column in self.columns]
-
-    def calibrated(self, probabilities: Any) -> Array:
-        if self.calibration is None:
-            return np.asarray(probabilities, np.float64)
-        return expit(self.calibration[0] * log_odds(probabilities) + self.calibration[1])
-
-    def encode(self, sheet: Sheet) -> Any:
-        """New rows as the model saw its training rows."""
-        names = {folded(name): name for name in sheet.frame} | {name: name for name in sheet.frame}
-        found = {column: names.get(column) or names.get(folded(column)) for column in self.columns}
-        if missing := [column for column, name in found.items() if name is None]:
-            raise InputError(
-                f"The model needs the columns {', '.join(missing)}, which {sheet.name} lacks. It has "
-                f"{', '.join(sheet.frame.columns[:40])}. Add them, or rename them as in training."
-            )
-        X = np.empty((len(sheet.frame), len(found)), np.float32)
-        for position, (column, name) in enumerate(found.items()):
-            X[:, position] = self._numbers(column, sheet.frame[name], sheet)
-        return X
-
-    def _numbers(self, column: str, cells: pd.Series, sheet: Sheet) -> Array:
-        if column in self.categories:
-            given = as_categories(cells, sheet.missing)
-            codes = pd.Index(self.categories[column], dtype=object).get_indexer(given.categories)
-            if len(unseen := given.categories[codes < 0]):
-                log.warning(
-                    f"{column} has categories that training never saw, such as {unseen[0]!r}. They count as missing."
-                )
-            return np.append(np.where(codes < 0, np.nan, codes), np.nan)[given.codes]
-        values = as_days(cells) if is_dates(cells) else as_numbers(cells, sheet.decimal, sheet.missing, required=True)
-        require_finite(Column(column, values), cells.index)
-        return values
-
-
-def log_odds(probabilities: Any) -> Array:
-    return logit(np.clip(np.asarray(probabilities, np.float64), 1e-7, 1 - 1e-7))
 
 
 class TunedModel(BaseEstimator):
@@ -146,7 +85,7 @@ class TunedModel(BaseEstimator):
                 raise InputError(f"The array has {frame.shape[1]} columns; the model takes {self.schema.columns}.")
             frame.columns = self.schema.columns
         return self.schema.encode(
-            Sheet(frame, "the data", None, ReadOptions(missing=self.schema.missing).missing_marks, [])
+            Sheet(frame, "the data", None, ReadOptions(missing=self.schema.missing).missing_marks)
         )
 
 

@@ -2,7 +2,6 @@
 
 import logging
 from collections.abc import Sequence
-from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +14,7 @@ from bench.tasks.metrics import decide, per_class
 from bench.tasks.reading.files import read_sheet
 from bench.tasks.reading.options import ReadOptions, find_column, folded
 from bench.tuning.model import load_model
-from surrogates.errors import InputError, unknown
+from surrogates.errors import InputError
 
 log = logging.getLogger("surrobench")
 
@@ -25,25 +24,21 @@ def predict(
 ) -> pd.DataFrame:
     """One row for each of `data`: its ID columns, the prediction and, for classes, the probabilities."""
     model = load_model(folder)
-    schema, known = model.schema, [field.name for field in fields(ReadOptions)]
-    for key in reading.keys() - known:
-        raise unknown("option", key, known)
+    schema = model.schema
     if out is not None and isinstance(data, str | Path) and Path(out).resolve() == Path(data).resolve():
         raise InputError(f"--out is the input file {data}, which would be lost. Choose another name.")
-    reading.setdefault("missing", schema.missing)
-    options = ReadOptions(**reading)
+    options = ReadOptions.parse({"missing": schema.missing} | reading, "predict")
     # IDs are read as text, so that 007 stays 007.
     sheet = read_sheet(data, options, schema.columns, as_text=[*schema.identifiers, *ids])
-    for note in sheet.notes:
-        if note.startswith("Left out"):
-            log.warning(note)
+    for note in sheet.trimmed:
+        log.warning(note)
     outputs = model.outputs(schema.encode(sheet))
     wanted = {folded(name) for name in schema.identifiers} | {folded(find_column(sheet.frame, name)) for name in ids}
     carried = sheet.frame[[name for name in sheet.frame if folded(name) in wanted]]
     columns: dict[str, Any] = {"prediction": outputs.astype(np.float32)}
     if schema.classes:
         columns["prediction"] = np.array(schema.classes)[decide(outputs, schema.threshold)]
-        shown = list(enumerate(schema.classes))[len(schema.classes) == 2 :]
+        shown = [(1, schema.classes[1])] if len(schema.classes) == 2 else list(enumerate(schema.classes))
         columns |= {f"probability_{label}": per_class(outputs)[:, i].astype(np.float32) for i, label in shown}
     carried = carried.rename(columns={name: f"{name} (input)" for name in columns})
     predictions = carried.assign(**columns).reset_index(drop=True)

@@ -4,88 +4,33 @@ import json
 import logging
 import math
 from collections import defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from concurrent.futures import wait
 from itertools import islice, product
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from bench.api.arguments import one_task, out_folder
 from bench.api.commands import command_line
-from bench.api.results import Shown
-from bench.api.running import one_task, out_folder
-from bench.report.files import write_document
-from bench.report.model import Block, Code, Document, Plot, Section, Table, Text
-from bench.report.numbers import plain
-from bench.search.parameters import plain as plain_value
-from bench.search.trial import describe
-from bench.tasks.boosting import shares_prefixes
+from bench.report.model import Block, Code, Text
+from bench.search.parameters import python_value
+from bench.search.trial import describe_error
+from bench.study.execution import ProgressReport
+from bench.tasks.boosting import rounds_of, shares_prefixes
 from bench.tasks.cross_validation import CrossValidation
 from bench.tasks.literals import MOST_VALUES, literals
 from bench.tasks.xgboost_names import canonical
+from bench.tuning.model import load_model
 from bench.tuning.search import cross_validation_of
+from bench.tuning.swept import Sweep
 from bench.tuning.threads import thread_pool
 from surrogates.contract import Array
 from surrogates.errors import InputError
 
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
-
 log = logging.getLogger("surrobench")
-_CRITERIA = {"mean": "best mean", "variance": "least variance", "generalisation_error": "least generalisation error"}
-
-
-class Sweep(Shown):
-    """`table` has one row for each point, and `best` the best row by each of its criteria."""
-
-    def __init__(
-        self, table: pd.DataFrame, names: list[str], cv: CrossValidation, folder: Path, about: list[Block]
-    ) -> None:
-        self.table, self.folder = table, folder
-        self._names, self._metric, self._about = names, cv.metric, about
-        losses = table[[column for column in _CRITERIA if column in table]].copy()
-        losses["mean"] *= -1 if cv.metric.maximize else 1
-        self._best = {column: int(losses[column].idxmin()) for column in losses}
-        self.best = table.loc[list(self._best.values())].set_axis(list(self._best))
-
-    def summary(self) -> Document:
-        best = self._table("best", f"The best points, by {self._metric.name} over the folds", self.best)
-        rows = [(_CRITERIA[column], *row) for column, row in zip(self._best, best.rows, strict=True)]
-        return Document("", [Section("", [Table(best.name, best.caption, ("by", *best.header), rows)])])
-
-    def figure(self) -> "Figure":
-        return self._plot().draw()
-
-    def report(self, format: str = "html") -> Path:
-        """Writes sweep.html, or "md", "latex" or "csv", into the folder, and returns the file."""
-        sections = [
-            Section("The best points", [*self.summary().tables, *([] if format == "csv" else [self._plot()])]),
-            Section("Every point", [self._table("points", "The mean and the variance over the folds", self.table)]),
-            Section("How it was made", self._about),
-        ]
-        return write_document(
-            Document(f"A sweep of {' and '.join(self._names)}", sections), self.folder, format, self.table, "sweep"
-        )
-
-    def _table(self, name: str, caption: str, frame: pd.DataFrame) -> Table:
-        rows = [
-            (*(str(row[name]) for name in self._names), *(plain(row[column], 5) for column in self._best))
-            for row in frame.to_dict("records")
-        ]
-        header = (*self._names, *(column.replace("_", " ") for column in self._best))
-        return Table(name, caption, header, rows, frame, labels=0, folded=len(rows) > 30)
-
-    def _plot(self) -> Plot:
-        from bench.tuning import figures  # loads matplotlib
-
-        metric, best = self._metric, self._best["mean"]
-        if len(self._names) == 2:
-            drawing = figures.sweep_map(self.table, self._names, metric.name, metric.maximize, best)
-            return Plot("sweep", "The mean over the folds. The star marks the best.", drawing)
-        caption = "The star marks the best mean. The band spans one standard deviation over the folds."
-        return Plot("sweep", caption, figures.sweep_curve(self.table, self._names[0], metric.name, best))
 
 
 def sweep(
@@ -95,7 +40,7 @@ def sweep(
     around: Any = None,
     out: str | Path | None = None,
     jobs: int | None = None,
-    progress: Callable[[int, int], None] | None = None,
+    progress: ProgressReport | None = None,
     **options: Any,
 ) -> Sweep:
     """Scores every combination of the values in `params`, on the task's folds.
@@ -131,21 +76,15 @@ def _values(params: Mapping[str, Any]) -> dict[str, list[Any]]:
         raise InputError(f"A sweep varies one or two parameters, not {len(params)}. Hold the others with --set.")
     values = {}
     for name, given in params.items():
-        listed = (
-            literals(given)
-            if isinstance(given, str)
-            else [given]
-            if np.isscalar(given)
-            else list(islice(given, MOST_VALUES + 1))
-        )
-        values[name] = list(dict.fromkeys(map(plain_value, listed)))
+        if np.isscalar(given):
+            given = literals(given) if isinstance(given, str) else [given]
+        values[name] = list(dict.fromkeys(map(python_value, islice(given, MOST_VALUES + 1))))
     if not 0 < (count := math.prod(map(len, values.values()))) <= MOST_VALUES:
         raise InputError(f"The sweep has {count:,} points, but must have 1 to {MOST_VALUES:,}. Change its steps.")
     return values
 
 
 def _tuned_settings(around: Any) -> dict[str, Any]:
-    from bench.tuning.model import load_model
 
     if around is None:
         return {}
@@ -153,14 +92,15 @@ def _tuned_settings(around: Any) -> dict[str, Any]:
     return schema.settings | ({} if schema.searched_threshold is None else {"threshold": schema.searched_threshold})
 
 
-def _scores(cv: CrossValidation, points: list[dict[str, Any]], jobs: int | None, progress: Any) -> Array:
+def _scores(
+    cv: CrossValidation, points: list[dict[str, Any]], jobs: int | None, progress: ProgressReport | None
+) -> Array:
     """(points, folds). Points that differ only in their rounds share one training."""
     trainings: dict[str, dict[int, int]] = defaultdict(dict)  # the other settings: each round count's point
     for index, point in enumerate(map(cv.settings, points)):
-        rounds = point["n_estimators"]
-        if not isinstance(rounds, int) or rounds < 1:
-            raise InputError(f"n_estimators must be a whole number from 1, not {rounds!r}.")
-        trainings[json.dumps(point | {"n_estimators": 0} if shares_prefixes(point) else point)][rounds] = index
+        trainings[json.dumps(point | {"n_estimators": 0} if shares_prefixes(point) else point)][rounds_of(point)] = (
+            index
+        )
     scores, failures = np.full((len(points), len(cv.folds)), np.nan), []
     with thread_pool(jobs) as threads:
         for done, by_rounds in enumerate(trainings.values(), 1):
@@ -171,7 +111,7 @@ def _scores(cv: CrossValidation, points: list[dict[str, Any]], jobs: int | None,
                 scores[[by_rounds[count] for count in rounds]] = np.transpose([future.result() for future in futures])
             except ValueError as error:
                 wait(futures)  # the next training uses the same matrices
-                failures.append(f"XGBoost cannot train with {longest}. {describe(error)}")
+                failures.append(f"XGBoost cannot train with {longest}. {describe_error(error)}")
             if progress:
                 progress(done, len(trainings))
     if len(failures) == len(trainings):

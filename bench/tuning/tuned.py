@@ -5,9 +5,10 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from bench.api.results import Results, Shown
-from bench.report.files import write_document
+from bench.api.results import Results
 from bench.report.model import Document
+from bench.report.shown import Shown
+from bench.report.writing import write_document
 from bench.tasks.metrics import Metric
 from bench.tuning.evidence import Evidence
 from bench.tuning.model import TunedClassifier, TunedRegressor

@@ -3,17 +3,17 @@
 from functools import cached_property
 
 import pandas as pd
-from scipy.special import expit, logit
 
 from bench.api.results import Results
 from bench.report.model import Block, Code, Document, Plot, Section, Table, Text
 from bench.report.numbers import counted, fixed, percent, plain
-from bench.report.summary import provenance
+from bench.report.provenance import provenance
+from bench.tasks.boosting import repeatable
 from bench.tasks.metrics import Metric
 from bench.tuning import figures
 from bench.tuning.evidence import DEFAULT, SAVED, TUNED, Evidence
-from bench.tuning.model import Schema
 from bench.tuning.rivals import FOREST, LINEAR, MOST_ROWS_FOR_A_TREE
+from bench.tuning.schema import Schema
 
 _NAMES = {"r2": "R²", "mse": "MSE", "mae": "MAE", "auc": "AUC", "roc_auc": "AUC", "f1": "F1"}
 _MEANINGS = {
@@ -31,13 +31,8 @@ class TuningReport:
     def __init__(
         self, evidence: Evidence, schema: Schema, scores: pd.DataFrame, results: Results, rule: Metric | float
     ) -> None:
-        self._evidence, self._schema, self._scores, self._results, self._rule = (
-            evidence,
-            schema,
-            scores,
-            results,
-            rule,
-        )
+        self._evidence, self._schema, self._scores = evidence, schema, scores
+        self._results, self._rule = results, rule
         self._metric, self._split = evidence.cv.metric, evidence.cv.split
         self._label = metric_label(self._metric.name)
 
@@ -69,12 +64,10 @@ class TuningReport:
         )
         if sign * tuned <= sign * default:
             lead = f"Tuning did not beat XGBoost's defaults. {numbers}"
+        elif low > 0 or high < 0:
+            lead = f"Tuning beat XGBoost's defaults. {numbers}"
         else:
-            lead = (
-                "Tuning beat XGBoost's "
-                f"defaults{', though by a gap that could be luck' * (not (low > 0 or high < 0))}. "
-                f"{numbers}"
-            )
+            lead = f"Tuning beat XGBoost's defaults, though by a gap that could be luck. {numbers}"
         meaning = f" is {_MEANINGS[self._metric.name]}; it" if self._metric.name in _MEANINGS else ""
         sentences = [
             f"The model predicts {evidence.data.target} from {counted(len(evidence.data.columns), 'column')}.",
@@ -116,17 +109,13 @@ class TuningReport:
 
     def _code(self) -> Code:
         settings = self._schema.settings | ({"enable_categorical": True} if self._schema.categories else {})
-        if settings.get("booster") == "gblinear":
-            settings = {"updater": "coord_descent"} | settings
+        settings = repeatable(settings)
         lines = "".join(f"    {name}={value!r},\n" for name, value in settings.items())
         schema, coding = self._schema, ""
         if len(schema.classes) == 2:  # the weights are for the positive class, whichever way the labels sort
-            raw = (
-                float(expit((logit(schema.threshold) - c[1]) / c[0])) if (c := schema.calibration) else schema.threshold
-            )
             coding = (
                 f"# y = data[{schema.target!r}] == {schema.classes[1]!r}; positive where predict_proba is above "
-                f"{raw:.4g}\n"
+                f"{schema.raw_threshold:.4g}\n"
             )
         elif schema.classes:
             coding = f"# y = each row's index in {schema.classes!r}\n"
@@ -138,7 +127,7 @@ class TuningReport:
         return [
             Plot("trajectory", "Each dot is one configuration; the worst lie outside the picture.", drawing),
             Text(
-                f"The best of {counted(len(trials), 'trial')}{f' ({failed} failed)' * bool(failed)} was number "
+                f"The best of {counted(len(trials), 'trial')}{f' ({failed} failed)' if failed else ''} was number "
                 f"{self._results.trajectory['trial'].iloc[-1]}. The saved model is this one, trained on the "
                 f"{len(self._split.train):,} rows outside the test split:"
             ),
@@ -188,9 +177,7 @@ class TuningReport:
             if isinstance(self._rule, float)
             else f"which gave the best {metric_label(self._rule.name)} on the folds"
         )
-        calibrated = " Class weights distort probabilities, so they were calibrated on the folds." * bool(
-            schema.calibration
-        )
+        calibrated = " Class weights distort probabilities, so they were calibrated on the folds."
         top, overall = self._evidence.top_tenth()
         table = self._evidence.thresholds
         cells = [(f"{r[0]:g}", f"{r[1]:g}", *(fixed(value) for value in r[2:6])) for r in table.itertuples(index=False)]
@@ -199,8 +186,8 @@ class TuningReport:
         )
         return [
             Text(
-                f"A row counts as {data.classes[1]} when its probability is above "
-                f"{plain(schema.threshold)}, {why}.{calibrated}"
+                f"A row counts as {data.classes[1]} when its probability is above {plain(schema.threshold)}, {why}."
+                + (calibrated if schema.calibration else "")
             ),
             confusion,
             Text(

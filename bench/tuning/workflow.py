@@ -2,7 +2,6 @@
 
 import math
 import warnings
-from collections.abc import Callable
 from concurrent.futures import Executor
 from dataclasses import replace
 from functools import partial
@@ -12,21 +11,25 @@ from typing import Any
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+from bench.api.arguments import one_task, out_folder
 from bench.api.commands import command_line
 from bench.api.results import Results, load
-from bench.api.running import one_task, out_folder
+from bench.search.streams import checked_seed
 from bench.study.description import build_contestant
+from bench.study.execution import Execution, ProgressReport
 from bench.study.fingerprint import Fingerprint
-from bench.study.plan import MOST_TRIALS, Plan
-from bench.study.runner import Execution, run_plan
+from bench.study.limits import MOST_TRIALS
+from bench.study.plan import Plan
+from bench.study.runner import run_plan
 from bench.tasks.metrics import Metric
 from bench.tuning.decision import best_threshold, fit_calibration, threshold_rule
 from bench.tuning.evidence import TUNED, Evidence
-from bench.tuning.model import FILE, Schema, as_model, load_model
+from bench.tuning.model import FILE, as_model, load_model
+from bench.tuning.schema import Schema
 from bench.tuning.search import TuningTask
 from bench.tuning.threads import thread_pool
 from bench.tuning.tuned import Tuned
-from surrogates.errors import InputError, SearchFailed, whole_number
+from surrogates.errors import InputError, SearchFailed
 
 DEFAULT_TRIALS = 50
 # The refit and the report cost about this many of the best trial, and may add this share to `seconds`.
@@ -45,7 +48,7 @@ def tune(
     jobs: int | None = None,
     timeout: float | None = None,
     new_versions: str | None = None,
-    progress: Callable[[int, int], None] | None = None,
+    progress: ProgressReport | None = None,
     **options: Any,
 ) -> Tuned:
     """Tunes XGBoost on a task, or on `data` and `target`, and saves the model and a report in `out`.
@@ -68,7 +71,7 @@ def tune(
         if hasattr(contestant.target, "needs_worker"):
             tuning.threads = None
         budget = trials if trials is not None else MOST_TRIALS if seconds else DEFAULT_TRIALS
-        seeds = [whole_number("seed", seed, 0, 2**32 - 1)]
+        seeds = [checked_seed(seed)]
         plan = Plan(tuning.name, [tuning], [contestant], seeds, budget, seconds, tuning.starts, True, recipe)
         results = _search(plan, folder, Execution(1, timeout, new_versions=new_versions, progress=progress), digest)
         tuned = _finish(tuning, results, rule, digest, options.get("missing"), threads)

@@ -90,7 +90,7 @@ def test_what_is_missing_or_different_never_passes(base):
 def test_derived_anchors_are_the_baselines(bowl):
     grid = {"tasks": [bowl], "seeds": 10, "trials": 10, "jobs": 1}
     alone, in_company = bench.run(**grid, surrogates="random-search", out="a"), bench.run(**grid, out="b")
-    assert alone.curves.anchors[0, 0] != in_company.curves.anchors[0, 0]
+    assert alone.findings.curves.anchors[0, 0] != in_company.findings.curves.anchors[0, 0]
     assert bench.compare(alone, in_company).surrogates["random-search"].regret.estimate == pytest.approx(0, abs=1e-3)
 
 

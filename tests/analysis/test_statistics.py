@@ -17,7 +17,7 @@ NAMES = list("abcd")
 def pool(tmp_path_factory):
     """The areas of real runs of one surrogate, as (tasks, seeds)."""
     grid = {"tasks": ["branin", "ackley-5", "replay-boston", "replay-blobs"], "surrogates": "random-forest"}
-    curves = bench.run(**grid, seeds=120, trials=20, jobs=1, out=tmp_path_factory.mktemp("pool")).curves
+    curves = bench.run(**grid, seeds=120, trials=20, jobs=1, out=tmp_path_factory.mktemp("pool")).findings.curves
     return curves.measure("area").reshape(4, 120)
 
 

@@ -12,14 +12,14 @@ live, replay = (
     bench.run(suite=suite, first_seed=100, out=out)
     for suite, out in zip(("standard", "replay"), sys.argv[1:], strict=True)
 )
-names = live.curves.surrogates
+names = live.findings.curves.surrogates
 for results in (live, replay):
     print(results.table().query("task == 'overall'")[["surrogate", "area", "area_ci", "regret", "regret_ci"]])
 
 same, decided = [], []
-for task in live.curves.tasks:
-    here = live.curves.measure("area")[live.curves.blocks_of(task)]
-    there = replay.curves.measure("area")[replay.curves.blocks_of(f"replay-{task}")]
+for task in live.findings.curves.tasks:
+    here = live.findings.curves.measure("area")[live.findings.curves.blocks_of(task)]
+    there = replay.findings.curves.measure("area")[replay.findings.curves.blocks_of(f"replay-{task}")]
     tests = compare_all(here, np.zeros(len(here), int), names, [task])
     for a, b in combinations(range(len(names)), 2):
         same.append((here[:, a].mean() < here[:, b].mean()) == (there[:, a].mean() < there[:, b].mean()))

@@ -45,7 +45,7 @@ def half_shuffled(name):
 
 def pool(folder, make, seeds, first):
     named = [{"name": name, "surrogate": make(name)} for name in MODELS]
-    return baseline_of(bench.run(suite="gate", surrogates=named, seeds=seeds, first_seed=first, out=folder).records)
+    return baseline_of(bench.run(suite="gate", surrogates=named, seeds=seeds, first_seed=first, out=folder).findings)
 
 
 def draw(side, seeds):
@@ -80,7 +80,7 @@ for factor in (1.14, 1.15, 1.16, 1.17):
     show(f"every regret times {factor}", found)
 
 # The same pool shows how often a 95% interval from ten seeds covers the mean of all seeds.
-curves = bench.load(folder / "sound").curves
+curves = bench.load(folder / "sound").findings.curves
 for measure in ("area", "final"):
     values = curves.measure(measure).reshape(len(curves.tasks), SOUND_POOL, len(MODELS))
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 import bench
-from bench.study.play import Progress, StoredTrial
+from bench.study.messages import Progress, StoredTrial
 from bench.study.store import open_store
 
 

@@ -7,7 +7,7 @@ import pytest
 from sklearn.model_selection import GroupKFold, PredefinedSplit, RepeatedKFold, TimeSeriesSplit
 
 import bench
-from bench.tasks.reading import files, options
+from bench.tasks.reading import options
 
 
 def data_of(source, target="price", **given):
@@ -200,7 +200,7 @@ def test_input_past_a_limit_is_refused(houses, monkeypatch):
     monkeypatch.setattr(options, "MOST_ROWS", 100)
     with pytest.raises(bench.InputError, match="limits are 100"):
         data_of("a.csv.gz")
-    monkeypatch.setattr(files, "MOST_BYTES", 50_000)
+    monkeypatch.setattr(options, "MOST_BYTES", 50_000)
     with pytest.raises(bench.InputError, match="which is the limit"):
         data_of("a.csv.gz")
 

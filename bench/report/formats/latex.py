@@ -60,7 +60,7 @@ def _tabular(table: Table, rows: slice = slice(None)) -> str:
 
 def as_fragment(table: Table) -> str:
     text = _tabular(table)
-    return f"% {_escaped(table.caption)}\n" + _CHARACTERS * ("char{" in text) + text + "\n"
+    return f"% {_escaped(table.caption)}\n" + (_CHARACTERS if "char{" in text else "") + text + "\n"
 
 
 def _block(block: Block, folder: str) -> str:

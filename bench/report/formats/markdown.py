@@ -34,6 +34,7 @@ def as_markdown(document: Document, folder: str = "") -> str:
     """`folder` is where the figures lie, seen from the file."""
     parts = [f"# {_escaped(document.title)}"] if document.title else []
     for section in document.sections:
-        parts += [f"## {_escaped(section.title)}"] * bool(section.title)
+        if section.title:
+            parts.append(f"## {_escaped(section.title)}")
         parts += [_block(block, folder) for block in section.blocks]
     return "\n\n".join(parts) + "\n"

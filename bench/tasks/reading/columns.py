@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from bench.tasks.reading.cells import as_categories, as_days, as_numbers, is_dates
-from bench.tasks.reading.files import Sheet
+from bench.tasks.reading.sheet import Sheet
 from surrogates.errors import InputError
 
 ID, DATES, CONSTANT, FREE_TEXT = "an ID", "dates", "a constant", "text that rarely repeats"
@@ -50,7 +50,7 @@ def judged(sheet: Sheet, name: str, categorical: bool = False, keep: bool = Fals
         return Column(name, None, DATES)
     # Judged before it is parsed: a million distinct texts are slow to tidy, and none of them would be used.
     if not pd.api.types.is_numeric_dtype(cells) and len(cells) > 20_000:
-        sample = Sheet(sheet.frame[[name]].iloc[:20_000], sheet.name, sheet.decimal, sheet.missing, [])
+        sample = Sheet(sheet.frame[[name]].iloc[:20_000], sheet.name, sheet.decimal, sheet.missing)
         if (reason := judged(sample, name).useless) in (ID, FREE_TEXT) and cells.nunique() > len(cells) / 2:
             return Column(name, None, reason)
     column = typed(sheet, name)

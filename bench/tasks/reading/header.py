@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from bench.tasks.reading.cells import looks_numeric, tidy
-from bench.tasks.reading.options import ReadOptions, folded
+from bench.tasks.reading.options import MISSING, ReadOptions, folded
 from surrogates.errors import InputError
 
 
@@ -37,7 +37,7 @@ def _is_header(first: list[str], body: list[list[str]]) -> bool:
     above_numbers = [
         cell
         for cell, column in zip(cells, columns, strict=True)
-        if 2 * sum(map(looks_numeric, column)) > len(column) and cell not in ReadOptions().missing_marks
+        if 2 * sum(map(looks_numeric, column)) > len(column) and cell not in ("", *MISSING)
     ]
     if above_numbers:
         return not all(map(looks_numeric, above_numbers))

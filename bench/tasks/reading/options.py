@@ -1,8 +1,9 @@
 """The options that settle what a file leaves open, and the limits on what is read."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable
+from typing import Any
 
+from bench.tasks.strict import Strict, Texts
 from surrogates.errors import InputError, unknown
 
 MOST_BYTES = 4 * 2**30
@@ -12,16 +13,15 @@ MOST_COLUMNS = 20_000
 MISSING = ("?", "NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "#N/A")
 
 
-@dataclass(frozen=True)
-class ReadOptions:
+class ReadOptions(Strict):
     separator: str | None = None
     decimal: str | None = None
     encoding: str | None = None
     header_row: int | None = None  # counts from 1; 0 means that there is no header
     sheet: str | None = None
-    missing: Sequence[str] | None = None  # replaces MISSING; a blank cell is always missing
+    missing: Texts | None = None  # replaces MISSING; a blank cell is always missing
 
-    def __post_init__(self) -> None:
+    def model_post_init(self, context: Any) -> None:
         if self.decimal not in (None, ".", ","):
             raise InputError(f"--decimal must be . or , and not {self.decimal!r}.")
         try:
@@ -61,3 +61,8 @@ def find_column(columns: Iterable[str], wanted: str | int, role: str = "column")
     if folded(wanted) in positions:
         return names[positions[folded(wanted)] - 1]
     raise unknown(role, wanted, names, "If these are not the file's columns, give --separator or --header-row.")
+
+
+def require_size(size: int) -> None:
+    if size > MOST_BYTES:
+        raise InputError(f"It holds over {MOST_BYTES // 2**30} GB, which is the limit. Give a sample of it.")

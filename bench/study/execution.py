@@ -1,0 +1,30 @@
+"""The choices about a command that change no result."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from bench.study.pool import Pool
+from surrogates.errors import InputError, unknown, whole_number
+
+ProgressReport = Callable[[int, int], None]  # told how much is done, and how much there is in all
+
+
+@dataclass(frozen=True)
+class Execution:
+    """How a plan is carried out. None of this enters a fingerprint."""
+
+    jobs: int | None = None
+    timeout: float | None = None
+    retry: bool = False  # redo failed trials and failed runs
+    new_versions: str | None = None  # after a library's upgrade: "keep" or "redo" the stored runs
+    cluster: Callable[[dict[str, str]], Pool] | None = None  # given the libraries that workers must match
+    progress: ProgressReport | None = None
+
+    def __post_init__(self) -> None:
+        if self.jobs is not None:
+            whole_number("jobs", self.jobs, 1, 1024)
+        if self.timeout is not None and not (isinstance(self.timeout, int | float) and 0 < self.timeout < math.inf):
+            raise InputError(f"timeout must be a number of seconds above 0, not {self.timeout!r}.")
+        if self.new_versions not in (None, "keep", "redo"):
+            raise unknown("choice for new versions", self.new_versions, ["keep", "redo"])

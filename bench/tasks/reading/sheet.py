@@ -1,0 +1,71 @@
+"""A table from a file or from memory, with tidy column names and no empty rows or columns."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from bench.tasks.reading.cells import looks_numeric, tidy
+from bench.tasks.reading.header import column_names
+from surrogates.errors import InputError
+
+
+@dataclass
+class Sheet:
+    frame: pd.DataFrame  # indexed by row number, as the user would count
+    name: str
+    decimal: str | None
+    missing: list[str]
+    notes: list[str] = field(default_factory=list)  # all that was understood, in words
+    trimmed: list[str] = field(default_factory=list)  # those of the notes that say which rows were no data
+
+
+def frame_of(source: Any) -> pd.DataFrame:
+    if hasattr(source, "toarray"):
+        raise InputError("The data is a sparse matrix, whose gaps could be zeros or missing. Give X.toarray().")
+    if not isinstance(source, pd.DataFrame | dict) and np.ndim(source) != 2:
+        raise InputError(f"The data must be a path, a DataFrame or a 2-D array, not {type(source).__name__}.")
+    frame = pd.DataFrame(source)
+    for position, kind in enumerate(frame.dtypes):
+        cells = frame.iloc[:, position] if kind.kind in "mO" else None
+        if cells is not None and kind.kind == "m":
+            frame.isetitem(position, cells.dt.total_seconds())
+        elif cells is not None and pd.api.types.infer_dtype(cells) in ("mixed", "mixed-integer"):
+            frame.isetitem(position, cells.map(lambda cell: cell if isinstance(cell, Hashable) else str(cell)))
+    names = frame.columns if isinstance(source, pd.DataFrame | dict) else [f"x{i}" for i in range(frame.shape[1])]
+    return frame.set_axis(column_names(list(names), frame.shape[1]), axis=1).set_axis(pd.RangeIndex(1, len(frame) + 1))
+
+
+def trim(sheet: Sheet) -> None:
+    frame = sheet.frame
+    frame = frame.drop(columns=[name for name in frame if name.startswith("unnamed ") and frame[name].isna().all()])
+    if frame.empty:
+        raise InputError(f"{sheet.name} has no rows of data. A table needs a header and some rows.")
+    first = frame.iloc[:, 0]
+    unwanted = first.isna().to_numpy(copy=True)
+    unwanted[unwanted] = frame[unwanted].isna().all(axis=1)
+    if frame.shape[1] > 1 and not pd.api.types.is_numeric_dtype(first):
+        # Files that were joined end to end repeat their header.
+        unwanted |= (frame.iloc[:, :2].astype(object) == list(frame.columns[:2])).all(axis=1).to_numpy()
+    if inner := int(unwanted[: len(unwanted) - np.argmin(unwanted[::-1])].sum()):
+        sheet.trimmed.append(f"Left out {inner:,} rows that are empty or repeat the header.")
+    frame = frame[~unwanted] if unwanted.any() else frame
+    while len(frame) and (what := _footer(frame)):
+        sheet.trimmed.append(f"Left out row {frame.index[-1]}, which holds {what}.")
+        frame = frame.iloc[:-1]
+    if frame.empty:
+        raise InputError(f"{sheet.name} has no rows of data. A table needs a header and some rows.")
+    sheet.frame = frame
+    sheet.notes += sheet.trimmed
+
+
+def _footer(frame: pd.DataFrame) -> str:
+    """What the last row holds, if it is no data."""
+    label, *rest = frame.iloc[-1]
+    if not isinstance(label, str) or looks_numeric(label) or (frame.iloc[:, 0] == label).sum() > 1:
+        return ""
+    if tidy(label).casefold().rstrip(":") in ("total", "totals", "grand total", "sum"):
+        return "totals"
+    return "a remark" if len(rest) > 1 and pd.isna(rest).all() else ""
