@@ -53,5 +53,6 @@ def require_same_tasks(plan: Plan, header: Header) -> None:
         if task.name in known and known[task.name] != identity(task):
             raise InputError(
                 f"The task {task.name} is not the baseline's: its data, space, folds, metric or objective differ. "
-                "Give it with the options that it had, or make a new baseline."
+                "Give it with the options that it had, or make a new baseline. An objective counts with its whole "
+                "file and the files that it imports, so keep the surrogate out of those."
             )

@@ -16,7 +16,8 @@ import threading
 from collections.abc import Callable
 from typing import IO, Any
 
-THREAD_LIMITS = ("OMP", "OPENBLAS", "MKL", "BLIS", "NUMEXPR")
+from bench.study.startup import known_cores, limited_to
+
 _BOOT = "import sys; sys.path[:] = sys.argv[3:]; from bench.study.child import serve; serve(*sys.argv[1:3])"
 _ENDED = object()
 
@@ -29,14 +30,13 @@ class Child:
     """Runs `module.main(receive, send)`."""
 
     def __init__(self, module: str, threads: int) -> None:
-        limits = {f"{library}_NUM_THREADS": str(threads) for library in THREAD_LIMITS}
         self._lifeline = os.pipe() if sys.platform == "linux" else ()
         self._process = subprocess.Popen(
             # -P and the parent's own path: a user's bench.py in the working folder must not hide ours.
             [sys.executable, "-P", "-c", _BOOT, module, str(self._lifeline[0] if self._lifeline else ""), *sys.path],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            env=os.environ | limits | {"VECLIB_MAXIMUM_THREADS": str(threads), "PYTHONHASHSEED": "0"},
+            env=os.environ | limited_to(threads) | known_cores() | {"PYTHONHASHSEED": "0"},
             pass_fds=self._lifeline[:1],
             start_new_session=True,  # Ctrl-C reaches the driver alone, and one signal ends all that a child starts
         )

@@ -17,15 +17,16 @@ import joblib
 import numpy as np
 from ConfigSpace import ConfigurationSpace
 
-from bench.study.sources import file_of, library_version, origin, read_source
+from bench.study.sources import file_of, library_version, origin, outline_of, read_source
 
 # These find and name things. They decide no result, and change whenever a name is added.
 _PLUMBING = ("bench", "surrogates", "surrogates.registry", "surrogates.errors", "surrogates.loading")
-_CLASS_NOISE = ("__dict__", "__doc__", "__weakref__", "__firstlineno__", "__slotnames__", "_abc_impl", "__module__")
+_CLASS_NOISE = {"__dict__", "__doc__", "__module__", "__slotnames__", "__weakref__", "_abc_impl"}
+_CLASS_NOISE |= {"__firstlineno__", "__static_attributes__"}  # from Python 3.13
 
 
 class Fingerprint:
-    """A `portable` one is the same on other machines and releases: it leaves out our code, and files' bytecode."""
+    """A `portable` one is the same on other machines, releases and Pythons: it leaves out our code, and bytecode."""
 
     def __init__(self, *things: Any, portable: bool = False) -> None:
         self.libraries: dict[str, str] = {}
@@ -114,7 +115,7 @@ class Fingerprint:
         if kind in ("typed in", "user"):
             self._add((thing.__defaults__, thing.__kwdefaults__, getattr(thing, "fingerprint", None)))
             if in_memory:
-                self._add(thing.__code__)
+                self._add((self._portable and outline_of(thing.__code__)) or thing.__code__)
                 self._add_what_it_reads(thing.__code__, namespace)
 
     def _add_what_it_reads(self, code: CodeType, namespace: dict[str, Any]) -> None:

@@ -3,14 +3,18 @@
 import ast
 import hashlib
 import importlib.metadata
+import linecache
 import site
 import sys
 import sysconfig
+from collections import defaultdict
 from dataclasses import dataclass
 from functools import cache
 from importlib.machinery import PathFinder
 from importlib.util import find_spec, resolve_name
 from pathlib import Path
+from types import CodeType
+from typing import Any
 
 OURS = ("bench", "surrogates")
 _DISTRIBUTIONS = {"sklearn": "scikit-learn", "skopt": "scikit-optimize"}
@@ -92,7 +96,36 @@ def _parse(text: bytes, package: str, top_level_only: bool) -> Source:
         elif isinstance(node, ast.ImportFrom) and (package or not node.level):
             parent = resolve_name("." * node.level + (node.module or ""), package)
             imports += [parent, *(f"{parent}.{alias.name}" for alias in node.names)]
-    for node in ast.walk(tree):
-        if isinstance(node, ast.Module | ast.ClassDef | ast.FunctionDef) and ast.get_docstring(node, False) is not None:
-            node.body = node.body[1:] or [ast.Pass()]
-    return Source(hashlib.sha256(ast.unparse(tree).encode()).hexdigest(), tuple(imports))
+    return Source(hashlib.sha256(_outline(tree).encode()).hexdigest(), tuple(imports))
+
+
+def outline_of(code: CodeType) -> str | None:
+    """A function's source, which unlike its bytecode is the same in every version of Python. None if it is lost."""
+    linecache.checkcache(code.co_filename)
+    try:
+        return _functions("".join(linecache.getlines(code.co_filename))).get(code.co_firstlineno)
+    except SyntaxError:  # a notebook's cell, with its magic
+        return None
+
+
+@cache
+def _functions(text: str) -> dict[int, str]:
+    """By the line on which they, or their decorators, start."""
+    outlines: dict[int, str] = defaultdict(str)
+    for node in ast.walk(ast.parse(text)):
+        if isinstance(node, ast.FunctionDef | ast.Lambda):
+            outlines[min(part.lineno for part in [node, *getattr(node, "decorator_list", ())])] += _outline(node)
+    return outlines
+
+
+def _outline(node: Any) -> str:
+    """Without docstrings, and the same in every version of Python, which ast.dump and ast.unparse are not."""
+    if isinstance(node, ast.JoinedStr):
+        return f"f{_outline([part for part in node.values if getattr(part, 'value', None) != ''])}"
+    if isinstance(node, list):
+        kept = [item for item in node if not (isinstance(item, ast.Expr) and isinstance(item.value, ast.Constant))]
+        return f"[{','.join(map(_outline, kept))}]"
+    if not isinstance(node, ast.AST):
+        return ascii(node)
+    fields = [f"{name}={_outline(value)}" for name, value in ast.iter_fields(node) if value not in (None, [])]
+    return f"{type(node).__name__}({','.join(fields)})"

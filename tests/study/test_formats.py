@@ -2,6 +2,8 @@
 
 import json
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import pandas as pd
@@ -50,3 +52,38 @@ def test_a_model_that_this_xgboost_would_misread_is_refused(write):
     content["learner"]["learner_model_param"]["base_score"] = "[9E-1]"
     with pytest.raises(bench.InputError, match="misreads"):
         bench.load_model(write("model.json", json.dumps(content)))
+
+
+GOAL = """
+    import bench
+    from ConfigSpace import ConfigurationSpace
+    from bench.study.members import identity
+
+    class Scaled:
+        def __init__(self, by):
+            self.by = by
+
+        def __call__(self, config):
+            return float(f"{self.by * config['x']:.{3}f}")
+
+    def named(config):
+        return sum([config[key] for key in config])
+
+    def shifted(by):
+        return lambda config: config["x"] + by
+
+    space = ConfigurationSpace({"x": (0.0, 1.0)})
+    objectives = Scaled(2), named, shifted(1), shifted(2)
+    objectives += (lambda config: config["x"] + 1,)
+    objectives += (lambda config: config["x"] - 1,)
+    print(*(identity(bench.Task("t", objective, space)) for objective in objectives))
+"""
+
+
+@pytest.mark.parametrize("how", ["script", "module"])
+def test_a_baseline_knows_a_users_objective_in_every_release_and_every_python(write, how):
+    write("goal.py", GOAL)
+    command = [sys.executable, *(["goal.py"] if how == "script" else ["-c", "import goal"])]
+    identities = subprocess.run(command, capture_output=True, text=True, check=True).stdout.split()
+    assert identities == json.loads((FORMAT_1 / "identities.json").read_text("utf-8"))[how]
+    assert len(set(identities)) == 6
