@@ -50,15 +50,14 @@ def diagnose(
     found = []
     how = execution(described.jobs, described.timeout, scheduler, new_versions=new_versions, progress=progress)
     with how as carried_out, open_store(folder) as store:
+        points = random_trials(plan.tasks, max(SIZES) + UNSEEN, folder / "diagnosis-points", carried_out)
         for task in plan.tasks:
-            trials = random_trials(task, max(SIZES) + UNSEEN, folder / "diagnosis-points", carried_out).dropna(
-                subset="loss"
-            )
+            trials = points[task.name].dropna(subset="loss")
             if len(trials) < 2 * min(SIZES) or trials["loss"].nunique() < 2:
                 log.warning(f"{task.name} was skipped: it has under {2 * min(SIZES)} points, or one loss for all.")
                 continue
-            configs = task.arrays.clean_all([json.loads(text) for text in trials["config"]])
-            X, losses = task.arrays.features(task.arrays.encode_all(configs)), trials["loss"].to_numpy()
+            vectors = np.array([task.arrays.encode(json.loads(text)) for text in trials["config"]])
+            X, losses = task.arrays.features(vectors), trials["loss"].to_numpy()
             digest = task_member(task, plan).digest
             for model in models:
                 with threadpool_limits(model.demands(1)[1]):

@@ -3,6 +3,10 @@
 import copy
 import gzip
 import json
+import math
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -25,23 +29,26 @@ ROWS_IN_A_RUN = 50
 _FIRST_SEED = 10**9  # far from the seeds of any study, whose random search would otherwise draw these rows
 
 
-def random_trials(task: Task, rows: int, folder: Path, how: Execution) -> pd.DataFrame:
-    """Up to `rows` distinct random configurations (as JSON), with their losses and seconds."""
+def random_trials(tasks: Sequence[Task], rows: int, folder: Path, how: Execution) -> dict[str, pd.DataFrame]:
+    """For each task, up to `rows` distinct random configurations (as JSON), with their losses and seconds."""
     whole_number("rows", rows, 1, 2_000_000)
-    listing = task.arrays.listing
-    # Separate runs would repeat one another in a small space, where one run repeats nothing.
-    small = isinstance(task, TableTask) or (listing is not None and rows <= 100_000)
-    length = rows if small else min(rows, ROWS_IN_A_RUN)
-    seeds = range(_FIRST_SEED, _FIRST_SEED - (-rows // length))
-    untested = copy.copy(task)
-    untested.test = None
-    run_plan(Plan(task.name, [untested], [build_contestant("random-search")], seeds, length), folder, how)
-    trials = read_records(folder).trials.sort_values(["seed", "trial"]).drop_duplicates("config").head(rows)
-    if trials["loss"].isna().all():
-        raise SearchFailed(
-            f"Every trial on {task.name} failed. The first error: {''.join(trials['error'][:1])}", trials
-        )
-    return trials
+    alike: dict[tuple[bool, int], list[Task]] = defaultdict(list)  # those that can share a plan, and so its workers
+    for task in map(copy.copy, tasks):
+        is_table, task.test = isinstance(task, TableTask), None
+        # Separate runs would repeat one another in a small space, where one run repeats nothing.
+        small = is_table or (rows <= 100_000 and task.arrays.listing is not None)
+        alike[is_table, rows if small else min(rows, ROWS_IN_A_RUN)].append(task)
+    found: dict[str, pd.DataFrame] = {}
+    for (is_table, length), group in alike.items():
+        seeds = range(_FIRST_SEED, _FIRST_SEED + math.ceil(rows / length))
+        plan = Plan(group[0].name, group, [build_contestant("random-search")], seeds, length)
+        run_plan(plan, folder, replace(how, jobs=1, timeout=None, cluster=None) if is_table else how)
+        trials = read_records(folder).trials.sort_values(["seed", "trial"])
+        found |= {task.name: trials[trials["task"] == task.name].drop_duplicates("config").head(rows) for task in group}
+    for name, trials in found.items():
+        if trials["loss"].isna().all():
+            raise SearchFailed(f"Every trial on {name} failed. The first error: {''.join(trials['error'][:1])}", trials)
+    return found
 
 
 def record(
@@ -67,7 +74,7 @@ def record(
     if out.exists() and not folder.exists():
         raise InputError(f"{out} exists, and was not recorded here. Remove it, or choose another --out.")
     with execution(jobs, timeout, scheduler, new_versions=new_versions, progress=progress) as how:
-        trials = random_trials(built, rows, folder, how)
+        trials = random_trials([built], rows, folder, how)[built.name]
     table = pd.DataFrame(map(json.loads, trials["config"]), columns=list(built.space))
     table = table.assign(loss=trials["loss"].to_numpy(), seconds=trials["evaluate_seconds"].to_numpy().round(6))
     text = as_csv(table).encode()

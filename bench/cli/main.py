@@ -1,6 +1,7 @@
 """The `surrobench` command. It loads nothing heavy until a command needs it."""
 
 import logging
+import os
 import signal
 import sys
 from types import FrameType
@@ -9,6 +10,7 @@ import typer
 
 from bench.cli import gate, plugins, studies, tuning
 from bench.cli.display import Notices, say
+from bench.study.startup import known_cores
 from surrogates.errors import InputError, SearchFailed
 
 app = typer.Typer(
@@ -29,6 +31,7 @@ for panel, commands in {
 
 
 def main() -> None:
+    os.environ.update(known_cores())
     received: list[int] = []
 
     def stop(number: int, frame: FrameType | None) -> None:

@@ -42,7 +42,8 @@ def _bands(axes: Any, x: Array, values: Array, task_of: Any, looks: Looks) -> No
     if low > 0 and high > 4 * low:
         axes.set_yscale("log")
         steps, stride = (1, 2, 5) if high < 100 * low else (1,), 1 + int(np.log10(high / low) / 5)
-        axes.set_yticks([step * 10.0**power for power in range(0, -18, -stride) for step in steps])
+        ticks = (step * 10.0**power for power in range(0, -18, -stride) for step in steps)
+        axes.set_yticks([tick for tick in ticks if low / 1.6 <= tick <= high * 1.3])
         axes.set_ylim(low / 1.6, high * 1.3)
         axes.minorticks_off()
         log_axis(axes.yaxis)

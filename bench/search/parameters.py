@@ -90,6 +90,19 @@ class Numeric:
             return self._positions[value]
         return min(max(((math.log(value) if self.log else value) - self._start) / self._width, 0.0), 1.0)
 
+    def clean_all(self, values: Array) -> Array:
+        """`clean` for a column, in which NaN is a blank."""
+        present = values[~np.isnan(values)]
+        if len(present):
+            for suspect in (present.min(), present.max(), present[(present != np.floor(present)).argmax()]):
+                self.clean(float(suspect))
+        return np.clip(values, self.lower, self.upper)
+
+    def encode_all(self, values: Array) -> Array:
+        if self.integer:
+            return np.where(np.isnan(values), np.nan, self._round(np.nan_to_num(values)))
+        return np.clip(((np.log(values) if self.log else values) - self._start) / self._width, 0, 1)
+
 
 class Choice:
     is_plain = False

@@ -1,6 +1,6 @@
 """The contestant that every other must beat."""
 
-from collections.abc import Sequence
+from collections.abc import Callable
 
 from ConfigSpace import ConfigurationSpace
 
@@ -23,17 +23,17 @@ class RandomSearch:
         self._unseen.mark(config)
 
 
-def random_rows(rows: Sequence[Config]) -> type:
+def random_rows(rows: int, config_of: Callable[[int], Config]) -> type:
     """Random search on a table. Moving uniform points to their nearest rows would favour lonely rows."""
 
     class RandomRows:
         def __init__(self, seed: int) -> None:
-            self._order = iter(stream(seed, "random rows").permutation(len(rows)))
+            self._order = iter(stream(seed, "random rows").permutation(rows))
 
         def ask(self) -> Config:
             for row in self._order:
-                return rows[row]
-            raise Exhausted(f"All {len(rows)} rows of the table have been used.")
+                return config_of(row)
+            raise Exhausted(f"All {rows} rows of the table have been used.")
 
         def tell(self, config: Config, loss: float) -> None:
             pass

@@ -6,7 +6,7 @@ features   what models see: finite and in [0, 1], with one column for each choic
 """
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from functools import cached_property
 from itertools import compress
 from typing import Any
@@ -120,29 +120,24 @@ class Space:
         """The vector of a configuration that is known to be clean."""
         return np.array([p.encode(config[p.name]) if p.name in config else math.nan for p in self.parameters])
 
-    def encode_all(self, configs: Sequence[Config]) -> Array:
-        vectors = np.empty((len(configs), len(self)))
-        for column, p in enumerate(self.parameters):
-            vectors[:, column] = [p.encode(config[p.name]) if p.name in config else math.nan for config in configs]
-        return vectors
-
     def clean(self, config: Mapping[str, Any]) -> Config:
         """A stranger's configuration as plain values without inactive ones, or the reason that it is illegal."""
-        return self.clean_all([config])[0]
+        given = self._plain(config)
+        if self.is_flat and len(given) == len(self):
+            return {name: given[name] for name in self.index}
+        return {name: given[name] for name in compress(self.index, self.active(self.encode(given)[None])[0])}
 
-    def clean_all(self, configs: Sequence[Mapping[str, Any]]) -> list[Config]:
-        cleaned = [self._plain(config) for config in configs]
-        active = [[True] * len(self)] * len(configs)
-        if not self.is_flat:
-            vectors = self.encode_all(cleaned)
-            columns = self._deactivated(np.where(np.isnan(vectors), self.defaults, vectors))
-            if not (allowed := self._allowed(columns)).all():
-                raise Forbidden(f"The space forbids the configuration {cleaned[allowed.argmin()]}.")
-            active = (~np.isnan(columns.T)).tolist()
-        try:
-            return [{name: c[name] for name in compress(self.index, on)} for c, on in zip(cleaned, active, strict=True)]
-        except KeyError as error:
-            raise InputError(f"The configuration lacks the active parameter {error}.") from None
+    def active(self, vectors: Array) -> Any:
+        """Which values of a stranger's vectors count. It refuses a row that is forbidden, or that lacks one."""
+        absent = np.isnan(vectors)
+        columns = self._deactivated(np.where(absent, self.defaults, vectors))
+        if not (allowed := self._allowed(columns)).all():
+            raise Forbidden(f"The space forbids the configuration {self.decode(vectors[allowed.argmin()])}.")
+        active = ~np.isnan(columns.T)
+        if (lacking := (active & absent).any(axis=0)).any():
+            name = self.parameters[lacking.argmax()].name
+            raise InputError(f"The configuration lacks the active parameter {name!r}.")
+        return active
 
     def _plain(self, config: Mapping[str, Any]) -> Config:
         if not isinstance(config, Mapping):

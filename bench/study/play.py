@@ -77,7 +77,7 @@ class _Run:
         if self._has_budget():
             target = contestant.target
             if isinstance(self._task, TableTask) and target is RandomSearch:
-                target = random_rows(self._task.objective.configs)
+                target = random_rows(len(self._task.objective.scores), self._task.objective.config)
             self._suggesting(True)
             optimizer = Optimizer(
                 self._task.space, target, self._job.seed, settings=contestant.settings, **contestant.options

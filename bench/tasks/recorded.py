@@ -1,27 +1,30 @@
 """The standard tasks, replayed from the tables that ship with the package."""
 
-import csv
-import gzip
 from collections.abc import Callable
 from functools import partial
 from importlib.resources import files
 
-import numpy as np
+import pandas as pd
 
-from bench.tasks.literals import literal
+from bench.search.parameters import Choice
 from bench.tasks.registry import TASKS
-from bench.tasks.table import Table, replay_task
+from bench.tasks.table import Table, legal_cells, replay_task
 from bench.tasks.task import Task
 
 
 def _replay(name: str) -> Task:
     live = TASKS.resolve(name)()
-    # Python reads a number to the same last digit everywhere, on which a baseline's identity of the task rests.
-    text = gzip.decompress(files("bench.tasks").joinpath(f"data/{name}.csv.gz").read_bytes()).decode()
-    rows = list(csv.DictReader(text.splitlines()))
-    scores, costs = np.array([(live.to_loss(float(row.pop("loss"))), float(row.pop("seconds"))) for row in rows]).T
-    configs = live.arrays.clean_all([{key: literal(cell) for key, cell in row.items() if cell} for row in rows])
-    table = Table(live.space, configs, scores, costs)
+    with files("bench.tasks").joinpath(f"data/{name}.csv.gz").open("rb") as file:
+        # To the same last digit everywhere, on which a baseline's identity of the task rests.
+        rows = pd.read_csv(file, compression="gzip", float_precision="round_trip")
+    columns = {
+        p.name: (rows[p.name].map(p.encode, na_action="ignore") if isinstance(p, Choice) else rows[p.name]).to_numpy(
+            float
+        )
+        for p in live.arrays.parameters
+    }
+    scores, costs = live.to_loss(rows["loss"]).to_numpy(), rows["seconds"].to_numpy()
+    table = Table(live.arrays, legal_cells(live.arrays, columns), scores, costs)
     return replay_task(f"replay-{name}", table, live.maximize, metric=live.metric, dataset=live.dataset or name)
 
 

@@ -5,69 +5,78 @@ from typing import Any
 import numpy as np
 from ConfigSpace import Categorical, ConfigurationSpace, Float, InCondition, Integer, OrdinalHyperparameter
 
-from bench.search.parameters import Numeric
+from bench.search.parameters import Numeric, parameter_for
 from bench.search.space import Space
-from bench.tasks.reading.columns import Column, require_finite
-from bench.tasks.reading.sheet import Sheet
+from bench.tasks.reading.columns import Column
+from bench.tasks.table import value_of
+from surrogates.contract import Array
 
 MOST_GRID_VALUES = 32
 
 
-def _plain_values(column: Column) -> list[Any]:
-    """None stands for a blank."""
-    if column.is_categorical:
-        return [value if isinstance(value, str) else None for value in column.values]
-    whole = not (column.values[~np.isnan(column.values)] % 1).any() and np.nanmax(np.abs(column.values)) < 2**53
-    # A grid's 0.6 is often written 5.999999999999999778e-01, and read as its neighbour.
-    return [None if v != v else int(v) if whole else float(f"{v:.14g}") for v in column.values.tolist()]
+MOST_ROUNDED_VALUES = 20_000
 
 
-def infer_space(columns: list[Column], sheet: Sheet) -> tuple[ConfigurationSpace, dict[str, list[Any]]]:
+def infer_space(columns: list[Column]) -> tuple[ConfigurationSpace, dict[str, Array]]:
+    """The space, and each of its parameters' cells as a `Table` holds them."""
+    parameters, cells = {}, {}
     for column in columns:
-        require_finite(column, sheet.frame.index)
-    values = {column.name: _plain_values(column) for column in columns}
-    parameters = {name: _parameter(name, cells) for name, cells in values.items()}
+        parameters[column.name], cells[column.name] = _parameter(column)
     conditions = []
-    for name in [column.name for column in columns]:
-        active = np.array([value is not None for value in values[name]])
+    for column in columns:
+        active = ~np.isnan(cells[column.name])
         if active.all():
             continue
-        parent = next((p for p in parameters if _decides(parameters[p], values[p], active)), None)
+        parent = next((name for name in parameters if _decides(parameters[name], cells[name], active)), None)
         if parent is None:  # nothing in the table says when it is blank, so that is a choice of its own
-            parent = f"{name} is set"
-            values[parent], parameters[parent] = active.tolist(), Categorical(parent, [False, True])
-        allowed = sorted({value for value, on in zip(values[parent], active, strict=True) if on})
-        conditions.append(InCondition(parameters[name], parameters[parent], allowed))
+            parent = f"{column.name} is set"
+            cells[parent], parameters[parent] = active.astype(np.float64), Categorical(parent, [False, True])
+        coding = parameter_for(parameters[parent])
+        allowed = [value_of(coding, cell) for cell in np.unique(cells[parent][active])]
+        conditions.append(InCondition(parameters[column.name], parameters[parent], allowed))
     space = ConfigurationSpace()
     space.add(list(parameters.values()), conditions)
-    return space, values
+    return space, cells
 
 
-def _parameter(name: str, cells: list[Any]) -> Any:
-    present = [cell for cell in cells if cell is not None]
-    distinct = sorted(set(present))
-    if isinstance(distinct[0], str) or len(distinct) == 1:
-        return Categorical(name, distinct)
-    whole = isinstance(distinct[0], int)
-    if len(distinct) <= min(MOST_GRID_VALUES, len(present) / 2) and not (whole and (np.diff(distinct) == 1).all()):
-        return OrdinalHyperparameter(name, distinct)
-    low, high, middle = distinct[0], distinct[-1], float(np.median(present))
+def _parameter(column: Column) -> tuple[Any, Array]:
+    if column.is_categorical:
+        return Categorical(column.name, list(column.values.categories)), column.numbers()
+    values = _rounded(column.values)
+    present = np.sort(values[~np.isnan(values)])
+    distinct = present[np.diff(present, prepend=-np.inf) > 0]
+    whole = (distinct == np.floor(distinct)).all() and np.abs(distinct).max() < 2**53
+    is_grid = len(distinct) <= min(MOST_GRID_VALUES, len(present) / 2)
+    if len(distinct) == 1 or (is_grid and not (whole and (np.diff(distinct) == 1).all())):
+        choices = distinct.astype(int if whole else float).tolist()
+        indices = np.where(np.isnan(values), np.nan, np.searchsorted(distinct, values))
+        return (Categorical if len(choices) == 1 else OrdinalHyperparameter)(column.name, choices), indices
+    low, high, middle = float(distinct[0]), float(distinct[-1]), float(np.median(present))
     log = bool(
         low > 0
         and high / low >= 10
         and abs(np.log(middle / low) / np.log(high / low) - 0.5) < abs((middle - low) / (high - low) - 0.5)
     )
-    if not whole:  # ConfigSpace rounds bounds to 13 decimals, and `Numeric.clean` allows for that
-        low, high = (max(low, 1e-13) if log else low), max(high, low + 1e-12)
-    return (Integer if whole else Float)(name, (low, high), log=log)
+    if whole:
+        return Integer(column.name, (int(low), int(high)), log=log), values
+    # ConfigSpace rounds bounds to 13 decimals, and `Numeric.clean` allows for that.
+    return Float(column.name, (max(low, 1e-13) if log else low, max(high, low + 1e-12)), log=log), values
 
 
-def _decides(parent: Any, cells: list[Any], active: Any) -> bool:
+def _rounded(values: Array) -> Array:
+    """A grid's 0.6 is often written 5.999999999999999778e-01, and read as its neighbour."""
+    if len(distinct := np.unique(values)) > MOST_ROUNDED_VALUES:
+        return values
+    rounded = [value if value % 1 == 0 else float(f"{value:.14g}") for value in distinct.tolist()]
+    return np.array(rounded)[np.searchsorted(distinct, values)]
+
+
+def _decides(parent: Any, cells: Array, active: Any) -> bool:
     """Whether the parent's value alone says in which rows the child is blank."""
-    on = {cell for cell, is_on in zip(cells, active, strict=True) if is_on}
-    off = {cell for cell, is_on in zip(cells, active, strict=True) if not is_on}
-    few = parent.size <= MOST_GRID_VALUES and len(on | off) <= len(cells) / 2
-    return few and None not in on and off != {None} and not on & off
+    if parent.size > MOST_GRID_VALUES or np.isnan(cells[active]).any() or np.isnan(cells[~active]).all():
+        return False
+    on, off = np.unique(cells[active]), np.unique(cells[~active])
+    return len(on) + len(off) <= len(cells) / 2 and not np.isin(on, off).any()
 
 
 def describe_space(source: ConfigurationSpace) -> list[str]:

@@ -8,12 +8,13 @@ import numpy as np
 import pandas as pd
 from ConfigSpace import ConfigurationSpace
 
-from bench.search.space import Config, Space
+from bench.search.parameters import Choice, Numeric, parameter_for
+from bench.search.space import Space
 from bench.tasks.reading.cells import as_numbers, category
-from bench.tasks.reading.columns import Column, judged
+from bench.tasks.reading.columns import Column, judged, require_finite
 from bench.tasks.reading.options import find_column, folded
 from bench.tasks.reading.sheet import Sheet
-from bench.tasks.table import Table
+from bench.tasks.table import Table, legal_cells
 from bench.tasks.table_space import describe_space, infer_space
 from surrogates.contract import Array
 from surrogates.errors import InputError
@@ -47,28 +48,38 @@ def read_table(
     cost = find_column(names, cost, "cost column") if cost else guess
     if score in chosen:
         raise InputError(f"{score} is the score, so it cannot be a parameter too.")
-    marks = sheet.frame.isna() | sheet.frame.isin(["-", "–"])
-    sheet.frame = sheet.frame[~marks.all(axis=1)]  # a rule, or a row of units without any
+    sheet.frame = sheet.frame[~_is_rule(sheet.frame)]
     scores = as_numbers(sheet.frame[score], sheet.decimal, sheet.missing, required=True)
     scores = np.where(np.isfinite(scores) & ~_cut_short(sheet), scores, np.nan)
     if np.isnan(scores).all():
         raise InputError(f"The column {score} holds no finite number. Check --score.")
     costs = _seconds(sheet, cost) if cost else np.zeros(len(scores))
     if space is None:
-        columns = _parameter_columns(sheet, chosen, [n for n in names if n not in (score, cost)])
-        space, values = infer_space(columns, sheet)
+        space, columns = infer_space(_parameter_columns(sheet, chosen, [n for n in names if n not in (score, cost)]))
     else:
-        values = {name: _values_for(space[name], sheet, find_column(names, name)) for name in space}
-    table = _merged(space, _configs(space, values, sheet), scores, costs, sheet)
-    sheet.notes.append(f"{len(table.configs):,} configurations. Score: {score}. Cost: {cost or 'none (see --cost)'}.")
+        columns = {name: _cells_for(parameter_for(space[name]), sheet, find_column(names, name)) for name in space}
+    arrays = Space(space)
+    try:
+        table = _merged(Table(arrays, legal_cells(arrays, columns), scores, costs), sheet)
+    except InputError as error:
+        raise InputError(f"A row of {sheet.name} does not fit the space. {error}") from error
+    sheet.notes.append(f"{len(table.scores):,} configurations. Score: {score}. Cost: {cost or 'none (see --cost)'}.")
     sheet.notes += describe_space(space)
     return table
 
 
+def _is_rule(frame: pd.DataFrame) -> Any:
+    """The rows of nothing but dashes and blanks: a line under the header, or units without any."""
+    blank = frame.select_dtypes("number").isna().all(axis=1).to_numpy(copy=True)
+    blank[blank] = (frame[blank].isna() | frame[blank].isin(["-", "–"])).all(axis=1)
+    return blank
+
+
 def _cut_short(sheet: Sheet) -> Any:
     """Optuna's pruned trials have a score, but not one that compares with the finished ones'."""
-    states = sheet.frame.get("state", pd.Series("", sheet.frame.index)).astype(str)
-    cut = states.isin(["PRUNED", "FAIL", "RUNNING", "WAITING"]).to_numpy()
+    if "state" not in sheet.frame:
+        return np.zeros(len(sheet.frame), bool)
+    cut = sheet.frame["state"].astype(str).isin(["PRUNED", "FAIL", "RUNNING", "WAITING"]).to_numpy()
     if cut.any():
         sheet.notes.append(f"The scores of {cut.sum():,} rows were dropped, because their state is not COMPLETE.")
     return cut
@@ -76,7 +87,7 @@ def _cut_short(sheet: Sheet) -> Any:
 
 def _seconds(sheet: Sheet, name: str) -> Array:
     cells = sheet.frame[name]
-    if pd.api.types.is_timedelta64_dtype(cells) or cells.astype(str).str.contains(r"\d:\d\d:\d\d").any():
+    if not pd.api.types.is_numeric_dtype(cells) and cells.astype(str).str.contains(r"\d:\d\d:\d\d").any():
         return pd.to_timedelta(cells, errors="coerce").dt.total_seconds().to_numpy()
     return as_numbers(cells, sheet.decimal, sheet.missing, required=True)
 
@@ -100,36 +111,31 @@ def _parameter_columns(sheet: Sheet, chosen: list[str], candidates: list[str]) -
         raise InputError(
             f"{sheet.name} has no parameter columns beside {left_out or 'its score'}. Name them with --parameter."
         )
+    for column in columns:
+        require_finite(column, sheet.frame.index)
     return columns
 
 
-def _values_for(parameter: Any, sheet: Sheet, name: str) -> list[Any]:
-    """A column's cells as the values of a given parameter."""
-    cells = sheet.frame[name]
-    if hasattr(parameter, "lower"):
-        return [None if v != v else v for v in as_numbers(cells, sheet.decimal, sheet.missing, required=True).tolist()]
-    choices = getattr(parameter, "choices", None) or getattr(parameter, "sequence", None) or [parameter.value]
-    known = {category(choice): choice for choice in choices}
-    return [None if pd.isna(cell) else known.get(category(cell), cell) for cell in cells.tolist()]
-
-
-def _configs(source: ConfigurationSpace, values: dict[str, list[Any]], sheet: Sheet) -> list[Config]:
-    space = Space(source)
-    rows = zip(*(values[name] for name in space.index), strict=True)
-    configs = [{name: v for name, v in zip(space.index, row, strict=True) if v is not None} for row in rows]
+def _cells_for(parameter: Numeric | Choice, sheet: Sheet, name: str) -> Array:
+    """A column as a `Table` holds it for a given parameter."""
+    if isinstance(parameter, Numeric):
+        return as_numbers(sheet.frame[name], sheet.decimal, sheet.missing, required=True)
+    rows, written = pd.factorize(sheet.frame[name])
+    known = {category(choice): choice for choice in parameter.values}
     try:
-        return space.clean_all(configs)
+        codes = [parameter.encode(known.get(category(cell), cell)) for cell in written.tolist()]
     except InputError as error:
         raise InputError(f"A row of {sheet.name} does not fit the space. {error}") from error
+    return np.append(codes, np.nan)[rows]
 
 
-def _merged(space: ConfigurationSpace, configs: list[Config], scores: Array, costs: Array, sheet: Sheet) -> Table:
-    keys = pd.Series([repr(config) for config in configs])
-    if failed := int(np.isnan(scores).sum()):
+def _merged(table: Table, sheet: Sheet) -> Table:
+    if failed := int(np.isnan(table.scores).sum()):
         sheet.notes.append(f"{failed:,} rows have no score, and replay as failed trials.")
-    if (repeats := keys.duplicated()).any():
-        sheet.notes.append(f"{repeats.sum():,} rows repeat a configuration, which gets the mean of its scores.")
-        means = pd.DataFrame({"score": scores, "cost": costs}).groupby(keys, sort=False).mean()
-        configs = [configs[row] for row in np.flatnonzero(~repeats)]
-        scores, costs = means["score"].to_numpy(), means["cost"].to_numpy()
-    return Table(space, configs, scores, costs)
+    cells = pd.DataFrame(table.cells)
+    if not (repeats := cells.duplicated()).any():
+        return table
+    sheet.notes.append(f"{repeats.sum():,} rows repeat a configuration, which gets the mean of its scores.")
+    groups = cells.groupby(list(cells), sort=False, dropna=False).ngroup()
+    means = pd.DataFrame({"score": table.scores, "cost": table.costs}).groupby(groups, sort=False).mean()
+    return Table(table.space, table.cells[~repeats], means["score"].to_numpy(), means["cost"].to_numpy())

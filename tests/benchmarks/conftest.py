@@ -3,7 +3,10 @@
 import statistics
 import time
 
+import numpy as np
+import pandas as pd
 import pytest
+from sklearn.datasets import make_classification
 
 _LINES = []
 
@@ -44,6 +47,17 @@ class Ratios:
 @pytest.fixture
 def ratios(benchmark):
     return Ratios(benchmark)
+
+
+@pytest.fixture(scope="session")
+def customers():
+    def generate(rows):
+        X, y = make_classification(rows, 18, n_informative=10, weights=[0.85], flip_y=0.05, random_state=0)
+        rng = np.random.default_rng(0)
+        texts = {"region": rng.choice(list("ABCDEFGH"), rows), "plan": rng.choice(["basic", "plus", "max"], rows)}
+        return pd.DataFrame(X.round(4)).add_prefix("x").assign(**texts, left=np.where(y, "yes", "no"))
+
+    return generate
 
 
 def pytest_terminal_summary(terminalreporter):

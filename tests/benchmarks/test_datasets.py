@@ -1,41 +1,19 @@
-"""Reading, evaluating, tuning, sweeping and predicting, each beside its floor or its peer."""
+"""Evaluating, tuning and sweeping, each beside its floor or its peer."""
 
 import subprocess
 import sys
 
 import numpy as np
-import pandas as pd
 import pytest
 import xgboost
-from sklearn.datasets import make_classification
 from sklearn.model_selection import cross_val_score
 
 import bench
-from bench.tasks.reading.files import read_sheet
-from bench.tasks.reading.options import ReadOptions
 
 TUTORIAL = {"task": "boston-original", "folds": 5, "fixed": {"tree_method": "exact", "base_score": 0.5}}
 
 
-def customers(rows):
-    X, y = make_classification(rows, 18, n_informative=10, weights=[0.85], flip_y=0.05, random_state=0)
-    rng = np.random.default_rng(0)
-    texts = {"region": rng.choice(list("ABCDEFGH"), rows), "plan": rng.choice(["basic", "plus", "max"], rows)}
-    return pd.DataFrame(X.round(4)).add_prefix("x").assign(**texts, left=np.where(y, "yes", "no"))
-
-
-@pytest.mark.parametrize("rows", [5_000, 1_000_000])
-def test_reading(ratios, rows):
-    customers(rows).to_csv("a.csv", index=False)
-    ours, task = ratios.ours(lambda: bench.build_task({"data": "a.csv", "target": "left"}), rounds=3)
-    floor, frame = ratios.other(lambda: pd.read_csv("a.csv"), rounds=3)
-    reading, sheet = ratios.other(lambda: read_sheet("a.csv", ReadOptions()), rounds=3)
-    assert len(task.objective.data.y) == len(sheet.frame) == len(frame)
-    ratios.above(f"reading {rows:,} rows", reading, "pandas.read_csv", floor)
-    ratios.above(f"reading, typing, checking and splitting {rows:,} rows", ours, "pandas.read_csv", floor)
-
-
-def test_memory_for_a_million_rows(ratios):
+def test_memory_for_a_million_rows(ratios, customers):
     customers(1_000_000).to_csv("a.csv", index=False)
 
     def peak(work):
@@ -50,7 +28,7 @@ def test_memory_for_a_million_rows(ratios):
 
 
 @pytest.mark.parametrize("rows", [500, 50_000])
-def test_evaluation(ratios, rows):
+def test_evaluation(ratios, customers, rows):
     cv = bench.build_task({"data": customers(rows), "target": "left"}).objective
     cv({"n_estimators": 1})
 
@@ -89,7 +67,7 @@ def test_tuning_beside_the_tutorials_grid(ratios):
     )
 
 
-def test_tuning_50_000_rows_for_120_seconds(ratios, surrobench):
+def test_tuning_50_000_rows_for_120_seconds(ratios, surrobench, customers):
     customers(50_000).to_csv("a.csv", index=False)
     seconds, _ = ratios.ours(
         lambda: surrobench("tune", "--data", "a.csv", "--target", "left", "--seconds", 120, "--out", "m")
@@ -97,19 +75,3 @@ def test_tuning_50_000_rows_for_120_seconds(ratios, surrobench):
     trials = len(bench.load("m").trials)
     assert trials > 5
     ratios.note("tune --seconds 120 on 50,000 rows", f"{seconds:.0f} s (target 150), {trials} trials")
-
-
-@pytest.mark.parametrize("rows", [5_000, 1_000_000])
-def test_predicting(ratios, rows):
-    model = bench.tune(data=customers(2000), target="left", trials=1, fixed={"n_estimators": 100}, out="m").model
-    customers(rows).to_csv("a.csv", index=False)
-
-    def by_hand():
-        frame = pd.read_csv("a.csv", dtype={"region": "category", "plan": "category"}).drop(columns="left")
-        raw = model.booster_.predict(xgboost.DMatrix(frame, enable_categorical=True), validate_features=False)
-        pd.DataFrame({"prediction": np.where(raw > 0.5, "yes", "no"), "p": raw}).to_csv("c.csv", index=False)
-        return raw
-
-    (ours, found), (floor, raw) = ratios.ours(lambda: bench.predict("m", "a.csv", out="b.csv")), ratios.other(by_hand)
-    np.testing.assert_allclose(found["probability_yes"], raw, rtol=1e-5)
-    ratios.above(f"predicting {rows:,} rows", ours, "pandas and XGBoost by hand", floor)

@@ -10,6 +10,10 @@ import bench
 from bench.tasks.space_files import make_space
 
 
+def configs_of(task):
+    return [task.objective.config(row) for row in range(len(task.objective.scores))]
+
+
 @pytest.fixture
 def table():
     rng = np.random.default_rng(0)
@@ -73,8 +77,8 @@ def test_recording_resumes_extends_and_replays(bowl):
     more = bench.record(bowl, rows=130, out="bowl.csv.gz", jobs=2)
     pd.testing.assert_frame_equal(first, more[:60])
     replay = bench.build_task({"table": "bowl.csv.gz", "score": "loss"})
-    assert len(replay.objective.configs) == 130
-    assert all(replay.objective(c) == pytest.approx(bowl.objective(c)) for c in replay.objective.configs)
+    assert len(replay.objective.scores) == 130
+    assert all(replay.objective(c) == pytest.approx(bowl.objective(c)) for c in configs_of(replay))
     Path("mine.csv").write_text("precious")
     with pytest.raises(bench.InputError, match="not recorded here"):
         bench.record(bowl, rows=5, out="mine.csv")
@@ -83,10 +87,10 @@ def test_recording_resumes_extends_and_replays(bowl):
 def test_the_replay_suite_holds_what_the_live_tasks_give():
     for name in ("boston-boosters", "blobs", "wine"):
         replay, live = bench.build_task(f"replay-{name}"), bench.build_task(name)
-        assert len(replay.objective.configs) >= 2000
+        assert len(replay.objective.scores) >= 2000
         assert (replay.space, replay.metric, replay.maximize) == (live.space, live.metric, live.maximize)
         # Subsampling follows XGBoost's generator, which differs between versions, so only the ranking must hold.
-        scores = [(replay.objective(c), live.objective(c)) for c in replay.objective.configs[:25]]
+        scores = [(replay.objective(c), live.objective(c)) for c in configs_of(replay)[:25]]
         assert np.corrcoef(np.transpose(scores))[0, 1] > 0.8
 
 
@@ -160,4 +164,4 @@ def test_awkward_choices_survive_recording():
     }
     recorded = bench.record(objective=lambda c: c["seed"], space=space, rows=40, out="t.csv", jobs=1)
     replay = bench.build_task({"table": "t.csv", "score": "loss", "space": space})
-    assert [config["kind"] for config in replay.objective.configs] == list(recorded["kind"])
+    assert [config["kind"] for config in configs_of(replay)] == list(recorded["kind"])

@@ -3,6 +3,8 @@
 import re
 import unicodedata
 import warnings
+from collections import Counter
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -63,6 +65,9 @@ def looks_numeric(cell: Any) -> bool:
 
 def decimal_mark(cells: list[str]) -> str | None:
     """The mark that these cells prove, if any: 0,5 proves the comma, and 1,234 proves nothing."""
+    if not any("," in cell for cell in cells):
+        texts = (tidy(cell) for cell in cells if "." in cell)
+        return "." if any(number(text, ",") is None and number(text, ".") is not None for text in texts) else None
     point = comma = 0
     for text in {tidy(cell) for cell in cells if "," in cell or "." in cell}:
         as_point, as_comma = number(text, "."), number(text, ",")
@@ -90,7 +95,7 @@ def as_numbers(column: pd.Series, decimal: str | None, missing: list[str], requi
     """The column as floats, or None if it holds words. A few words among many numbers are refused."""
     if pd.api.types.is_numeric_dtype(column) or pd.api.types.is_bool_dtype(column):
         values = column.to_numpy(np.float64, na_value=np.nan)
-        marks = [coded for text in missing if (coded := number(text, decimal or ".")) is not None]
+        marks = _numbers_among(tuple(missing), decimal or ".")
         return np.where(np.isin(values, marks), np.nan, values) if marks else values
     if not required and not _mostly_numeric(column, missing):
         return None
@@ -119,11 +124,17 @@ def as_numbers(column: pd.Series, decimal: str | None, missing: list[str], requi
     )
 
 
+@cache
+def _numbers_among(texts: tuple[str, ...], decimal: str) -> list[float]:
+    return [value for text in texts if (value := number(text, decimal)) is not None]
+
+
 def _mostly_numeric(column: pd.Series, missing: list[str]) -> bool:
     present = column.dropna()
-    sample = present.iloc[:: max(1, len(present) // 200)]
-    texts = [text for text in map(tidy, sample) if text not in missing and text.casefold() not in _NO_NUMBER]
-    return 2 * sum(map(looks_numeric, texts)) > len(texts) or not texts
+    sample = Counter(present.iloc[:: max(1, len(present) // 200)].tolist())
+    texts = [(tidy(cell), count) for cell, count in sample.items()]
+    texts = [(text, count) for text, count in texts if text not in missing and text.casefold() not in _NO_NUMBER]
+    return sum(count if looks_numeric(text) else -count for text, count in texts) > 0 or not texts
 
 
 def _value(text: str, mark: str | None, name: object) -> float | None:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from functools import cache
 
 from bench.tasks.reading.cells import looks_numeric, tidy
 from bench.tasks.reading.options import MISSING, ReadOptions, folded
@@ -10,7 +11,7 @@ from surrogates.errors import InputError
 
 def find_header(rows: list[list[str]], expected: Sequence[str], options: ReadOptions) -> tuple[int, list[str] | None]:
     """The index of the first row of data, and the header if there is one. `expected` are names to look for."""
-    filled = [sum(bool(tidy(cell)) for cell in row) for row in rows]
+    filled = [sum(map(bool, map(str.strip, row))) for row in rows]
     if not any(filled):
         raise InputError("It is empty. A table needs a header and some rows.")
     if options.header_row:
@@ -22,7 +23,7 @@ def find_header(rows: list[list[str]], expected: Sequence[str], options: ReadOpt
     if options.header_row == 0:
         return wide[0], None
     names = {folded(name) for name in expected if not looks_numeric(name)} - {"first", "last"}
-    for index in wide[:20]:
+    for index in wide[:20] if names else ():
         if names & {folded(tidy(cell)) for cell in rows[index]}:
             return index + 1, rows[index]
     first, body = rows[wide[0]], [rows[index] for index in wide[1:]]
@@ -33,15 +34,17 @@ def _is_header(first: list[str], body: list[list[str]]) -> bool:
     cells = [tidy(cell) for cell in first]
     if len(cells) > 2 and [cell for cell in cells if cell] == [str(n) for n in range(sum(map(bool, cells)))]:
         return True  # pandas' own names
-    columns = [[tidy(row[index]) for row in body[:50] if index < len(row)] for index in range(len(cells))]
-    above_numbers = [
-        cell
-        for cell, column in zip(cells, columns, strict=True)
-        if 2 * sum(map(looks_numeric, column)) > len(column) and cell not in ("", *MISSING)
-    ]
-    if above_numbers:
-        return not all(map(looks_numeric, above_numbers))
-    return not any(cell in column for cell, column in zip(cells, columns, strict=True) if cell)
+
+    @cache  # and on demand, since one column usually decides and there may be thousands
+    def below(index: int) -> list[str]:
+        return [tidy(row[index]) for row in body[:50] if index < len(row)]
+
+    def heads_numbers(index: int) -> bool:
+        return cells[index] not in ("", *MISSING) and 2 * sum(map(looks_numeric, below(index))) > len(below(index))
+
+    if any(not looks_numeric(cell) and heads_numbers(index) for index, cell in enumerate(cells)):
+        return True
+    return not any(heads_numbers(index) or (cell and cell in below(index)) for index, cell in enumerate(cells))
 
 
 def column_names(header: Sequence[object] | None, width: int) -> list[str]:
