@@ -10,6 +10,8 @@ from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.metrics import get_scorer, get_scorer_names
 
 from bench.tasks.dataset import Dataset
+from bench.tasks.direct_metrics import DIRECT
+from bench.tasks.outputs import decide, per_class
 from surrogates.contract import Array
 from surrogates.errors import InputError, unknown
 
@@ -33,7 +35,7 @@ class Metric:
         predictions = np.asarray(predictions, dtype=np.float64)
         if not np.isfinite(predictions).all():
             raise ValueError("The model predicted NaN or infinity.")
-        if direct := _DIRECT.get((self.scorer, min(self.classes, 3))):
+        if direct := DIRECT.get((self.scorer, min(self.classes, 3))):
             return float(direct(y, predictions, threshold))
         return self.by_scikit_learn(y, predictions, threshold)
 
@@ -84,49 +86,3 @@ class _Classified(ClassifierMixin, BaseEstimator):
 
     def predict_proba(self, predictions: Array) -> Array:
         return per_class(predictions)
-
-
-def decide(probabilities: Array, threshold: float) -> Any:
-    return (probabilities > threshold).astype(np.intp) if probabilities.ndim == 1 else probabilities.argmax(axis=1)
-
-
-def per_class(probabilities: Array) -> Array:
-    if probabilities.ndim == 1:
-        return np.c_[1 - probabilities, probabilities]
-    # XGBoost's single precision leaves sums that scikit-learn warns about.
-    return probabilities / probabilities.sum(axis=1, keepdims=True)
-
-
-# scikit-learn's input checks cost as much as a small model's training, so the default metrics are
-# computed directly. Tests hold them to its values.
-
-
-def _r2(y: Array, predictions: Array, threshold: float) -> float:
-    error, total = np.square(y - predictions).sum(), np.square(y - y.mean()).sum()
-    return 1 - error / total if total else float(error == 0)
-
-
-def _average_precision(y: Array, probabilities: Array, threshold: float) -> float:
-    order = np.argsort(-probabilities, kind="stable")
-    ends = np.append(np.flatnonzero(np.diff(probabilities[order])), len(y) - 1)
-    hits = np.cumsum(y[order])[ends]
-    return (np.diff(hits, prepend=0) * hits / (ends + 1)).sum() / hits[-1]
-
-
-def _f1(y: Array, probabilities: Array, threshold: float) -> float:
-    chosen = decide(probabilities, threshold)
-    return 2 * (y @ chosen) / (y.sum() + chosen.sum())
-
-
-def _log_loss(y: Array, probabilities: Array, threshold: float) -> float:
-    tiny = np.finfo(np.float64).eps
-    return -np.log(np.clip(per_class(probabilities)[np.arange(len(y)), y.astype(np.intp)], tiny, 1 - tiny)).mean()
-
-
-_DIRECT = {
-    ("r2", 0): _r2,
-    ("average_precision", 2): _average_precision,
-    ("f1", 2): _f1,
-    ("neg_log_loss", 2): _log_loss,
-    ("neg_log_loss", 3): _log_loss,
-}

@@ -15,15 +15,15 @@ from bench.tasks.task import Task
 def _replay(name: str) -> Task:
     live = TASKS.resolve(name)()
     with files("bench.tasks").joinpath(f"data/{name}.csv.gz").open("rb") as file:
-        # To the same last digit everywhere, on which a baseline's identity of the task rests.
-        rows = pd.read_csv(file, compression="gzip", float_precision="round_trip")
+        # As text: Python reads a number to the same last digit everywhere, on which the task's identity rests.
+        rows = pd.read_csv(file, compression="gzip", dtype=object)
     columns = {
         p.name: (rows[p.name].map(p.encode, na_action="ignore") if isinstance(p, Choice) else rows[p.name]).to_numpy(
             float
         )
         for p in live.arrays.parameters
     }
-    scores, costs = live.to_loss(rows["loss"]).to_numpy(), rows["seconds"].to_numpy()
+    scores, costs = live.to_loss(rows["loss"].to_numpy(float)), rows["seconds"].to_numpy(float)
     table = Table(live.arrays, legal_cells(live.arrays, columns), scores, costs)
     return replay_task(f"replay-{name}", table, live.maximize, metric=live.metric, dataset=live.dataset or name)
 

@@ -14,7 +14,8 @@ from sklearn.metrics import confusion_matrix
 from bench.tasks.boosting import boost
 from bench.tasks.cross_validation import CrossValidation
 from bench.tasks.dataset import Rows
-from bench.tasks.metrics import Metric, decide
+from bench.tasks.metrics import Metric
+from bench.tasks.outputs import decide
 from bench.tuning.rivals import FOREST, LINEAR, rival_predictions
 from bench.tuning.schema import Schema
 from surrogates.contract import Array

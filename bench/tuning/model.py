@@ -15,7 +15,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from bench.report.files import write_file
 from bench.tasks.boosting import bins_of, boost, make_matrix
-from bench.tasks.metrics import decide, per_class
+from bench.tasks.outputs import decide, per_class
 from bench.tasks.reading.options import ReadOptions
 from bench.tasks.reading.sheet import Sheet, frame_of
 from bench.tuning.schema import FORMAT, Schema

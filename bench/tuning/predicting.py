@@ -10,7 +10,7 @@ import pandas as pd
 
 from bench.report.files import write_file
 from bench.report.formats.spreadsheet import as_csv
-from bench.tasks.metrics import decide, per_class
+from bench.tasks.outputs import decide, per_class
 from bench.tasks.reading.files import read_sheet
 from bench.tasks.reading.options import ReadOptions, find_column, folded
 from bench.tuning.model import load_model

@@ -214,7 +214,7 @@ def test_minimize(ratios, trials, out):
 
 @sizes
 def test_tune(timed, ratios, customers, large):
-    customers(rows := 30_000 if large else 400).to_csv("a.csv", index=False)
+    customers(rows := 15_000 if large else 400).to_csv("a.csv", index=False)
     timed(
         f"tune, 50 trials on {rows:,} rows",
         f"tune --data a.csv --target left --jobs {CORES} --out out",

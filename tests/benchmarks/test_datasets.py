@@ -9,6 +9,7 @@ import xgboost
 from sklearn.model_selection import cross_val_score
 
 import bench
+from bench.tuning.search import TuningTask
 
 TUTORIAL = {"task": "boston-original", "folds": 5, "fixed": {"tree_method": "exact", "base_score": 0.5}}
 
@@ -39,6 +40,40 @@ def test_evaluation(ratios, customers, rows):
     (ours, score), (floor, _) = ratios.ours(lambda: cv({}), 3), ratios.other(train_alone, 3)
     assert score > 0.3
     ratios.above(f"one evaluation on {rows:,} rows", ours, "xgboost.train alone", floor)
+
+
+@pytest.mark.parametrize("name", ["blobs", "boston", "breast-cancer"])
+def test_evaluation_in_a_worker(ratios, name):
+    """A worker's OpenMP knows its cores, and this process's does not."""
+    cv = bench.build_task(name).objective
+    _, results = ratios.ours(lambda: bench.run(tasks=name, surrogates="random-search", seeds=1, trials=300, jobs=2))
+    trials, kind = results.trials, "binary:logistic" if cv.data.classes else "reg:squarederror"
+
+    def train_alone():
+        for settings in map(cv.settings, trials["config"]):
+            rounds = settings.pop("n_estimators")
+            for fold in cv.folds:
+                xgboost.train(settings | {"objective": kind, "nthread": 1}, cv.fold_matrices(settings, fold)[0], rounds)
+
+    assert [cv(config) for config in trials["config"][:20]] == list(trials["score"][:20])
+    ours = trials["evaluate_seconds"].mean()
+    ratios.above(
+        f"an evaluation of {name} in a worker", ours, "xgboost.train alone", ratios.other(train_alone)[0] / 300
+    )
+
+
+@pytest.mark.parametrize("metric", ["average_precision", "roc_auc", "matthews_corrcoef"])
+def test_a_trial_of_tune(ratios, metric):
+    task = TuningTask.of(bench.build_task({"task": "blobs", "metric": metric}), None)
+    cv, config = task.objective, task.starts[1]
+    settings = cv.settings(config) | {"objective": "binary:logistic", "nthread": 1}
+    rounds = settings.pop("n_estimators")
+    ours, outcome = ratios.ours(lambda: task.evaluate(config, 0), rounds=5)
+    floor, _ = ratios.other(
+        lambda: [xgboost.train(settings, cv.fold_matrices(settings, f)[0], rounds) for f in cv.folds], 5
+    )
+    assert outcome.loss < -0.3
+    ratios.above(f"a trial of tune on blobs, by {metric}", ours, "xgboost.train alone", floor)
 
 
 @pytest.mark.parametrize("other", [{}, {"max_depth": [3, 6]}])

@@ -290,3 +290,17 @@ def test_minimize_stores_as_it_goes_and_resumes(square):
     resumed = bench.minimize(objective, square, trials=12, seed=4, out="search")
     assert len(calls) == 13
     assert list(resumed.trials["config"]) == list(bench.minimize(objective, square, trials=12, seed=4).trials["config"])
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux has affinity")
+def test_a_worker_that_trains_xgboost_is_still_free_to_use_every_core(square, monkeypatch):
+    blobs = bench.build_task("blobs").objective
+
+    def cores(config):
+        blobs({"n_estimators": 2})
+        return len(os.sched_getaffinity(0))
+
+    grid = {"tasks": [bench.Task("cores", cores, square)], "surrogates": "random-search", "seeds": 1, "trials": 1}
+    assert bench.run(**grid, jobs=2, out="ours").trials["loss"][0] == len(os.sched_getaffinity(0))
+    monkeypatch.setenv("OMP_PLACES", f"{{{min(os.sched_getaffinity(0))}}}")
+    assert bench.run(**grid, jobs=2, out="theirs").trials["loss"][0] == 1

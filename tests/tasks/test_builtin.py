@@ -6,6 +6,7 @@ from sklearn.model_selection import cross_val_score
 from xgboost import XGBClassifier, XGBRegressor
 
 import bench
+from bench.tasks.direct_metrics import DIRECT
 from bench.tasks.metrics import Metric
 from bench.tasks.registry import SUITES
 
@@ -71,12 +72,10 @@ def test_functions_have_their_known_optima(name, optimum, value):
     assert task.anchors[0] == pytest.approx(value, abs=1e-5)
 
 
-@pytest.mark.parametrize(
-    ("scorer", "classes"), [("r2", 0), ("average_precision", 2), ("f1", 2), ("neg_log_loss", 2), ("neg_log_loss", 3)]
-)
+@pytest.mark.parametrize(("scorer", "classes"), list(DIRECT))
 @given(seed=st.integers(0, 10**6))
 def test_direct_metrics_equal_scikit_learns(scorer, classes, seed):
     rng, metric = np.random.default_rng(seed), Metric(scorer, classes)
-    y = rng.permutation(30) % (classes or 30) * 1.0
+    y = np.r_[:3, rng.integers(30, size=27) ** 2] % (classes or 30) * 1.0  # every class, in uneven shares
     predictions = rng.dirichlet([1] * 3, 30) if classes == 3 else rng.random(30).round(1)
-    assert metric(y, predictions, 0.35) == pytest.approx(metric.by_scikit_learn(y, predictions, 0.35))
+    assert metric(y, predictions, 0.35) == pytest.approx(metric.by_scikit_learn(y, predictions, 0.35), rel=1e-12)

@@ -1,10 +1,13 @@
 import json
+import pickle
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 from ConfigSpace import ConfigurationSpace, EqualsCondition
+from hypothesis import given
+from hypothesis import strategies as st
 
 import bench
 from bench.tasks.space_files import make_space
@@ -115,8 +118,8 @@ def test_every_format_gives_the_same_space(write):
         "depth": {"low": 1, "high": 5, "when": {"kind": "a"}},
     }
     proposals = []
-    for given in (conditional(), "s.json", "s.yaml", "bom.json", "old.pcs", "new.pcs", inline):
-        optimizer = bench.Optimizer(make_space(given), "random-search")
+    for source in (conditional(), "s.json", "s.yaml", "bom.json", "old.pcs", "new.pcs", inline):
+        optimizer = bench.Optimizer(make_space(source), "random-search")
         proposals.append([optimizer.ask() for _ in range(8)])
     assert all(found == proposals[0] for found in proposals)
 
@@ -165,3 +168,40 @@ def test_awkward_choices_survive_recording():
     recorded = bench.record(objective=lambda c: c["seed"], space=space, rows=40, out="t.csv", jobs=1)
     replay = bench.build_task({"table": "t.csv", "score": "loss", "space": space})
     assert [config["kind"] for config in configs_of(replay)] == list(recorded["kind"])
+
+
+@given(seed=st.integers(0, 10**6), stated=st.booleans())
+def test_every_row_of_a_table_is_found_again_with_its_own_score(seed, stated):
+    live = bench.build_task("mixed-conditional")
+    optimizer = bench.Optimizer(live.space, "random-search", seed)
+    configs = [optimizer.ask() for _ in range(60)]
+    table = pd.DataFrame(configs).assign(error=np.arange(60.0))
+    replay = bench.build_task({"table": table, "score": "error", "space": live.space if stated else None})
+    shipped = pickle.loads(pickle.dumps(replay.objective))
+    assert configs_of(replay) == configs
+    assert [shipped(config) for config in configs] == list(range(60))
+
+
+@pytest.mark.parametrize(
+    ("cells", "message"),
+    [
+        ({"layers": 13}, "layers must be a whole number from 1 to 12, not 13"),
+        ({"layers": 2.5}, "not 2.5"),
+        ({"rate": 0}, "rate must be a number from"),
+        ({"family": "wide"}, "family must be one of"),
+        ({"layers": None}, "lacks the active parameter 'layers'"),
+    ],
+)
+def test_a_row_outside_the_stated_space_is_named(cells, message):
+    row = {"family": "deep", "rate": 0.1, "batch": 32, "layers": 3, "activation": "ramp", "width": None, "error": 1}
+    rows = pd.DataFrame([row | {"layers": 1}, row | cells, row | {"layers": 12}])
+    with pytest.raises(bench.InputError, match=message):
+        bench.build_task({"table": rows, "score": "error", "space": bench.build_task("mixed-conditional").space})
+
+
+def test_rows_that_differ_only_in_an_inactive_value_or_the_sign_of_zero_are_one():
+    space = {"kind": ["a", "b"], "x": (-1.0, 1.0), "y": {"low": 0.0, "high": 1.0, "when": {"kind": "a"}}}
+    rows = pd.DataFrame({"kind": ["b", "a", "b"], "x": [0.0, 0.5, -0.0], "y": [0.1, 0.2, 0.3], "error": [1, 5, 2]})
+    replay = bench.build_task({"table": rows, "score": "error", "space": space})
+    assert configs_of(replay) == [{"kind": "b", "x": 0}, {"kind": "a", "x": 0.5, "y": 0.2}]
+    assert replay.objective({"kind": "b", "x": -0.0}) == 1.5
