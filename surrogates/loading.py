@@ -10,6 +10,8 @@ from typing import Any
 
 from surrogates.errors import InputError, unknown
 
+OURS = ("bench", "surrogates")
+
 # Modules that plug-in files imported from their own folders. They are dropped before the next
 # load, so that a long-lived process never runs an edited file against its stale neighbours.
 _neighbours: set[str] = set()
@@ -70,8 +72,7 @@ def _run_file(path: Path) -> ModuleType:
 def _lies_in(folder: Path, module_name: str) -> bool:
     top = module_name.partition(".")[0]
     file = Path(getattr(sys.modules[module_name], "__file__", None) or "")
-    ours = top in ("bench", "surrogates")
-    return not ours and (file == folder / f"{top}.py" or file.is_relative_to(folder / top))
+    return top not in OURS and (file == folder / f"{top}.py" or file.is_relative_to(folder / top))
 
 
 def _describe(error: BaseException) -> str:

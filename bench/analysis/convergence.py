@@ -12,11 +12,11 @@ from bench.study.limits import OVERALL
 from bench.study.records import Records
 from surrogates.contract import Array
 
-STAGES = {"quarter": 0.25, "half": 0.5, "final": 1.0}
+CHECKPOINTS = {"quarter": 0.25, "half": 0.5, "final": 1.0}
 TARGETS = (0.2, 0.1, 0.05, 0.02)
 COLUMNS = [
     *("task", "surrogate", "metric", "runs"),
-    *(f"best_{stage}{suffix}" for stage in STAGES for suffix in ("", "_ci")),
+    *(f"best_{stage}{suffix}" for stage in CHECKPOINTS for suffix in ("", "_ci")),
     *("regret", "regret_ci", "area", "area_ci", "trials_to_match_random", "test_score", "test_score_ci"),
     *("model_seconds", "evaluation_seconds", "failed_trials", "failed_runs", "fallbacks", "exhausted_runs"),
 ]
@@ -46,7 +46,9 @@ def _rows(records: Records, curves: Curves, facts: dict[str, Any], task: str | N
     task_of, regret = curves.task_of[blocks], curves.regret[blocks]
     sign = -1 if task and records.tasks[task]["maximize"] else 1
     scores = sign * curves.best[blocks] if task else regret
-    measured = {f"best_{stage}": scores[:, :, trials_at(s, scores.shape[2]) - 1] for stage, s in STAGES.items()} | {
+    measured = {
+        f"best_{stage}": scores[:, :, trials_at(s, scores.shape[2]) - 1] for stage, s in CHECKPOINTS.items()
+    } | {
         "regret": regret[:, :, -1],
         "area": regret.mean(axis=2),
         "test_score": sign * facts["test_loss"][blocks] * (1 if task else np.nan),

@@ -90,7 +90,7 @@ def execution(
 
 
 def _with_own(tasks: list[Any], own: dict[str, Any]) -> list[Any]:
-    """Task options plan_study a task of their own, or else change each of the named ones."""
+    """Task options describe a task of their own, or else change each of the named ones."""
     if own.keys() & OWN_SOURCES:
         return [*tasks, own]
     if not tasks or not all(isinstance(task, str) for task in tasks):

@@ -13,7 +13,7 @@ from threadpoolctl import threadpool_limits
 
 from bench.analysis.accuracy import score_prediction
 from bench.api.arguments import execution, out_folder, plan_study
-from bench.api.recording import random_trials
+from bench.api.sampling import random_trials
 from bench.search.loop import LoopSettings
 from bench.search.streams import derive_seed, stream
 from bench.search.transforms import fit_transform

@@ -23,13 +23,21 @@ def caveats(findings: Findings) -> list[Text]:
         measures = [curves.measure(name) for name in MEASURES]
         if idle := [t for t in curves.tasks if not any(separates(values[curves.blocks_of(t)]) for values in measures)]:
             notes.append(f"Taken alone, these tasks separate no surrogates: {', '.join(idle)}.")
+    solved = set(runs.loc[runs["best_loss"].notna(), "task"])
+    if flat := [
+        t for t, (best, median) in zip(curves.tasks, curves.anchors, strict=True) if best == median and t in solved
+    ]:
+        notes.append(
+            f"On {listed(flat)}, the median configuration has the best score already, so regret shows a tie. "
+            "Read the scores there instead."
+        )
     own_loops = [about["own_loop"] for about in records.surrogates.values()]
     if any(own_loops) and not all(own_loops):
         controlled = any(about["reference"] == "no-model" for about in records.surrogates.values())
         notes.append(
             "Models share the harness's loop, which starts at the centre and looks near the best trials. That alone "
             "gains on other optimisers: "
-            + ("no-model shows how much." if controlled else "add no-model to see how much.")
+            + ("no-model shows how much." if controlled else "add --surrogate no-model to see how much.")
         )
     if untested := int((runs["test_error"].fillna("") != "").sum()):
         notes.append(f"Scoring on the test split failed in {counted(untested, 'run')}. --retry tries again.")

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from bench.analysis.convergence import STAGES, trials_at
+from bench.analysis.convergence import CHECKPOINTS, trials_at
 from bench.analysis.findings import Findings
 from bench.report.model import Table
 from bench.report.numbers import fixed, plain, whole, with_intervals
@@ -23,11 +23,11 @@ def convergence_tables(findings: Findings) -> list[Table]:
 
 def _table(findings: Findings, task: str, number: int) -> Table:
     records, rows = findings.records, findings.table[findings.table["task"] == task]
-    stages = [f"best_{stage}" for stage in STAGES]
+    stages = [f"best_{stage}" for stage in CHECKPOINTS]
     # The three stages share their decimals, so that a row can be read across.
     scores = with_intervals(rows[stages].to_numpy().T.ravel(), rows[[f"{s}_ci" for s in stages]].to_numpy().T.ravel())
     columns = [("surrogate", list(rows["surrogate"]))]
-    for share, cells in zip(STAGES.values(), np.reshape(scores, (len(stages), -1)).tolist(), strict=True):
+    for share, cells in zip(CHECKPOINTS.values(), np.reshape(scores, (len(stages), -1)).tolist(), strict=True):
         columns.append((f"at trial {trials_at(share, records.budget)}", cells))
     if task == OVERALL:
         name, caption = "overall", f"Overall: regret, lower is better, over {rows['runs'].iloc[0]:,} runs each"

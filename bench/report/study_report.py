@@ -47,7 +47,7 @@ def _in_pages(tasks: list[str]) -> list[tuple[int, list[str]]]:
 
 
 def _convergence(curves: Curves, looks: Looks, overall: Block) -> Section:
-    caption = "Regret as a mean over tasks and seeds, with 95% intervals. Lower is better."
+    caption = "Regret as a mean over tasks and seeds, with 95% intervals. Lower is better. Wide axes are logarithmic."
     blocks = [Plot("regret", caption, figures.regret_overall(curves, looks)), overall]
     blocks += [Text(CONVERGENCE_KEY), tables.targets(curves)]
     if len(looks) > 1:

@@ -29,7 +29,7 @@ class Neighbours:
         self._discrete = [(c, p) for c, p in enumerate(space.parameters) if p.kind != "float" and p.size > 1]
         self._movable = np.array([parameter.size > 1 for parameter in space.parameters])
 
-    def around(self, parents: Array, rng: np.random.Generator, trials: int = 15) -> Array:
+    def around(self, parents: Array, rng: np.random.Generator, trials: int) -> Array:
         count, d = parents.shape
         active = ~np.isnan(parents)
         movable = active & self._movable

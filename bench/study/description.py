@@ -63,7 +63,7 @@ def read_study(path: Path) -> dict[str, Any]:
     try:
         if path.stat().st_size > MOST_STUDY_BYTES:
             raise InputError(f"It holds over {MOST_STUDY_BYTES // 2**20} MB, which is the limit for a study file.")
-        content = tomllib.loads(decoded(path.read_bytes()))
+        content = tomllib.loads(decoded(path.read_bytes())[0])
     except (OSError, ValueError) as error:
         raise InputError(f"Cannot read the study file {path}: {getattr(error, 'strerror', error)}") from error
     options = StudyOptions.parse(content, str(path))

@@ -11,6 +11,7 @@ from typing import Any
 import joblib
 
 from bench.study.sources import library_version
+from surrogates.errors import whole_number
 
 _JOB_VARIABLES = ("SURROBENCH_JOB", "GITHUB_RUN_ID", "GITHUB_RUN_ATTEMPT", "GITHUB_JOB", "CI_JOB_ID", "BUILD_TAG")
 
@@ -18,6 +19,10 @@ _JOB_VARIABLES = ("SURROBENCH_JOB", "GITHUB_RUN_ID", "GITHUB_RUN_ATTEMPT", "GITH
 def usable_cores() -> int:
     """Minds affinity and container quotas."""
     return int(joblib.cpu_count())
+
+
+def cores_for(jobs: int | None) -> int:
+    return usable_cores() if jobs is None else whole_number("jobs", jobs, 1, 1024)
 
 
 def describe_environment(libraries: dict[str, str]) -> dict[str, Any]:

@@ -1,18 +1,19 @@
-"""The choices about a command that change no result."""
+"""How a plan is carried out: where, with what limits, and what is done again."""
 
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from bench.study.environment import cores_for
 from bench.study.pool import Pool
-from surrogates.errors import InputError, unknown, whole_number
+from surrogates.errors import InputError, unknown
 
 ProgressReport = Callable[[int, int], None]  # told how much is done, and how much there is in all
 
 
 @dataclass(frozen=True)
 class Execution:
-    """How a plan is carried out. None of this enters a fingerprint."""
+    """None of this enters a fingerprint."""
 
     jobs: int | None = None
     timeout: float | None = None
@@ -22,8 +23,7 @@ class Execution:
     progress: ProgressReport | None = None
 
     def __post_init__(self) -> None:
-        if self.jobs is not None:
-            whole_number("jobs", self.jobs, 1, 1024)
+        cores_for(self.jobs)
         if self.timeout is not None and not (isinstance(self.timeout, int | float) and 0 < self.timeout < math.inf):
             raise InputError(f"timeout must be a number of seconds above 0, not {self.timeout!r}.")
         if self.new_versions not in (None, "keep", "redo"):

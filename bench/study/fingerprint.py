@@ -8,7 +8,7 @@ the rest of it may change. Libraries are kept apart, by version: an upgrade is t
 import dis
 import hashlib
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from types import CellType, CodeType, FunctionType, ModuleType
 from typing import Any
@@ -17,7 +17,7 @@ import joblib
 import numpy as np
 from ConfigSpace import ConfigurationSpace
 
-from bench.study.sources import file_of, library_version, origin, outline_of, read_source
+from bench.study.sources import file_of, library_version, nested_code, origin, outline_of, read_source
 
 # These find and name things. They decide no result, and change whenever a name is added.
 _PLUMBING = ("bench", "surrogates", "surrogates.registry", "surrogates.errors", "surrogates.loading")
@@ -37,7 +37,7 @@ class Fingerprint:
         self._sources: set[str] = set()
         self._state = hashlib.sha256()
         self._modules: set[tuple[str, Path | None]] = set()
-        self._visited: dict[int, Any] = {}  # holds each object, so that no id is used twice
+        self._visited: dict[int, tuple[str, Any]] = {}  # a label, and the object, so that no id is used twice
         self._add(things)
         self.sources = hashlib.sha256(repr(sorted(self._sources)).encode()).hexdigest()[:10]
         self.digest = self.sources + self._state.hexdigest()[:14]
@@ -54,10 +54,13 @@ class Fingerprint:
         elif isinstance(thing, tuple):
             self._add_all(thing)
         elif id(thing) in self._visited:
-            self._write("again")
+            self._write(self._visited[id(thing)][0])
         else:
-            self._visited[id(thing)] = thing
+            self._visit(thing)
             self._add_composite(thing)
+
+    def _visit(self, thing: Any) -> None:
+        self._visited[id(thing)] = self._state.hexdigest(), thing
 
     def _add_all(self, things: Any) -> None:
         self._write(len(things))
@@ -68,12 +71,12 @@ class Fingerprint:
         if isinstance(thing, list):
             self._add_all(thing)
         elif isinstance(thing, dict):
-            self._add_all(sorted(thing.items(), key=lambda item: repr(item[0])))
+            self._add_all(thing.items())
         elif isinstance(thing, set | frozenset):
             self._add_all(sorted(thing, key=repr))
         elif isinstance(thing, ConfigurationSpace):
             parts = thing.to_serialized_dict()
-            self._add_all([parts["hyperparameters"], parts["conditions"], parts["forbiddens"]])
+            self._add_all([_all_by_name(parts[kind]) for kind in ("hyperparameters", "conditions", "forbiddens")])
         elif isinstance(thing, ModuleType):
             self._add_namespace(vars(thing))
         elif isinstance(thing, CodeType):
@@ -109,17 +112,17 @@ class Fingerprint:
         if isinstance(thing, type):
             if kind in ("typed in", "user"):
                 self._add((thing.__bases__, getattr(thing, "fingerprint", None)))
-                self._add({k: v for k, v in vars(thing).items() if in_memory and k not in _CLASS_NOISE})
+                self._add({k: v for k, v in by_name(vars(thing)).items() if in_memory and k not in _CLASS_NOISE})
             return
         self._add([_contents(cell) for cell in thing.__closure__ or ()])
         if kind in ("typed in", "user"):
-            self._add((thing.__defaults__, thing.__kwdefaults__, getattr(thing, "fingerprint", None)))
+            self._add((thing.__defaults__, thing.__kwdefaults__, by_name(vars(thing))))
             if in_memory:
                 self._add((self._portable and outline_of(thing.__code__)) or thing.__code__)
                 self._add_what_it_reads(thing.__code__, namespace)
 
     def _add_what_it_reads(self, code: CodeType, namespace: dict[str, Any]) -> None:
-        steps = list(_steps(code))
+        steps = [step for part in nested_code(code) for step in dis.get_instructions(part)]
         names = {step.argval for step in steps if step.opname in ("LOAD_GLOBAL", "LOAD_NAME")}
         attributes = {step.argval for step in steps if step.opname in ("LOAD_ATTR", "LOAD_METHOD")}
         values = {name: namespace[name] for name in sorted(names) if name in namespace}
@@ -130,7 +133,7 @@ class Fingerprint:
                 used = {name: vars(module)[name] for name in sorted(attributes) if name in vars(module)}
                 self._add(used)
                 modules += [v for v in used.values() if isinstance(v, ModuleType) and v not in modules]
-        for name in sorted({step.argval for step in steps if step.opname == "IMPORT_NAME"}):
+        for name in sorted(_imports(steps)):
             self.late_imports.add(name)
             self._add_module(name, _folder(namespace))
 
@@ -139,8 +142,8 @@ class Fingerprint:
         if kind == "user" and namespace.get("__file__"):
             self._add_file(name, Path(namespace["__file__"]), kind)
             if id(namespace) not in self._visited:
-                self._visited[id(namespace)] = namespace
-                self._add({key: value for key, value in namespace.items() if _holds_data(value)})
+                self._visit(namespace)
+                self._add({key: value for key, value in by_name(namespace).items() if _holds_data(value)})
         elif kind != "typed in":
             self._add_module(name, None)
         return kind
@@ -193,8 +196,23 @@ def _contents(cell: CellType) -> Any:
         return None
 
 
-def _steps(code: CodeType) -> Iterator[dis.Instruction]:
-    yield from dis.get_instructions(code)
-    for constant in code.co_consts:
-        if isinstance(constant, CodeType):
-            yield from _steps(constant)
+def _imports(steps: list[dis.Instruction]) -> set[str]:
+    """Modules, and names within them that may be modules too."""
+    found, module = set(), ""
+    for step in steps:
+        if step.opname == "IMPORT_NAME":
+            found.add(module := step.argval)
+        elif step.opname == "IMPORT_FROM":
+            found.add(f"{module}.{step.argval}")
+    return found
+
+
+def by_name(mapping: Mapping[str, Any]) -> dict[str, Any]:
+    """For a dict whose order means nothing. Any other's order counts, since code may walk through it."""
+    return {name: mapping[name] for name in sorted(mapping, key=repr)}
+
+
+def _all_by_name(thing: Any) -> Any:
+    if isinstance(thing, dict):
+        return {name: _all_by_name(value) for name, value in by_name(thing).items()}
+    return list(map(_all_by_name, thing)) if isinstance(thing, list) else thing

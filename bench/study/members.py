@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import Any
 
 from bench.search.optimizer import Optimizer
-from bench.study.fingerprint import Fingerprint
+from bench.study.fingerprint import Fingerprint, by_name
 from bench.study.parcels import pack
 from bench.study.plan import Contestant, Plan
 from bench.study.sources import file_of, origin, read_source
@@ -74,7 +74,7 @@ def contestant_member(contestant: Contestant) -> Member:
     target = contestant.target
     settings = dict(contestant.settings), dict(contestant.options)
     loop = None if is_optimiser(target) else Optimizer
-    member = Member(contestant, target, getattr(target, "fingerprint", None), settings, loop)
+    member = Member(contestant, target, getattr(target, "fingerprint", None), *map(by_name, settings), loop)
     # An installed plug-in is often rebuilt without a new version number.
     if origin(module := target.__module__) == "library" and (source := read_source(module, file_of(module))):
         member.libraries[module] = f"source {source.digest[:8]}"

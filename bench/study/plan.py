@@ -11,10 +11,10 @@ from bench.search.optimizer import Optimizer, loop_settings
 from bench.search.space import Config
 from bench.search.streams import derive_seed
 from bench.study.limits import MOST_RUNS, MOST_TRIALS, MOST_TRIALS_IN_ALL, OVERALL
-from bench.study.sources import OURS
 from bench.tasks.task import Task
 from surrogates.building import validate
 from surrogates.errors import InputError, whole_number
+from surrogates.loading import OURS
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,6 +66,11 @@ class Plan:
                 f"{runs:,} runs of {self.trials:,} trials are past the limits of {MOST_RUNS:,} runs and "
                 f"{MOST_TRIALS_IN_ALL:,} trials in a study. Split it into several folders."
             )
+
+    @property
+    def is_timed(self) -> bool:
+        """Whether seconds are its only real budget."""
+        return self.seconds is not None and self.trials == MOST_TRIALS
 
     def search_seed(self, task: Task, seed: int) -> int:
         """The contestant's name stays out, so that all contestants start alike."""

@@ -6,9 +6,8 @@ from collections.abc import Callable, Iterator
 from itertools import product
 from pathlib import Path
 
-from bench.study.environment import describe_environment, usable_cores
+from bench.study.environment import cores_for, describe_environment
 from bench.study.execution import Execution, ProgressReport
-from bench.study.limits import MOST_TRIALS
 from bench.study.matching import Slot, match
 from bench.study.members import contestant_member, own_changes_forgiven, require_distinct_modules, task_member
 from bench.study.messages import Job, Progress, StoredTrial
@@ -52,7 +51,7 @@ def run_plan(plan: Plan, folder: Path, execution: Execution, guard: Callable[[],
             log.info(f"{len(slots) - len(to_play):,} of {len(slots):,} runs are stored already.")
         sink = _Sink(store, to_play, plan, execution.progress)
         groups: dict[tuple[int, int], list[Slot]] = defaultdict(list)
-        cores = 100_000 if execution.cluster else execution.jobs or usable_cores()
+        cores = 100_000 if execution.cluster else cores_for(execution.jobs)
         for slot in to_play:
             groups[slot.contestant.thing.demands(cores)].append(slot)
         for (workers, threads), group in groups.items():
@@ -91,7 +90,7 @@ class _Sink:
 
     def __init__(self, store: Store, slots: list[Slot], plan: Plan, report: ProgressReport | None) -> None:
         self._store, self._report = store, report
-        self._timed = plan.seconds is not None and plan.trials == MOST_TRIALS
+        self._timed = plan.is_timed
         self._left: dict[int, float] = {}
         for slot in slots:
             spent = self._amount(store.history(slot.run)) if self._timed else slot.stored_trials

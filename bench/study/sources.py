@@ -8,6 +8,7 @@ import site
 import sys
 import sysconfig
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
 from importlib.machinery import PathFinder
@@ -16,7 +17,8 @@ from pathlib import Path
 from types import CodeType
 from typing import Any
 
-OURS = ("bench", "surrogates")
+from surrogates.loading import OURS
+
 _DISTRIBUTIONS = {"sklearn": "scikit-learn", "skopt": "scikit-optimize"}
 
 
@@ -100,22 +102,32 @@ def _parse(text: bytes, package: str, top_level_only: bool) -> Source:
 
 
 def outline_of(code: CodeType) -> str | None:
-    """A function's source, which unlike its bytecode is the same in every version of Python. None if it is lost."""
+    """A function's source, which unlike its bytecode is the same in every version of Python.
+
+    None if the source is lost, has been edited since, or cannot be told from another function on its line.
+    """
     linecache.checkcache(code.co_filename)
     try:
-        return _functions("".join(linecache.getlines(code.co_filename))).get(code.co_firstlineno)
+        return _functions("".join(linecache.getlines(code.co_filename))).get(code)
     except SyntaxError:  # a notebook's cell, with its magic
         return None
 
 
 @cache
-def _functions(text: str) -> dict[int, str]:
-    """By the line on which they, or their decorators, start."""
-    outlines: dict[int, str] = defaultdict(str)
-    for node in ast.walk(ast.parse(text)):
+def _functions(text: str) -> dict[CodeType, str]:
+    tree, by_line = ast.parse(text), defaultdict(list)
+    for node in ast.walk(tree):
         if isinstance(node, ast.FunctionDef | ast.Lambda):
-            outlines[min(part.lineno for part in [node, *getattr(node, "decorator_list", ())])] += _outline(node)
-    return outlines
+            by_line[min(part.lineno for part in [node, *getattr(node, "decorator_list", ())])].append(node)
+    codes = nested_code(compile(tree, "", "exec", dont_inherit=True))
+    return {code: _outline(nodes[0]) for code in codes if len(nodes := by_line[code.co_firstlineno]) == 1}
+
+
+def nested_code(code: CodeType) -> Iterator[CodeType]:
+    yield code
+    for constant in code.co_consts:
+        if isinstance(constant, CodeType):
+            yield from nested_code(constant)
 
 
 def _outline(node: Any) -> str:

@@ -30,7 +30,7 @@ class CrossValidation:
         # Single precision hides the last digits, in which generated data differs between machines.
         data, split = self.data, self.split
         examples = data.X, data.y.astype(np.float32), data.feature_types
-        return examples, split.train, split.test, split.folds, self.metric.scorer, self.fixed
+        return examples, split.train, split.test, split.folds, self.metric.scorer, dict(sorted(self.fixed.items()))
 
     def __call__(self, config: Settings) -> float:
         return float(np.mean([self.fold_scores(config, fold)[0] for fold in self.folds]))

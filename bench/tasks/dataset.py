@@ -1,5 +1,6 @@
 """A table of examples as numbers, with what is needed to code new rows the same way."""
 
+from collections.abc import Container, Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -9,6 +10,11 @@ from numpy.typing import NDArray
 from surrogates.contract import Array
 
 Rows = NDArray[np.intp]
+
+
+def feature_types(columns: Iterable[str], categorical: Container[str]) -> list[str]:
+    """As XGBoost writes them."""
+    return ["c" if column in categorical else "q" for column in columns]
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,6 +28,7 @@ class Dataset:
     groups: Rows | None = None
     times: Rows | None = None  # each row's rank in time; rows of one moment share a rank
     identifiers: tuple[str, ...] = ()  # columns that name a row, which predictions carry along
+    layout: tuple[str, ...] = ()  # all the columns of a file without a header, where only the order tells them apart
 
     @property
     def is_binary(self) -> bool:
@@ -29,7 +36,7 @@ class Dataset:
 
     @property
     def feature_types(self) -> list[str]:
-        return ["c" if column in self.categories else "q" for column in self.columns]
+        return feature_types(self.columns, self.categories)
 
     def class_counts(self, rows: Rows | slice = slice(None)) -> Rows:
         return np.bincount(self.y[rows].astype(np.intp), minlength=len(self.classes))

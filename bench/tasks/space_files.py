@@ -46,7 +46,7 @@ def _from_file(path: Path) -> ConfigurationSpace:
         raise InputError("Its name must end in .json, .yaml or .pcs.")
     if path.stat().st_size > MOST_SPACE_BYTES:
         raise InputError(f"It holds over {MOST_SPACE_BYTES // 2**20} MB, which is the limit for a space.")
-    text = decoded(path.read_bytes())
+    text, _ = decoded(path.read_bytes())
     if kind == ".pcs":
         return _from_pcs(text.splitlines())
     content = json.loads(text) if kind == ".json" else yaml.safe_load(text)

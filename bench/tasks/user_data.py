@@ -51,12 +51,15 @@ def understand(sheet: Sheet, target: str | int, roles: Roles) -> Dataset:
         _ranks(sheet, group, "group"),
         _ranks(sheet, time, "time"),
         tuple(n for n, why in left_out.items() if why in (ID, FREE_TEXT, "the groups", "the time", "as asked")),
+        () if sheet.is_named else tuple(names),
     )
     sheet.notes.append(f"{len(y):,} rows, {len(features) + constants:,} features{used}. Target {target}: {kind}")
     if data.is_binary:
         sheet.notes.append(f"The positive class is {classes[1]} (--positive changes that).")
     if data.categories:
         sheet.notes.append(f"Categorical: {_some(list(data.categories))} (--categorical adds more).")
+    if gaps := [f"{c.name} ({count:,})" for c in features if (count := pd.isna(c.values).sum())]:
+        sheet.notes.append(f"Missing values, which XGBoost takes as they are: {_some(gaps)}.")
     if left_out:
         sheet.notes.append(f"Left out: {described}. --keep brings one back.")
     if dates := [name for name, why in left_out.items() if why == DATES]:

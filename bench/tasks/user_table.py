@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from ConfigSpace import ConfigurationSpace
 
-from bench.search.parameters import Choice, Numeric, parameter_for
+from bench.search.parameters import Choice, Numeric
 from bench.search.space import Space
 from bench.tasks.reading.cells import as_numbers, category
 from bench.tasks.reading.columns import Column, judged, require_finite
@@ -20,7 +20,7 @@ from surrogates.contract import Array
 from surrogates.errors import InputError
 
 MOST_TABLE_ROWS = 2_000_000
-_COST_NAMES = ("seconds", "time", "runtime", "duration", "elapsed", "evaluate seconds", "mean fit time")
+_COST_NAMES = ("seconds", "evaluate seconds", "mean fit time", "duration", "runtime", "elapsed", "time")
 # What Optuna, scikit-learn and people write beside a score. A model that saw these would see the answer.
 _MEASUREMENT = re.compile(
     r"((mean|std|rank|split\d+) .*(score|time)|((train|test|val|valid|validation|cv) )?(score|loss|error|accuracy|auc)"
@@ -44,7 +44,7 @@ def read_table(
     score = find_column(names, score, "score column")
     chosen = [find_column(names, name, "parameter column") for name in parameters or list(space or ())]
     chosen = chosen or [name for name in names if name.startswith(("param_", "params_"))]  # scikit-learn's, Optuna's
-    guess = next((n for n in names if folded(n) in _COST_NAMES and n not in (score, *chosen)), None)
+    guess = next((n for usual in _COST_NAMES for n in names if folded(n) == usual and n not in (score, *chosen)), None)
     cost = find_column(names, cost, "cost column") if cost else guess
     if score in chosen:
         raise InputError(f"{score} is the score, so it cannot be a parameter too.")
@@ -54,12 +54,12 @@ def read_table(
     if np.isnan(scores).all():
         raise InputError(f"The column {score} holds no finite number. Check --score.")
     costs = _seconds(sheet, cost) if cost else np.zeros(len(scores))
+    columns = None
     if space is None:
         space, columns = infer_space(_parameter_columns(sheet, chosen, [n for n in names if n not in (score, cost)]))
-    else:
-        columns = {name: _cells_for(parameter_for(space[name]), sheet, find_column(names, name)) for name in space}
     arrays = Space(space)
     try:
+        columns = columns or {p.name: _cells_for(p, sheet, find_column(names, p.name)) for p in arrays.parameters}
         table = _merged(Table(arrays, legal_cells(arrays, columns), scores, costs), sheet)
     except InputError as error:
         raise InputError(f"A row of {sheet.name} does not fit the space. {error}") from error
@@ -122,11 +122,8 @@ def _cells_for(parameter: Numeric | Choice, sheet: Sheet, name: str) -> Array:
         return as_numbers(sheet.frame[name], sheet.decimal, sheet.missing, required=True)
     rows, written = pd.factorize(sheet.frame[name])
     known = {category(choice): choice for choice in parameter.values}
-    try:
-        codes = [parameter.encode(known.get(category(cell), cell)) for cell in written.tolist()]
-    except InputError as error:
-        raise InputError(f"A row of {sheet.name} does not fit the space. {error}") from error
-    return np.append(codes, np.nan)[rows]
+    codes = [parameter.encode(known.get(category(cell), cell)) for cell in written.tolist()]
+    return np.append(codes, parameter.encode(None) if None in parameter.values else np.nan)[rows]
 
 
 def _merged(table: Table, sheet: Sheet) -> Table:

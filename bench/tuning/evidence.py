@@ -21,6 +21,7 @@ from bench.tuning.schema import Schema
 from surrogates.contract import Array
 
 TUNED, SAVED, DEFAULT = "tuned XGBoost", "tuned, as saved", "default XGBoost"
+TOTAL_GAIN = "share of the gain"
 THRESHOLDS = (0.1, 0.3, 0.5, 0.7, 0.9)
 SHARES = (0.1, 0.25, 0.5)
 FEWEST_TO_RESAMPLE = 10
@@ -142,15 +143,21 @@ class Evidence:
 
     @cached_property
     def importances(self) -> pd.DataFrame:
-        """Each feature's share of the mean gain of a split; for the linear booster, of the standardised weights."""
-        columns = {}
-        for name, booster in self.boosters.items():
-            linear = (self.settings if name == TUNED else self.cv.fixed).get("booster") == "gblinear"
-            found = booster.get_score(importance_type="weight" if linear else "gain")
-            sizes = np.array([np.abs(found.get(f"f{i}", 0.0)).sum() for i in range(len(self.data.columns))])
-            sizes = sizes * np.nan_to_num(np.nanstd(self.data.X, axis=0)) if linear else sizes
-            columns[name] = sizes / (sizes.sum() or 1.0)
-        return pd.DataFrame(columns, pd.Index(self.data.columns, name="feature")).sort_values(TUNED, ascending=False)
+        """Each feature's share of the tuned model's total gain, then both models' `feature_importances_`.
+
+        Those rest on the mean gain of a split, which flatters a column that is seldom used.
+        """
+        columns = {TOTAL_GAIN: self._shares(TUNED, "total_gain")} | {n: self._shares(n, "gain") for n in self.boosters}
+        frame = pd.DataFrame(columns, pd.Index(self.data.columns, name="feature"))
+        return frame.sort_values(TOTAL_GAIN, ascending=False)
+
+    def _shares(self, model: str, kind: str) -> Array:
+        """The linear booster has no gains, so its standardised weights stand for them."""
+        linear = (self.settings if model == TUNED else self.cv.fixed).get("booster") == "gblinear"
+        found = self.boosters[model].get_score(importance_type="weight" if linear else kind)
+        sizes = np.array([np.abs(found.get(f"f{i}", 0.0)).sum() for i in range(len(self.data.columns))])
+        sizes = sizes * np.nan_to_num(np.nanstd(self.data.X, axis=0)) if linear else sizes
+        return sizes / (sizes.sum() or 1.0)
 
     def confusion(self) -> pd.DataFrame:
         """Of the saved model on the test split: truth down, prediction across, the rarest class first."""
@@ -158,6 +165,11 @@ class Evidence:
         decided = decide(self.predictions[self.headline][-1], self._thresholds[self.headline])
         labels = [self.data.classes[i] for i in order]
         return pd.DataFrame(confusion_matrix(self.data.y[self.cv.split.test], decided, labels=order), labels, labels)
+
+    def precision(self) -> float:
+        """Of the saved model on the test split; NaN if it calls no row positive."""
+        chosen = decide(self.predictions[self.headline][-1], self._thresholds[self.headline]) == 1
+        return float(self.data.y[self.cv.split.test][chosen].mean()) if chosen.any() else np.nan
 
     @cached_property
     def thresholds(self) -> pd.DataFrame:

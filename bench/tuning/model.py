@@ -1,7 +1,6 @@
 """The tuned model: a scikit-learn estimator, saved as one file in XGBoost's own format."""
 
 import json
-import logging
 import re
 from pathlib import Path
 from typing import Any, Self
@@ -21,8 +20,6 @@ from bench.tasks.reading.sheet import Sheet, frame_of
 from bench.tuning.schema import FORMAT, Schema
 from surrogates.contract import Array
 from surrogates.errors import InputError
-
-log = logging.getLogger("surrobench")
 
 FILE = "model.json"
 _ATTRIBUTE = "surrobench"
@@ -79,14 +76,13 @@ class TunedModel(BaseEstimator):
         return self.outputs(np.full((1, self.n_features_in_), np.nan, np.float32)).ravel().tolist()
 
     def _encode(self, X: Any) -> Any:
-        frame = frame_of(X)
-        if not isinstance(X, pd.DataFrame | dict):
-            if frame.shape[1] != self.n_features_in_:
-                raise InputError(f"The array has {frame.shape[1]} columns; the model takes {self.schema.columns}.")
-            frame.columns = self.schema.columns
-        return self.schema.encode(
-            Sheet(frame, "the data", None, ReadOptions(missing=self.schema.missing).missing_marks)
-        )
+        sheet = Sheet(frame_of(X), "the data", None, ReadOptions(missing=self.schema.missing).missing_marks)
+        if isinstance(X, pd.DataFrame | dict):
+            return self.schema.encode(self.schema.named(sheet))
+        if sheet.frame.shape[1] != self.n_features_in_:
+            raise InputError(f"The array has {sheet.frame.shape[1]} columns; the model takes {self.schema.columns}.")
+        sheet.frame.columns = self.schema.columns
+        return self.schema.encode(sheet)
 
 
 class TunedRegressor(RegressorMixin, TunedModel):

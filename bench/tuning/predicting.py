@@ -13,7 +13,7 @@ from bench.report.formats.spreadsheet import as_csv
 from bench.tasks.outputs import decide, per_class
 from bench.tasks.reading.files import read_sheet
 from bench.tasks.reading.options import ReadOptions, find_column, folded
-from bench.tuning.model import load_model
+from bench.tuning.model import FILE, load_model
 from surrogates.errors import InputError
 
 log = logging.getLogger("surrobench")
@@ -25,15 +25,24 @@ def predict(
     """One row for each of `data`: its ID columns, the prediction and, for classes, the probabilities."""
     model = load_model(folder)
     schema = model.schema
-    if out is not None and isinstance(data, str | Path) and Path(out).resolve() == Path(data).resolve():
-        raise InputError(f"--out is the input file {data}, which would be lost. Choose another name.")
+    given = [Path(place).expanduser() for place in (data, folder, Path(folder, FILE)) if isinstance(place, str | Path)]
+    if out is not None and Path(out).expanduser().resolve() in [path.resolve() for path in given]:
+        raise InputError(f"--out is the input {out}, which would be lost. Choose another name.")
     options = ReadOptions.parse({"missing": schema.missing} | reading, "predict")
-    # IDs are read as text, so that 007 stays 007.
-    sheet = read_sheet(data, options, schema.columns, as_text=[*schema.identifiers, *ids])
-    for note in sheet.trimmed:
+    # IDs are read as text, so that 007 stays 007. Without a header and the target, they may stand one place earlier.
+    shifted = [str(int(name) - 1) for name in schema.identifiers] if schema.layout else []
+    as_read = read_sheet(data, options, schema.columns, as_text=[*schema.identifiers, *shifted, *ids])
+    for note in as_read.trimmed:
         log.warning(note)
+    sheet = schema.named(as_read)
+    asked = [sheet.frame.columns[as_read.frame.columns.get_loc(find_column(as_read.frame, name))] for name in ids]
+    if sheet is not as_read and set(asked) & set(schema.columns):
+        raise InputError(
+            "--id names a column that the model would take for a feature, since the rows have no names. To bring a "
+            f"further column, add a header in which the features are called {', '.join(schema.columns)}."
+        )
     outputs = model.outputs(schema.encode(sheet))
-    wanted = {folded(name) for name in schema.identifiers} | {folded(find_column(sheet.frame, name)) for name in ids}
+    wanted = {folded(name) for name in [*schema.identifiers, *asked]}
     carried = sheet.frame[[name for name in sheet.frame if folded(name) in wanted]]
     columns: dict[str, Any] = {"prediction": outputs.astype(np.float32)}
     if schema.classes:

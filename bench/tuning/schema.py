@@ -1,6 +1,7 @@
 """What a saved model knows beside its trees: how to code new rows, and how to read its outputs."""
 
 import logging
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -8,7 +9,9 @@ import pandas as pd
 from pydantic import BaseModel
 from scipy.special import expit, logit
 
-from bench.tasks.reading.cells import as_categories, as_days, as_numbers, is_dates
+from bench.study.fingerprint import Fingerprint
+from bench.tasks.dataset import Dataset, feature_types
+from bench.tasks.reading.cells import as_categories, as_days, as_numbers, category, is_dates
 from bench.tasks.reading.columns import Column, require_finite
 from bench.tasks.reading.options import folded
 from bench.tasks.reading.sheet import Sheet
@@ -29,6 +32,7 @@ class Schema(BaseModel):
     columns: list[str]
     categories: dict[str, list[str]]
     identifiers: list[str]
+    layout: list[str] = []  # all the columns of a training file that had no header
     missing: list[str] | None = None
     classes: list[Any]  # of two, the positive one is last
     settings: dict[str, Any]
@@ -39,7 +43,7 @@ class Schema(BaseModel):
 
     @property
     def feature_types(self) -> list[str]:
-        return ["c" if column in self.categories else "q" for column in self.columns]
+        return feature_types(self.columns, self.categories)
 
     @property
     def raw_threshold(self) -> float:
@@ -53,6 +57,34 @@ class Schema(BaseModel):
         if self.calibration is None:
             return np.asarray(probabilities, np.float64)
         return expit(self.calibration[0] * log_odds(probabilities) + self.calibration[1])
+
+    def named(self, sheet: Sheet) -> Sheet:
+        """The sheet under the training columns' names. Numbers as names may count from 0 or 1, so they are no guide."""
+        names = list(sheet.frame)
+        if not self.layout:
+            if not sheet.is_named:
+                raise InputError(f"{sheet.name} has no header. Add one, with the columns {', '.join(self.columns)}.")
+            return sheet
+        if not all(name.isdecimal() for name in names) or names != sorted(names, key=int):
+            if "0" in names:
+                raise InputError(f"The model counts columns from 1, but {sheet.name} has a column 0. Rename them.")
+            return sheet
+        choices = self.layout, [name for name in self.layout if name != self.target], self.columns
+        layout = next((choice for choice in choices if len(choice) == len(names)), None)
+        if layout is None:
+            raise InputError(
+                f"{sheet.name} has {len(names)} columns without names. Give the {len(self.layout)} of the training "
+                f"file in their order, with or without the target, column {self.target}."
+            )
+        sheet = replace(sheet, frame=sheet.frame.set_axis(layout, axis=1))
+        if self.classes and self.target in layout:
+            labels = set(as_categories(sheet.frame[self.target], sheet.missing).categories)
+            if len(strange := labels - set(map(category, self.classes))) > len(labels) / 2 > 0.5:
+                raise InputError(
+                    f"Column {self.target} of {sheet.name} should be the target, but holds {min(strange)}. Give the "
+                    "training file's columns in their order, and no others."
+                )
+        return sheet
 
     def encode(self, sheet: Sheet) -> Any:
         """New rows as the model saw its training rows."""
@@ -80,6 +112,10 @@ class Schema(BaseModel):
         values = as_days(cells) if is_dates(cells) else as_numbers(cells, sheet.decimal, sheet.missing, required=True)
         require_finite(Column(column, values), cells.index)
         return values
+
+
+def digest_of(data: Dataset) -> str:
+    return Fingerprint(data.X, data.y.astype(np.float32), data.columns).digest
 
 
 def log_odds(probabilities: Any) -> Array:

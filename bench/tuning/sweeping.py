@@ -21,9 +21,11 @@ from bench.search.trial import describe_error
 from bench.study.execution import ProgressReport
 from bench.tasks.boosting import rounds_of, shares_prefixes
 from bench.tasks.cross_validation import CrossValidation
+from bench.tasks.dataset import Dataset
 from bench.tasks.literals import MOST_VALUES, literals
 from bench.tasks.xgboost_names import canonical
 from bench.tuning.model import load_model
+from bench.tuning.schema import digest_of
 from bench.tuning.search import cross_validation_of
 from bench.tuning.swept import Sweep
 from bench.tuning.threads import thread_pool
@@ -51,7 +53,7 @@ def sweep(
     values = _values(params or {})
     built = one_task(task, options)
     cv = cross_validation_of(built)
-    base = _tuned_settings(around) | canonical(options.get("fixed") or {})
+    base = _tuned_settings(around, cv.data) | canonical(options.get("fixed") or {})
     points = [dict(zip(values, point, strict=True)) for point in product(*values.values())]
     scores = _scores(cv, [base | canonical(point) for point in points], jobs, progress)
     table = pd.DataFrame(points).assign(mean=scores.mean(axis=1), variance=scores.var(axis=1))
@@ -59,12 +61,9 @@ def sweep(
         table["generalisation_error"] = (1 - table["mean"]) ** 2 + table["variance"]
     table[[f"fold_{fold + 1}" for fold in cv.folds]] = scores
     held = {name: value for name, value in cv.settings(base).items() if name not in canonical(values)}
-    about: list[Block] = [
-        Text(
-            f"{built.name}, with XGBoost's defaults except for {held}. The generalisation error is (1 − "
-            "mean R²)² + variance."
-        )
-    ]
+    about: list[Block] = [Text(f"{built.name}, with XGBoost's defaults except for {held}.")]
+    if "generalisation_error" in table:
+        about.append(Text("The generalisation error is (1 − mean R²)² + variance."))
     if command := command_line("sweep", {"task": task, **options, "params": params, "around": around}):
         about.append(Code(command))
     folder = out_folder(out, f"sweep-{built.name}-{'-'.join(values)}")
@@ -84,11 +83,17 @@ def _values(params: Mapping[str, Any]) -> dict[str, list[Any]]:
     return values
 
 
-def _tuned_settings(around: Any) -> dict[str, Any]:
+def _tuned_settings(around: Any, data: Dataset) -> dict[str, Any]:
 
     if around is None:
         return {}
     schema = (around.model if hasattr(around, "model") else load_model(around)).schema
+    if schema.data != digest_of(data):
+        differing = sorted(set(schema.columns) ^ set(data.columns))
+        how = f"with other columns ({', '.join(differing[:10])})" if differing else "on other rows"
+        log.warning(
+            f"--around was tuned {how}. To sweep on its data, give the data's options as you gave them to tune."
+        )
     return schema.settings | ({} if schema.searched_threshold is None else {"threshold": schema.searched_threshold})
 
 

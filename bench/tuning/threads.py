@@ -4,13 +4,12 @@ import contextlib
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 
-from bench.study.environment import usable_cores
-from surrogates.errors import whole_number
+from bench.study.environment import cores_for
 
 
 @contextlib.contextmanager
 def thread_pool(jobs: int | None) -> Iterator[ThreadPoolExecutor]:
-    pool = ThreadPoolExecutor(usable_cores() if jobs is None else whole_number("jobs", jobs, 1, 1024))
+    pool = ThreadPoolExecutor(cores_for(jobs))
     try:
         yield pool
     finally:

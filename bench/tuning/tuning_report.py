@@ -11,7 +11,7 @@ from bench.report.provenance import provenance
 from bench.tasks.boosting import repeatable
 from bench.tasks.metrics import Metric
 from bench.tuning import figures
-from bench.tuning.evidence import DEFAULT, SAVED, TUNED, Evidence
+from bench.tuning.evidence import DEFAULT, SAVED, TOTAL_GAIN, Evidence
 from bench.tuning.rivals import FOREST, LINEAR, MOST_ROWS_FOR_A_TREE
 from bench.tuning.schema import Schema
 
@@ -35,9 +35,12 @@ class TuningReport:
         self._results, self._rule = results, rule
         self._metric, self._split = evidence.cv.metric, evidence.cv.split
         self._label = metric_label(self._metric.name)
+        self._target = f"column {schema.target}" if schema.layout else schema.target
 
     def summary(self) -> Document:
-        return Document("", [Section("", [*self._verdict, self._score_table("test"), self._code()])])
+        return Document(
+            "", [Section("", [*self._verdict, self._score_table("test"), self._about_scores(), self._code()])]
+        )
 
     def document(self) -> Document:
         sections = [
@@ -62,7 +65,9 @@ class TuningReport:
             f"On {len(self._split.test):,} rows that the search never saw, {self._label} is {plain(tuned, 4)} "
             f"tuned and {plain(default, 4)} with the defaults."
         )
-        if sign * tuned <= sign * default:
+        if plain(tuned, 4) == plain(default, 4):
+            lead = f"Tuning did as well as XGBoost's defaults, and no better. {numbers}"
+        elif sign * tuned < sign * default:
             lead = f"Tuning did not beat XGBoost's defaults. {numbers}"
         elif low > 0 or high < 0:
             lead = f"Tuning beat XGBoost's defaults. {numbers}"
@@ -70,7 +75,7 @@ class TuningReport:
             lead = f"Tuning beat XGBoost's defaults, though by a gap that could be luck. {numbers}"
         meaning = f" is {_MEANINGS[self._metric.name]}; it" if self._metric.name in _MEANINGS else ""
         sentences = [
-            f"The model predicts {evidence.data.target} from {counted(len(evidence.data.columns), 'column')}.",
+            f"The model predicts {self._target} from {counted(len(evidence.data.columns), 'column')}.",
             f"The score, {self._label},{meaning} is better when {'higher' if sign > 0 else 'lower'}.",
             f"Other test rows could move the gap, tuned minus default, from {plain(low, 2)} to {plain(high, 2)} (95%)."
             if low <= high
@@ -79,11 +84,11 @@ class TuningReport:
         for rival in (name for name in (FOREST, LINEAR) if sign * evidence.on_test(name) > sign * tuned):
             sentences.append(f"A plain {rival} did better there, with {plain(evidence.on_test(rival), 4)}.")
         if evidence.data.is_binary:
-            saved = self._scores.loc[SAVED, "test"]
+            saved, positive = self._scores.loc[SAVED, "test"], evidence.data.classes[1]
             sentences.append(
-                f"The saved model finds {percent(saved['recall'])} of the rows of class "
-                f"{evidence.data.classes[1]}, and "
-                f"is right on {percent(saved['accuracy'])} of all rows."
+                f"The saved model finds {percent(saved['recall'])} of the rows of class {positive}. It is right on "
+                f"{percent(evidence.precision())} of those that it calls {positive}, and on "
+                f"{percent(saved['accuracy'])} of all rows."
             )
         return [Text(lead, lead=True), Text(" ".join(sentences))]
 
@@ -111,21 +116,25 @@ class TuningReport:
         settings = self._schema.settings | ({"enable_categorical": True} if self._schema.categories else {})
         settings = repeatable(settings)
         lines = "".join(f"    {name}={value!r},\n" for name, value in settings.items())
-        schema, coding = self._schema, ""
+        schema = self._schema
+        remarks = ["bench.load_model(FOLDER) is this model, trained, and takes raw rows. To train it yourself:"]
+        remarks.append(
+            "X is the columns that were used, as numbers" + (" or the dtype category." if schema.categories else ".")
+        )
         if len(schema.classes) == 2:  # the weights are for the positive class, whichever way the labels sort
-            coding = (
-                f"# y = data[{schema.target!r}] == {schema.classes[1]!r}; positive where predict_proba is above "
-                f"{schema.raw_threshold:.4g}\n"
-            )
+            remarks.append(f"y is whether {self._target!r} is {schema.classes[1]!r}.")
+            remarks.append(f"A row is positive where predict_proba is above {schema.raw_threshold:.4g}.")
         elif schema.classes:
-            coding = f"# y = each row's index in {schema.classes!r}\n"
-        return Code(f"{coding}{'XGBClassifier' if schema.classes else 'XGBRegressor'}(\n{lines})")
+            remarks.append(f"y is each row's index in {schema.classes!r}.")
+        comments = "".join(f"# {remark}\n" for remark in remarks)
+        return Code(f"{comments}{'XGBClassifier' if schema.classes else 'XGBRegressor'}(\n{lines})")
 
     def _search(self) -> list[Block]:
         trials, failed = self._results.trials, int(self._results.trials["loss"].isna().sum())
         drawing = figures.trajectory(trials, self._label, self._metric.maximize, self._evidence.on_folds(DEFAULT))
+        caption = "Each dot is one configuration, at its best number of rounds. Far worse ones are left out."
         return [
-            Plot("trajectory", "Each dot is one configuration; the worst lie outside the picture.", drawing),
+            Plot("trajectory", caption, drawing),
             Text(
                 f"The best of {counted(len(trials), 'trial')}{f' ({failed} failed)' if failed else ''} was number "
                 f"{self._results.trajectory['trial'].iloc[-1]}. The saved model is this one, trained on the "
@@ -150,17 +159,17 @@ class TuningReport:
 
     def _importances(self) -> list[Block]:
         shares = self._evidence.importances
-        caption = "How much each column helps when the tuned model splits on it. This shows use, not cause."
+        caption = "How much of the tuned model's fit comes from its splits on each column. This shows use, not cause."
         rows = [(name, *(f"{value:.3f}" for value in row)) for name, row in shares.head(200).iterrows()]
         table = Table(
             "importances",
-            "Importances, tuned and default",
+            "Each column's share of the gain, then XGBoost's feature_importances_, which rest on a split's mean gain",
             ("column", *shares),
             rows,
             shares.reset_index(),
             folded=True,
         )
-        return [Plot("importances", caption, figures.importances(shares[TUNED].head(20))), table]
+        return [Plot("importances", caption, figures.importances(shares[TOTAL_GAIN].head(20))), table]
 
     def _mistakes(self) -> list[Block]:
         data, schema = self._evidence.data, self._schema

@@ -1,5 +1,6 @@
 """`bench.tune`: search, refit, save and explain."""
 
+import logging
 import math
 import warnings
 from concurrent.futures import Executor
@@ -8,16 +9,15 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 from threadpoolctl import threadpool_limits
 
 from bench.api.arguments import one_task, out_folder
 from bench.api.commands import command_line
 from bench.api.results import Results, load
 from bench.search.streams import checked_seed
+from bench.study.database import FILE as STORE
 from bench.study.description import build_contestant
 from bench.study.execution import Execution, ProgressReport
-from bench.study.fingerprint import Fingerprint
 from bench.study.limits import MOST_TRIALS
 from bench.study.plan import Plan
 from bench.study.runner import run_plan
@@ -25,11 +25,13 @@ from bench.tasks.metrics import Metric
 from bench.tuning.decision import best_threshold, fit_calibration, threshold_rule
 from bench.tuning.evidence import TUNED, Evidence
 from bench.tuning.model import FILE, as_model, load_model
-from bench.tuning.schema import Schema
+from bench.tuning.schema import Schema, digest_of
 from bench.tuning.search import TuningTask
 from bench.tuning.threads import thread_pool
 from bench.tuning.tuned import Tuned
 from surrogates.errors import InputError, SearchFailed
+
+log = logging.getLogger("surrobench")
 
 DEFAULT_TRIALS = 50
 # The refit and the report cost about this many of the best trial, and may add this share to `seconds`.
@@ -65,7 +67,7 @@ def tune(
         tuning = TuningTask.of(one_task(task, options), None if timeout else threads)
         data = tuning.objective.data
         rule = threshold_rule(data, threshold, tuning.objective.metric)
-        digest = Fingerprint(data.X, data.y.astype(np.float32), data.columns).digest
+        digest = digest_of(data)
         folder = out_folder(out, f"tune-{tuning.name}")
         contestant = build_contestant(surrogate)
         if hasattr(contestant.target, "needs_worker"):
@@ -80,17 +82,33 @@ def tune(
 
 
 def _search(plan: Plan, folder: Path, how: Execution, digest: str) -> Results:
-    run = partial(run_plan, folder=folder, execution=how, guard=partial(_protect_other_model, folder, digest))
-    if plan.seconds:
+    earlier = len(load(folder).trials) if (folder / FILE).exists() and (folder / STORE).exists() else 0
+
+    def run(seconds: float | None) -> Results:
+        timed = replace(how, progress=_on_one_clock(how.progress, seconds, plan))
+        run_plan(replace(plan, seconds=seconds), folder, timed, partial(_protect_other_model, folder, digest))
+        return _checked(load(folder))
+
+    seconds = plan.seconds
+    if seconds:
         # Half-way, the best trial's cost says how much time the refit and the report will need.
-        run(replace(plan, seconds=plan.seconds / 2))
-        trials = _checked(load(folder)).records.trials
-        reserve = (
-            REPORT_IN_TRIALS * trials["evaluate_seconds"][trials["loss"].idxmin()] - REPORT_ALLOWANCE * plan.seconds
+        trials = run(seconds / 2).records.trials
+        reserve = REPORT_IN_TRIALS * trials["evaluate_seconds"][trials["loss"].idxmin()] - REPORT_ALLOWANCE * seconds
+        seconds -= min(max(reserve, 0), seconds / 2)
+    results = run(seconds)
+    if len(results.trials) < earlier:
+        log.warning(
+            f"The saved model is now the best of {len(results.trials):,} trials, and was the best of {earlier:,}. "
+            "Those are still stored: the earlier command brings it back."
         )
-        plan = replace(plan, seconds=plan.seconds - min(max(reserve, 0), plan.seconds / 2))
-    run(plan)
-    return _checked(load(folder))
+    return results
+
+
+def _on_one_clock(progress: ProgressReport | None, until: float | None, plan: Plan) -> ProgressReport | None:
+    """Each part of a timed search counts only its own seconds, and the user wants them out of the whole."""
+    if progress is None or until is None or not plan.is_timed:
+        return progress
+    return lambda done, total: progress(max(round(until) - total + done, 0), round(plan.seconds or 0))
 
 
 def _checked(results: Results) -> Results:
@@ -118,6 +136,7 @@ def _finish(
         columns=list(data.columns),
         categories={name: list(values) for name, values in data.categories.items()},
         identifiers=list(data.identifiers),
+        layout=list(data.layout),
         missing=[missing] if isinstance(missing, str) else missing,
         searched_threshold=settings.get("threshold"),
         classes=list(data.classes),

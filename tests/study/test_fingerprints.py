@@ -4,12 +4,14 @@ import importlib
 import subprocess
 import sys
 from functools import partial
+from pathlib import Path
 
 import pandas as pd
 import pytest
 from sklearn.neighbors import KNeighborsRegressor
 
 import bench
+from bench.study.members import identity
 
 ONE = {"surrogates": "random-search", "seeds": 1, "trials": 1, "jobs": 1, "out": "one"}
 SPACE = {"x": (0.0, 1.0)}
@@ -111,3 +113,59 @@ def test_a_failed_test_score_is_reported_and_can_be_retried(write, square, tmp_p
 def test_a_tilde_is_the_home_folder(tmp_path, monkeypatch):
     monkeypatch.setenv("HOME", str(tmp_path / "home"))
     assert bench.run(**ONE | {"out": "~/s"}, tasks="branin").folder == tmp_path / "home" / "s"
+
+
+@pytest.mark.parametrize(
+    ("before", "old", "new", "body"),
+    [
+        ("STEPS = {'a': lambda: 1, 'b': lambda: 2}; chosen = STEPS[%r]", "a", "b", "len(STEPS) * 0 + chosen()"),
+        ("STEPS = dict.fromkeys(%r)", (1, 2), (2, 1), "next(iter(STEPS))"),
+        ("loss.shift = %r", 1, 2, "loss.shift"),
+    ],
+    ids=["which of several", "a dict's order", "a function's attribute"],
+)
+def test_what_a_notebooks_function_reads_counts(before, old, new, body):
+    found = []
+    for value in (old, new):
+        cell = {"__name__": "__main__"}
+        exec(f"def loss(config):\n    return {body}\n{before % (value,)}", cell)
+        found += losses(objective=cell["loss"], space=SPACE)
+    assert found == [1, 2]
+
+
+def test_a_submodule_that_a_script_imports_late_counts(write):
+    script = """
+        import bench
+        def loss(config):
+            from package import model
+            return model.K
+        print(bench.minimize(loss, {"x": (0.0, 1.0)}, trials=1, out="one").best_loss)
+    """
+    write("package/__init__.py", "")
+    for value in ("1.0", "20.0"):
+        write("package/model.py", f"K = {value}")
+        assert subprocess.check_output([sys.executable, write("s.py", script)], text=True).strip() == value
+
+
+def test_the_order_of_settings_does_not_count():
+    for settings in ({"rounds": 3, "depth": 2}, {"depth": 2, "rounds": 3}):
+        fixed = dict(sorted({"max_depth": 2, "n_estimators": 2}.items(), reverse=next(iter(settings)) == "depth"))
+        results = bench.run(
+            **ONE | {"surrogates": {"name": "xgboost", "settings": settings}}, tasks="wine", fixed=fixed
+        )
+    assert results.records.others.empty
+
+
+def test_an_identity_is_that_of_the_code_that_runs(write, square):
+    def identity_of(objective):
+        return identity(bench.Task("t", objective, square))
+
+    one, other = lambda config: config["x"], lambda config: config["x"] - 100
+    assert identity_of(one) != identity_of(other)
+    functions = []
+    for value in (1, 20):
+        cell = {"__name__": "__main__"}
+        file = Path(write("script.py", f"def loss(config):\n    return {value}")).resolve()
+        exec(compile(file.read_text("utf-8"), file, "exec"), cell)
+        functions.append(cell["loss"])
+    assert identity_of(functions[0]) != identity_of(functions[1])

@@ -223,3 +223,23 @@ def test_odd_frames_are_read_or_refused_by_name(houses):
     assert (data.columns[-2:], list(data.categories)) == (("wait", "tags"), ["city", "tags"])
     with pytest.raises(bench.InputError, match="different orders"):
         data_of(houses.drop(columns="price").sort_values("rooms"), houses["price"])
+
+
+def test_an_error_cell_in_a_workbook_is_missing(houses):
+    houses.astype({"rooms": object}).assign(rooms=lambda f: f["rooms"].mask(f.index == 3, "#N/A")).to_excel(
+        "a.xlsx", index=False
+    )
+    data = bench.build_task({"data": "a.xlsx", "target": "price"}).objective.data
+    assert np.flatnonzero(np.isnan(data.X[:, data.columns.index("rooms")])).tolist() == [3]
+
+
+def test_a_zeroed_block_is_refused_and_an_encoding_is_named(houses):
+    text = houses.to_csv(index=False, lineterminator="\n")
+    Path("a.csv").write_bytes((text[:100] + "\0" * 512 + text[612:]).encode())
+    with pytest.raises(bench.InputError, match=f"Row {text[:100].count(chr(10)) + 1} holds a block of zero"):
+        bench.build_task({"data": "a.csv", "target": "price"})
+    Path("a.csv").write_bytes(text.encode("cp1252"))
+    assert "in windows-1252" in bench.build_task({"data": "a.csv", "target": "price"}).notes[0]
+    Path("a.csv").write_bytes(text.encode("utf-16-le"))
+    task = bench.build_task({"data": "a.csv", "target": "price", "encoding": "utf-16-le"})
+    assert task.objective.data.categories["city"] == ("Bern", "Genève", "Zürich")

@@ -205,3 +205,23 @@ def test_rows_that_differ_only_in_an_inactive_value_or_the_sign_of_zero_are_one(
     replay = bench.build_task({"table": rows, "score": "error", "space": space})
     assert configs_of(replay) == [{"kind": "b", "x": 0}, {"kind": "a", "x": 0.5, "y": 0.2}]
     assert replay.objective({"kind": "b", "x": -0.0}) == 1.5
+
+
+def test_a_recorded_table_with_a_none_and_a_parameter_called_time_replays():
+    space = ConfigurationSpace({"weights": [None, "balanced"], "time": (0.0, 1.0)})
+    live = bench.Task("t", lambda config: config["time"] + (config["weights"] is None), space)
+    recorded = bench.record(live, rows=30, out="t.csv", jobs=1)
+    replay = bench.build_task({"table": "t.csv", "score": "loss", "space": space})
+    assert {config["weights"] for config in configs_of(replay)} == {None, "balanced"}
+    assert list(map(replay.objective, configs_of(replay))) == pytest.approx(
+        list(map(live.objective, configs_of(replay)))
+    )
+    inferred = bench.build_task({"table": "t.csv", "score": "loss"})
+    assert "time" in inferred.space
+    assert inferred.objective.costs == pytest.approx(recorded["seconds"].to_numpy())
+
+
+def test_a_tie_that_only_the_anchors_make_is_pointed_out():
+    table = pd.DataFrame({"x": np.linspace(0, 1, 10), "error": [0, 0, 0, 5, 5, 5, 5, 0, 0, 0]})
+    results = bench.run(table=table, score="error", seeds=2, trials=1, jobs=1)
+    assert "so regret shows a tie" in " ".join(str(results).split())

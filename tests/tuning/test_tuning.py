@@ -1,5 +1,6 @@
 import io
 import pickle
+import shutil
 from pathlib import Path
 
 import joblib
@@ -152,7 +153,7 @@ def test_the_headline_is_the_saved_models_and_the_code_names_the_positive_class(
     tuned = bench.tune(data=sales, target="sold", metric="accuracy", trials=3)
     text, test = " ".join(str(tuned).split()), bench.build_task({"data": sales, "target": "sold"}).objective.split.test
     assert f"accuracy is {tuned.model.score(sales.iloc[test], sales['sold'].iloc[test]):.4g}" in text
-    assert "# y = data['sold'] == 'fast'" in text
+    assert "# y is whether 'sold' is 'fast'" in text
 
 
 def test_a_rival_without_a_score_and_too_few_groups_do_not_stop_the_report(houses):
@@ -180,3 +181,65 @@ def test_a_sweep_keeps_a_tuned_threshold():
     tuned = bench.tune("blobs-threshold", trials=8)
     swept = bench.sweep("blobs-threshold", {"max_depth": {tuned.params["max_depth"]}}, around=tuned)
     assert swept.table["mean"][0] == pytest.approx(tuned.best_score)
+
+
+@pytest.mark.parametrize("out", ["~/rows.csv", "~/model.json"])
+def test_predict_overwrites_neither_its_rows_nor_its_model(root, tmp_path, monkeypatch, out):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    for name in ("rows.csv", "model.json"):
+        shutil.copy(root / "tests/fixtures/format-1" / name, name)
+    with pytest.raises(bench.InputError, match="would be lost"):
+        bench.predict(".", "rows.csv", out=out)
+
+
+@pytest.mark.parametrize("place", [0, 3])
+def test_rows_without_a_header_are_matched_by_position_or_refused(houses, place):
+    frame = houses[["id", "floor area", "rooms"]].assign(id=[f"{n:03}" for n in range(120)])
+    frame.insert(place, "dear", np.where(houses["price"] > 1200, "yes", "no"))
+    frame.to_csv("train.csv", header=False, index=False)
+    model = bench.tune(data="train.csv", target=place + 1, trials=1, out="m").model
+    expected = model.predict_proba(frame[["floor area", "rooms"]].to_numpy())[:, 1]
+    assert np.corrcoef(expected, frame["dear"] == "yes")[0, 1] > 0.7
+
+    for rows in (frame, frame.drop(columns="dear"), frame.drop(columns="dear").head(1)):
+        rows.to_csv("new.csv", header=False, index=False)
+        found = bench.predict("m", "new.csv")
+        assert found["probability_yes"].to_numpy() == pytest.approx(expected[: len(rows)], abs=1e-6)
+        assert found.iloc[0, 0] == "000"
+        assert model.predict_proba(pd.read_csv("new.csv", header=None))[:, 1] == pytest.approx(expected[: len(rows)])
+
+    frame.drop(columns="dear").to_csv("new.csv", header=False)  # a row number where the target has gone
+    with pytest.raises(bench.InputError, match="should be the target"):
+        bench.predict("m", "new.csv")
+    frame.to_csv("new.csv", header=False)
+    with pytest.raises(bench.InputError, match="5 columns without names"):
+        bench.predict("m", "new.csv")
+    with pytest.raises(bench.InputError, match="would take for a feature"):
+        bench.predict("m", "train.csv", ids=["3"])
+
+
+def test_a_model_of_numbered_columns_refuses_a_file_without_a_header(houses):
+    frame = pd.DataFrame(houses[["floor area", "rooms", "price"]].to_numpy())[[2, 0, 1]].set_axis(range(3), axis=1)
+    bench.tune(data=frame, target="first", trials=1, out="m")
+    frame.to_csv("new.csv", header=False, index=False)
+    with pytest.raises(bench.InputError, match="has no header"):
+        bench.predict("m", "new.csv")
+
+
+def test_the_chart_of_importances_shows_the_total_gain_and_a_lesser_model_is_announced(houses, caplog):
+    tuned = bench.tune(data=houses, target="price", trials=4, out="m")
+    gains = tuned.model.booster_.get_score(importance_type="total_gain")
+    assert tuned.figures()["importances"].axes[0].patches[0].get_width() == pytest.approx(
+        gains["f0"] / sum(gains.values())
+    )
+    bench.tune(data=houses, target="price", trials=2, out="m")
+    assert "now the best of 2 trials, and was the best of 4" in caplog.text
+    bench.sweep(data=houses, target="price", drop="rooms", params={"eta": [0.1]}, around="m")
+    assert "other columns (rooms)" in caplog.text
+
+
+def test_a_timed_search_counts_its_seconds_once():
+    shown = []
+    bench.tune("blobs", seconds=2, progress=lambda *pair: shown.append(pair))
+    assert {total for _, total in shown} == {2}
+    assert shown == sorted(shown)

@@ -20,14 +20,20 @@ from surrogates.errors import InputError
 SPACES = " "
 _SEPARATORS = {"tab": "\t", "\\t": "\t", "space": SPACES, "spaces": SPACES}
 _SAMPLE_LINES = 200
+_ZEROED_BLOCK = 256  # fewer zero bytes are the padding that databases put in a cell
 
 
 def read_delimited(
     content: bytes, file: Path | None, expected: Sequence[str], as_text: Sequence[str], options: ReadOptions
 ) -> tuple[pd.DataFrame, str | None, str]:
     """The frame, indexed by the file's rows; the decimal mark, if known; and how it was read, in words."""
+    if (hole := content.find(bytes(_ZEROED_BLOCK))) >= 0:
+        row = len(content[: hole + 1].splitlines())
+        raise InputError(f"Row {row} holds a block of zero bytes, so the file is damaged. Restore it from a copy.")
+    encoding = "utf-8"
     if options.encoding or not content.isascii() or b"\0" in content:
-        stored, content = content, decoded(content, options.encoding).replace("\0", "").encode()
+        text, encoding = decoded(content, options.encoding)
+        stored, content = content, text.replace("\0", "").encode()
         file = file if content == stored else None
     lines = list(islice(_lines(content), _SAMPLE_LINES))
     separator = _SEPARATORS.get(options.separator or "", options.separator) or _separator(lines)
@@ -72,7 +78,8 @@ def read_delimited(
     frame.index += start + 1
     how = "spaces" if separator == SPACES else repr(separator)
     how = f"separated by {how}, " + (f"header in row {start}" if header else "no header")
-    return frame, decimal, how + (", decimal commas" if decimal == "," else "")
+    how += ", decimal commas" if decimal == "," else ""
+    return frame, decimal, how if encoding in ("utf-8", "ascii") else f"{how}, in {encoding} (--encoding changes that)"
 
 
 def _lines(content: bytes) -> Iterator[str]:

@@ -61,7 +61,8 @@ def _read_file(
         return read_workbook(path, expected, options)
     content = _gunzip(path) if zipped else path.read_bytes()
     if kind == ".arff":
-        return _read_arff(decoded(content, options.encoding)), ".", "ARFF"
+        text, encoding = decoded(content, options.encoding)
+        return _read_arff(text), ".", f"ARFF in {encoding}"
     return read_delimited(content, path if path.is_file() and not zipped else None, expected, as_text, options)
 
 

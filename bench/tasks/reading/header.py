@@ -32,6 +32,8 @@ def find_header(rows: list[list[str]], expected: Sequence[str], options: ReadOpt
 
 def _is_header(first: list[str], body: list[list[str]]) -> bool:
     cells = [tidy(cell) for cell in first]
+    if not body:
+        return not any(map(looks_numeric, cells))
     if len(cells) > 2 and [cell for cell in cells if cell] == [str(n) for n in range(sum(map(bool, cells)))]:
         return True  # pandas' own names
 

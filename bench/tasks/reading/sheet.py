@@ -21,6 +21,11 @@ class Sheet:
     notes: list[str] = field(default_factory=list)  # all that was understood, in words
     trimmed: list[str] = field(default_factory=list)  # those of the notes that say which rows were no data
 
+    @property
+    def is_named(self) -> bool:
+        """Without a header, the columns go by their positions from 1."""
+        return list(self.frame) != column_names(None, self.frame.shape[1])
+
 
 def frame_of(source: Any) -> pd.DataFrame:
     if hasattr(source, "toarray"):
@@ -40,9 +45,10 @@ def frame_of(source: Any) -> pd.DataFrame:
 
 def trim(sheet: Sheet) -> None:
     frame = sheet.frame
+    empty = InputError(f"{sheet.name} has no rows of data. If its one row is no header, give --header-row 0.")
     frame = frame.drop(columns=[name for name in frame if name.startswith("unnamed ") and frame[name].isna().all()])
     if frame.empty:
-        raise InputError(f"{sheet.name} has no rows of data. A table needs a header and some rows.")
+        raise empty
     first = frame.iloc[:, 0]
     unwanted = first.isna().to_numpy(copy=True)
     unwanted[unwanted] = frame[unwanted].isna().all(axis=1)
@@ -56,7 +62,7 @@ def trim(sheet: Sheet) -> None:
         sheet.trimmed.append(f"Left out row {frame.index[-1]}, which holds {what}.")
         frame = frame.iloc[:-1]
     if frame.empty:
-        raise InputError(f"{sheet.name} has no rows of data. A table needs a header and some rows.")
+        raise empty
     sheet.frame = frame
     sheet.notes += sheet.trimmed
 

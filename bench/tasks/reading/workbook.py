@@ -15,7 +15,9 @@ def read_workbook(path: Path, expected: Sequence[str], options: ReadOptions) -> 
     with zipfile.ZipFile(path) as archive:
         require_size(sum(member.file_size for member in archive.infolist()))
     sheets = pd.read_excel(path, sheet_name=None, header=None, dtype=object, keep_default_na=False, engine="openpyxl")
-    tops = {name: cells.head(200).astype(str).to_numpy().tolist() for name, cells in sheets.items() if cells.size}
+    tops = {
+        name: cells.head(200).astype(str).fillna("").to_numpy().tolist() for name, cells in sheets.items() if cells.size
+    }
     if options.sheet is not None and options.sheet not in tops:
         raise unknown("sheet", options.sheet, tops)
     wanted = {folded(name) for name in expected}
