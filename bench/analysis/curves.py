@@ -41,6 +41,14 @@ class Curves:
         """For each run, its "final" regret, or the "area" under its regret curve as a mean over the trials."""
         return self.regret[:, :, -1] if name == "final" else self.regret.mean(axis=2)
 
+    def regret_of(self, trials: pd.DataFrame) -> Array:
+        """The regret after each of these trials; NaN where its block does not count yet."""
+        position = pd.Index(self.run_ids.ravel()).get_indexer(trials["run"])
+        found, counts = np.full(len(trials), np.nan), position >= 0
+        by_run = self.regret.reshape(self.run_ids.size, self.best.shape[2])
+        found[counts] = by_run[position[counts], trials["trial"].to_numpy()[counts] - 1]
+        return found
+
     def blocks_of(self, task: str | None) -> Any:
         """A mask of one task's blocks, or of all."""
         return np.ones(len(self.task_of), bool) if task is None else self.task_of == self.tasks.index(task)

@@ -121,8 +121,11 @@ def _pairs(baseline: Baseline, candidate: Baseline, judgement: Judgement) -> pd.
     problems += [f"The task {task} has changed: its data, space, folds, metric or objective." for task in changed]
     if old.trials != new.trials:
         problems.append(f"The budgets differ: {old.trials} trials in the baseline, {new.trials} in the candidate.")
-    if name not in [surrogate.name for surrogate in new.surrogates]:
-        problems.append("The candidate has no runs of it. To compare only some surrogates, give --surrogate.")
+    if name not in (names := [surrogate.name for surrogate in new.surrogates]):
+        problems.append(
+            f"The candidate has no runs of it, only of {', '.join(names)}. Name it there as in the baseline, or give "
+            "--surrogate to compare only some."
+        )
     sides = {"baseline": baseline, "candidate": candidate}
     problems += [f"The {side} is unfinished. Run its study to the end." for side, b in sides.items() if b.missing_runs]
     for problem in problems:
@@ -223,10 +226,14 @@ def _judge_time(pairs: pd.DataFrame, judgement: Judgement, margin: float | None,
         return
     raw, relative = _log_ratio(times, [1, -1, 0, 0]), _log_ratio(times, [1, -1, -1, 1])
     judgement.time, judgement.time_decides = Change.of(raw, margin or math.nan), margin is not None
-    # It must be slower by the clock and against the yardstick, which a slow or busy machine slows as well.
-    slower = margin is not None and _worse(raw, margin, level) and _worse(relative, margin, level)
-    if slower and times[:, 0].mean() - times[:, 1].mean() > LEAST_SLOWDOWN_MS:
-        judgement.find("regression", f"A suggestion takes {1 + judgement.time.estimate:.1f} times as long.")
+    if margin is None or not _worse(raw, margin, level) or times[:, 0].mean() - times[:, 1].mean() <= LEAST_SLOWDOWN_MS:
+        return
+    slower = f"A suggestion takes {1 + judgement.time.estimate:.1f} times as long"
+    # It must be slower against the yardstick too, which a slow or busy machine slows as well.
+    if _worse(relative, margin, level):
+        judgement.find("regression", f"{slower}, beyond the margin of {margin:.0%}.")
+    else:
+        judgement.reasons.append(f"{slower}, but a slower or busier machine could explain that.")
 
 
 def _log_ratio(times: Array, signs: Any) -> Estimate:

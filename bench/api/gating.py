@@ -33,7 +33,7 @@ class Verdict(Shown):
     def check(self) -> None:
         __tracebackhide__ = True
         if not self.passed:
-            raise AssertionError(f"\n{self}")
+            raise AssertionError(str(self))
 
     def summary(self) -> Document:
         return gate_report(list(self.surrogates.values()))
@@ -89,6 +89,8 @@ def _side(given: Side) -> Baseline:
         return given
     if isinstance(given, str | Path):
         path = Path(given).expanduser()
+        if not path.exists():
+            raise InputError(f"There is no {path}. Give a study's folder or a baseline file.")
         if not path.is_dir() and path.suffix not in (".xz", ".sqlite"):
             return read_baseline(path)
         given = load(path)

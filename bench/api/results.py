@@ -30,12 +30,13 @@ class Results(Shown):
 
     @cached_property
     def trials(self) -> pd.DataFrame:
-        """One row for each trial. `config` is a dict; `score` is the loss in the task's own metric."""
+        """One row for each trial. `score` is the loss in the task's own metric; `regret` is the run's best so far."""
         trials = self.records.trials
         return trials.assign(
             config=_parsed(trials["config"]),
             score=self.records.signs(trials["task"]) * trials["loss"],
             details=_parsed(trials["details"]),
+            regret=self.findings.curves.regret_of(trials),
         )
 
     @property

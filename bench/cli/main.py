@@ -4,7 +4,9 @@ import logging
 import os
 import signal
 import sys
+from importlib.metadata import version
 from types import FrameType
+from typing import Annotated
 
 import typer
 
@@ -28,6 +30,19 @@ for panel, commands in {
 }.items():
     for command in commands:
         app.command(command.__name__.removesuffix("_names"), rich_help_panel=panel)(command)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        say(f"surrobench {version('surrobench')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    _: Annotated[bool, typer.Option("--version", callback=_show_version, help="Show the version and exit.")] = False,
+) -> None:
+    pass
 
 
 def main() -> None:

@@ -1,7 +1,11 @@
 """The convergence table of each task, and the overall one."""
 
+import re
+from collections import Counter
+
 import numpy as np
 
+from bench.analysis.comparison import MEASURES
 from bench.analysis.convergence import CHECKPOINTS, trials_at
 from bench.analysis.findings import Findings
 from bench.report.model import Table
@@ -18,10 +22,31 @@ CONVERGENCE_KEY = (
 def convergence_tables(findings: Findings) -> list[Table]:
     """Each task's table, then the overall one."""
     tasks = [*findings.curves.tasks, OVERALL] if findings.curves.tasks else []
-    return [_table(findings, task, number) for number, task in enumerate(tasks, 1)]
+    slugs = ["-".join(re.findall("[a-z0-9]+", task.lower()))[:60] for task in tasks]
+    counts = Counter(slugs)
+    names = [
+        slug if task == OVERALL or (slug and counts[slug] == 1) else f"{slug}--{number}"
+        for number, (task, slug) in enumerate(zip(tasks, slugs, strict=True), 1)
+    ]
+    return [_table(findings, task, name) for task, name in zip(tasks, names, strict=True)]
 
 
-def _table(findings: Findings, task: str, number: int) -> Table:
+def tasks_against_surrogates(findings: Findings, measure: str) -> Table:
+    column = "regret" if measure == "final" else measure
+    data = findings.table[["task", "surrogate", column, f"{column}_ci"]]
+    across, down = findings.curves.surrogates, [*findings.curves.tasks, OVERALL]
+    means = data[column].to_numpy().reshape(len(down), len(across))
+    texts = [fixed(m) if np.isnan(ci) else f"{fixed(m)} ±{fixed(ci)}" for m, ci in data.iloc[:, 2:].to_numpy()]
+    cells, lowest, corner = np.reshape(texts, means.shape), means == means.min(axis=1, keepdims=True), "task"
+    if len(across) > len(down):  # a page has more room downwards
+        cells, lowest, corner, across, down = cells.T, lowest.T, "surrogate", down, across
+    rows = [(name, *row) for name, row in zip(down, cells.tolist(), strict=True)]
+    bold = {(row, place + 1) for row, place in np.argwhere(lowest).tolist()}
+    caption = f"The {MEASURES[measure]}, with 95% intervals. Each task's lowest mean is in bold, beyond noise or not."
+    return Table(f"tasks-{measure}", caption, (corner, *across), rows, data, bold=bold)
+
+
+def _table(findings: Findings, task: str, name: str) -> Table:
     records, rows = findings.records, findings.table[findings.table["task"] == task]
     stages = [f"best_{stage}" for stage in CHECKPOINTS]
     # The three stages share their decimals, so that a row can be read across.
@@ -30,10 +55,10 @@ def _table(findings: Findings, task: str, number: int) -> Table:
     for share, cells in zip(CHECKPOINTS.values(), np.reshape(scores, (len(stages), -1)).tolist(), strict=True):
         columns.append((f"at trial {trials_at(share, records.budget)}", cells))
     if task == OVERALL:
-        name, caption = "overall", f"Overall: regret, lower is better, over {rows['runs'].iloc[0]:,} runs each"
+        caption = f"Overall: regret, lower is better, over {rows['runs'].iloc[0]:,} runs each"
         columns.append(("area", with_intervals(rows["area"], rows["area_ci"])))
     else:
-        name, direction = str(number), "higher" if records.tasks[task]["maximize"] else "lower"
+        direction = "higher" if records.tasks[task]["maximize"] else "lower"
         caption = f"{task}: best {rows['metric'].iloc[0]}, {direction} is better, over {rows['runs'].iloc[0]:,} seeds"
         columns += [(measure, list(map(fixed, rows[measure]))) for measure in ("regret", "area")]
     if records.random_searches:

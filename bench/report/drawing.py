@@ -14,9 +14,10 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 P = ParamSpec("P")
-WIDTH = 8.0
+WIDTH = 6.0  # inches: about the width of a paper's text, so that its letters keep their size there
 # Okabe and Ito's colours, without their yellow. Past seven, a colour returns with dashes.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#000000", "#CC79A7", "#E69F00", "#56B4E9")
+_GREY = "#777777"
 _DASHES = ("-", "--", ":", "-.")
 _MARKERS = "osD^v"
 _WIDE_FONTS = ("Noto Sans CJK SC", "Noto Sans CJK JP", "Microsoft YaHei", "PingFang SC", "WenQuanYi Zen Hei")
@@ -71,17 +72,19 @@ def rendered(figure: Figure, kind: str) -> bytes:
     return buffer.getvalue()
 
 
-def looks(names: Sequence[str]) -> dict[str, dict[str, Any]]:
-    """Each name's colour and dashes, to be used in every figure of a report."""
-    count = len(COLOURS)
-    return {name: {"color": COLOURS[i % count], "linestyle": _DASHES[i // count % 4]} for i, name in enumerate(names)}
+def looks(names: Sequence[str], controls: Sequence[str]) -> dict[str, dict[str, Any]]:
+    """Each name's colour and dashes, to be used in every figure of a report. The first two controls are grey."""
+    found = {name: {"color": _GREY, "linestyle": dashes} for name, dashes in zip(controls, ("--", ":"), strict=False)}
+    for index, name in enumerate([name for name in names if name not in found]):
+        found[name] = {"color": COLOURS[index % len(COLOURS)], "linestyle": _DASHES[index // len(COLOURS) % 4]}
+    return {name: found[name] for name in names}
 
 
 def marker(look: Mapping[str, Any]) -> str:
     return _MARKERS[_DASHES.index(look["linestyle"])]
 
 
-def panels(count: int, columns: int = 3, height: float = 2.1) -> tuple[Figure, list[Any]]:
+def panels(count: int, columns: int = 3, height: float = 1.7) -> tuple[Figure, list[Any]]:
     columns = min(columns, count)
     rows = math.ceil(count / columns)
     figure = NotebookFigure(figsize=(WIDTH, rows * height + 0.6), layout="constrained")
@@ -91,9 +94,9 @@ def panels(count: int, columns: int = 3, height: float = 2.1) -> tuple[Figure, l
 def legend(figure: Figure, styles: Mapping[str, Mapping[str, Any]], markers: bool = False) -> None:
     handles = [Line2D([], [], **look, marker=marker(look) if markers else None) for look in styles.values()]
     names = [shortened(name, 36) for name in styles]
-    columns = max(1, min(len(names), max(2, 90 // (max(map(len, names)) + 7))))
-    figure.set_figheight(figure.get_figheight() + 0.18 * (math.ceil(len(names) / columns) - 1))
-    figure.legend(handles, names, loc="outside upper center", ncols=columns)
+    columns = max(1, min(len(names), max(2, 88 // (max(map(len, names)) + 6))))
+    figure.set_figheight(figure.get_figheight() + 0.16 * (math.ceil(len(names) / columns) - 1))
+    figure.legend(handles, names, loc="outside upper center", ncols=columns, fontsize=8, columnspacing=1.2)
 
 
 def log_axis(axis: Any) -> None:

@@ -1,6 +1,6 @@
 """The one model of a report, which every format renders. All text in it is plain."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
@@ -23,13 +23,21 @@ class Code:
 
 @dataclass(frozen=True, eq=False)
 class Table:
-    name: str  # for files: letters, digits and hyphens, and never a user's
+    name: str  # for files: ASCII letters, digits and hyphens only
     caption: str
     header: Sequence[str]
     rows: Sequence[Sequence[str]]
     data: pd.DataFrame | None = None  # unrounded, for CSV
     labels: int = 1  # how many columns on the left hold words rather than numbers
     folded: bool = False  # detail, which a page shows on request
+    bold: Container[tuple[int, int]] = ()  # cells, by row and column
+
+    def cells(self, plain: Callable[[str], str], bold: str) -> list[list[str]]:
+        """The rows in a format's own markup, where `bold` has %s for the text."""
+        return [
+            [bold % plain(cell) if (row, column) in self.bold else plain(cell) for column, cell in enumerate(cells)]
+            for row, cells in enumerate(self.rows)
+        ]
 
 
 @dataclass(frozen=True)

@@ -51,14 +51,21 @@ def _bands(axes: Any, x: Array, values: Array, task_of: Any, looks: Looks) -> No
 
 @styled
 def regret_overall(curves: Curves, looks: Looks) -> Figure:
-    figure, (by_trials, by_seconds) = panels(2, height=3.0)
+    figure, (axes,) = panels(1, height=2.8)
     steps = _steps(curves)
-    _bands(by_trials, steps + 1, curves.regret[:, :, steps], curves.task_of, looks)
-    by_trials.set(xlabel="trials", ylabel="mean regret")
-    by_trials.xaxis.set_major_locator(MaxNLocator(6, integer=True))
-    _bands(by_seconds, *regret_by_seconds(curves), curves.task_of, looks)
-    by_seconds.set(xlabel="seconds in the model and in evaluations", ylabel="mean regret", xscale="log")
-    log_axis(by_seconds.xaxis)
+    _bands(axes, steps + 1, curves.regret[:, :, steps], curves.task_of, looks)
+    axes.set(xlabel="trials", ylabel="mean regret")
+    axes.xaxis.set_major_locator(MaxNLocator(6, integer=True))
+    legend(figure, looks)
+    return figure
+
+
+@styled
+def regret_over_time(curves: Curves, looks: Looks) -> Figure:
+    figure, (axes,) = panels(1, height=2.8)
+    _bands(axes, *regret_by_seconds(curves), curves.task_of, looks)
+    axes.set(xlabel="seconds in the model and in evaluations", ylabel="mean regret", xscale="log")
+    log_axis(axes.xaxis)
     legend(figure, looks)
     return figure
 
@@ -70,7 +77,7 @@ def regret_by_task(curves: Curves, tasks: Sequence[str], looks: Looks) -> Figure
     for axes, task in zip(all_axes, tasks, strict=True):
         blocks = curves.blocks_of(task)
         _bands(axes, steps + 1, curves.regret[blocks][:, :, steps], curves.task_of[blocks], looks)
-        axes.set_title(shortened(task), y=1)
+        axes.set_title(shortened(task, 22), y=1)
         axes.xaxis.set_major_locator(MaxNLocator(4, integer=True))
     figure.supxlabel("trials", fontsize=9)
     figure.supylabel("mean regret", fontsize=9)
@@ -116,7 +123,7 @@ def critical_difference(comparison: Comparison, looks: Looks) -> Figure:
 
 @styled
 def validation_against_test(scores: pd.DataFrame, metrics: Mapping[str, str], looks: Looks) -> Figure:
-    figure, all_axes = panels(len(metrics))
+    figure, all_axes = panels(len(metrics), height=1.9)
     for axes, (task, metric) in zip(all_axes, metrics.items(), strict=True):
         of_task = scores[scores["task"] == task]
         for name, runs in of_task.groupby("surrogate"):
@@ -124,7 +131,7 @@ def validation_against_test(scores: pd.DataFrame, metrics: Mapping[str, str], lo
             axes.plot(shown["validation"], shown["test"], marker(look), color=look["color"], markersize=3, alpha=0.7)
         span = [of_task["validation"].min(), of_task["validation"].max()]
         axes.plot(span, span, color="#888888", linewidth=0.8)
-        axes.set_title(f"{shortened(task, 18)} ({shortened(metric, 18)})", y=1)
+        axes.set_title(f"{shortened(task, 22)}\n{shortened(metric, 22)}", y=1)
         axes.locator_params(nbins=4)
     figure.supxlabel("score on the folds", fontsize=9)
     figure.supylabel("score on the test split", fontsize=9)

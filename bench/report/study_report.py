@@ -9,7 +9,7 @@ from bench.analysis.findings import Findings
 from bench.report import study_figures as figures
 from bench.report import study_tables as tables
 from bench.report.caveats import caveats
-from bench.report.convergence_tables import CONVERGENCE_KEY, convergence_tables
+from bench.report.convergence_tables import CONVERGENCE_KEY, convergence_tables, tasks_against_surrogates
 from bench.report.drawing import looks as looks_for
 from bench.report.model import Block, Code, Document, Plot, Section, Table, Text
 from bench.report.provenance import provenance
@@ -23,7 +23,9 @@ PANELS = 12  # in one figure, which then still fits a page
 def study_report(findings: Findings, measure: str) -> Document:
     records, curves = findings.records, findings.curves
     diagnosed = list(records.diagnoses.get("surrogate", []))
-    every_look = looks_for(list(dict.fromkeys([*curves.surrogates, *diagnosed])))
+    references = {name: about["reference"] for name, about in records.surrogates.items()}
+    controls = [name for kind in ("random-search", "no-model") for name in references if references[name] == kind]
+    every_look = looks_for(list(dict.fromkeys([*curves.surrogates, *diagnosed])), controls)
     looks = {name: every_look[name] for name in curves.surrogates}
     within = records.trials["run"].isin(curves.run_ids.ravel())
     counted = records.trials if within.all() else records.trials[within]
@@ -35,7 +37,7 @@ def study_report(findings: Findings, measure: str) -> Document:
         sections += [
             _convergence(curves, looks, overall),
             _certainty(findings, looks, measure),
-            _by_task(curves, looks, by_task),
+            _by_task(curves, looks, [tasks_against_surrogates(findings, measure), *by_task]),
             _chosen(records, curves, counted, looks),
         ]
     sections += [_accuracy(records, counted, every_look), _incidents(findings), provenance(records)]
@@ -53,7 +55,10 @@ def _convergence(curves: Curves, looks: Looks, overall: Block) -> Section:
     if len(looks) > 1:
         ranks = Plot("rank", "Each surrogate's rank on each seed, as a mean.", figures.rank_over_trials(curves, looks))
         blocks += [tables.matching(curves), ranks]
-    return Section("Convergence", blocks)
+    caption = "The same regret, against the time that a run had taken."
+    return Section(
+        "Convergence", [*blocks, Plot("regret-by-seconds", caption, figures.regret_over_time(curves, looks))]
+    )
 
 
 def _certainty(findings: Findings, looks: Looks, measure: str) -> Section:
@@ -77,7 +82,7 @@ def _by_task(curves: Curves, looks: Looks, task_tables: list[Table]) -> Section:
     plots = [
         Plot(f"tasks-{n}", caption, figures.regret_by_task(curves, page, looks)) for n, page in _in_pages(curves.tasks)
     ]
-    return Section("Task by task", [*plots, *task_tables] if len(curves.tasks) > 1 else task_tables)
+    return Section("Task by task", [*plots, *task_tables] if len(curves.tasks) > 1 else task_tables[1:])
 
 
 def _chosen(records: Records, curves: Curves, trials: pd.DataFrame, looks: Looks) -> Section:

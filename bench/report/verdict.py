@@ -41,6 +41,8 @@ def verdict(findings: Findings, measure: str) -> list[Text]:
     gaps = with_intervals(rivals["difference"], rivals["difference_ci"])
     amounts = [f"{name} by {gap}" for name, gap in zip(rivals["worse"], gaps, strict=True)]
     sentences = [f"It is ahead of {listed(amounts)}."]
+    if (close["difference"] > close["difference_ci"]).any():
+        sentences.append("An interval may exclude 0 and still be noise: the verdict allows for the number of pairs.")
     if len(beaten) and len(close):
         sentences.append(f"The lead over {listed(list(beaten['worse']))} is beyond noise.")
     if len(close):

@@ -15,8 +15,4 @@ with TemporaryDirectory() as folder:
     for table in ("pairs-final.csv", "trials-to-match.csv"):
         shutil.copy(Path(folder, "report-files", table), HERE)
 
-figure = results.figures()["regret"]
-by_trials, by_seconds = figure.axes
-by_seconds.remove()  # runs that shared a machine with other work give no timings
-by_trials.set_subplotspec(by_trials.get_gridspec()[:])
-figure.savefig(HERE / "regret.png", dpi=110)
+results.figures()["regret"].savefig(HERE / "regret.png", dpi=130)

@@ -1,3 +1,4 @@
+import importlib.metadata
 import shutil
 import subprocess
 import sys
@@ -38,7 +39,7 @@ def test_a_run_ends_with_its_table_and_report_beside_a_users_own_bench(surrobenc
         ("run --target y", "needs a task"),
         ("run --task boston --set depth", "NAME=VALUE"),
         ("report nowhere", "no study"),
-        ("compare a b", "Cannot read the baseline"),
+        ("compare a b", "There is no a."),
         ("tune --task branin", "no dataset"),
         ("predict nowhere rows.csv", "no model.json"),
     ],
@@ -82,3 +83,7 @@ def test_the_built_wheel_works_outside_the_checkout(root, tmp_path):
     """
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     assert done.stdout == "True 48\n", done.stderr
+
+
+def test_the_version_is_the_installed_one(surrobench):
+    assert surrobench("--version").stdout.split() == ["surrobench", importlib.metadata.version("surrobench")]

@@ -1,5 +1,6 @@
 import csv
 import os
+import re
 import shutil
 import sqlite3
 import subprocess
@@ -113,7 +114,8 @@ def test_figures_keep_names_as_text_and_one_look_for_each_surrogate(awkward):
     for legend in (legend for figure in figures.values() for legend in figure.legends):
         for text, handle in zip(legend.get_texts(), legend.legend_handles, strict=True):
             assert not text.get_parse_math()
-            assert looks.setdefault(text.get_text(), handle.get_color()) == handle.get_color()
+            look = handle.get_color(), handle.get_linestyle()
+            assert looks.setdefault(text.get_text(), look) == look
     assert list(looks) == NAMES
     assert len(set(looks.values())) == len(NAMES)
     assert "&lt;b&gt;" in awkward._repr_html_()
@@ -180,4 +182,21 @@ def test_a_surrogate_that_failed_is_no_winner_and_the_loops_share_is_pointed_out
 
     text = " ".join(str(bench.run(tasks="ackley-5", surrogates=[Crash, "random-search"], trials=6, jobs=1)).split())
     assert "No winner: Crash" in text
-    assert "add no-model to see how much" in text
+    assert "add --surrogate no-model to see how much" in text
+
+
+def test_a_paper_takes_the_tables_and_the_figure_as_they_are(write):
+    results = bench.run(tasks=["hartmann-6", "mixed-conditional"], seeds=3, trials=8, jobs=1, out="s")
+    results.report("latex")
+    names = "tasks-area", "convergence-hartmann-6", "convergence-overall", "pairs-area"
+    tables = "".join(rf"\begin{{table}}\centering\input{{s/report-files/{name}}}\end{{table}}" for name in names)
+    body = rf"{tables}\noindent\includegraphics[width=\linewidth]{{s/report-files/regret}}"
+    write(
+        "p.tex", rf"\documentclass{{article}}\usepackage{{booktabs,graphicx}}\begin{{document}}{body}\end{{document}}"
+    )
+    assert "Overfull" not in subprocess.check_output([needs("pdflatex"), "-halt-on-error", "p.tex"], text=True)
+    assert "$-$" in Path("s/report-files/convergence-hartmann-6.tex").read_text("utf-8")
+    areas = results.trials.groupby(["task", "surrogate"])["regret"].mean()
+    bold = re.findall(r"textbf\{([\d.]+)", Path("s/report-files/tasks-area.tex").read_text("utf-8"))
+    lowest = [*areas.groupby("task").min(), areas.groupby("surrogate").mean().min()]
+    assert sorted(bold) == sorted(f"{area:.3f}" for area in lowest)

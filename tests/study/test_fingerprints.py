@@ -1,6 +1,7 @@
 """Whatever changed is redone, and nothing else."""
 
 import importlib
+import shutil
 import subprocess
 import sys
 from functools import partial
@@ -169,3 +170,18 @@ def test_an_identity_is_that_of_the_code_that_runs(write, square):
         exec(compile(file.read_text("utf-8"), file, "exec"), cell)
         functions.append(cell["loss"])
     assert identity_of(functions[0]) != identity_of(functions[1])
+
+
+@pytest.mark.parametrize("line", ["from . import helper", "from goals import helper"])
+def test_a_file_in_a_package_runs_on_its_own_copy_or_not_at_all(write, monkeypatch, line):
+    for folder, value in (("base", 1), ("change", 2)):
+        write(f"{folder}/goals/__init__.py", "")
+        write(f"{folder}/goals/goal.py", f"{line}\ndef loss(config):\n    return helper.K")
+        write(f"{folder}/goals/helper.py", f"K = {value}")
+    tasks = [{"name": name, "objective": f"{name}/goals/goal.py:loss", "space": SPACE} for name in ("base", "change")]
+    assert losses(tasks=tasks, jobs=2) == [1, 2]
+    write("base/goals/helper.py", "K = 3")
+    assert losses(tasks=tasks, jobs=2) == [3, 2]
+    monkeypatch.syspath_prepend(shutil.copytree("change", "installed"))
+    with pytest.raises(bench.InputError, match=r"another copy first.*PYTHONPATH=.*base"):
+        losses(tasks=tasks[:1])

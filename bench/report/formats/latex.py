@@ -1,5 +1,6 @@
 """A document as LaTeX for pdflatex, and each table as a fragment to put into a paper."""
 
+import re
 import textwrap
 import unicodedata
 
@@ -36,6 +37,7 @@ _PREAMBLE = r"""\documentclass{article}
 \setlength{\parindent}{0pt}\setlength{\parskip}{1ex}\sloppy
 """
 _ROWS_ON_A_PAGE = 36
+_MINUS = re.compile(r"(?<![^\s(=])-(?=\d)")
 
 
 def _character(character: str) -> str:
@@ -46,21 +48,31 @@ def _character(character: str) -> str:
 
 
 def _escaped(text: str) -> str:
-    return "".join(map(_character, text))
+    return "".join(map(_character, _MINUS.sub("−", text)))
+
+
+def _heading(text: str, width: int, side: str) -> str:
+    """On several lines, rather than widen its column."""
+    lines = textwrap.wrap(text, max(width, 8), break_long_words=False)
+    stacked = r"\\".join(map(_escaped, lines))
+    return rf"\begin{{tabular}}[b]{{@{{}}{side}@{{}}}}{stacked}\end{{tabular}}" if len(lines) > 1 else stacked
 
 
 def _tabular(table: Table, rows: slice = slice(None)) -> str:
-    long = [any(len(row[i]) > 45 for row in table.rows) for i in range(len(table.header))]
-    columns = "".join("p{8cm}" if long[i] else "l" if i < table.labels else "r" for i in range(len(long)))
-    header, *body = (" & ".join(map(_escaped, row)) + r" \\" for row in [table.header, *table.rows[rows]])
-    return "\n".join(
-        [rf"\begin{{tabular}}{{{columns}}}", r"\toprule", header, r"\midrule", *body, r"\bottomrule", r"\end{tabular}"]
-    )
+    """It shrinks to the width of the text if it would be wider."""
+    widths = [max((len(row[i]) for row in table.rows), default=0) for i in range(len(table.header))]
+    sides = ["l" if i < table.labels else "r" for i in range(len(widths))]
+    columns = "".join("p{8cm}" if width > 45 else side for width, side in zip(widths, sides, strict=True))
+    cells = [list(map(_heading, table.header, widths, sides)), *table.cells(_escaped, r"\textbf{%s}")[rows]]
+    header, *body = (" & ".join(row) + r" \\" for row in cells)
+    fitted = r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{\setlength{\tabcolsep}{4pt}%"
+    begin = rf"\begin{{tabular}}{{@{{}}{columns}@{{}}}}"
+    return "\n".join([fitted, begin, r"\toprule", header, r"\midrule", *body, r"\bottomrule", r"\end{tabular}}"])
 
 
 def as_fragment(table: Table) -> str:
     text = _tabular(table)
-    return f"% {_escaped(table.caption)}\n" + (_CHARACTERS if "char{" in text else "") + text + "\n"
+    return f"% {_escaped(table.caption)}\n" + (_CHARACTERS if "char{" in text else "") + text + "%\n"
 
 
 def _block(block: Block, folder: str) -> str:
@@ -79,7 +91,7 @@ def _block(block: Block, folder: str) -> str:
     step = max(1, _ROWS_ON_A_PAGE // (1 + max((len(cell) for row in block.rows for cell in row), default=0) // 50))
     return "\n\n".join(
         rf"\begin{{minipage}}{{\linewidth}}\small {caption}\par\smallskip"
-        rf"\resizebox{{\ifdim\width>\linewidth\linewidth\else\width\fi}}{{!}}{{{_tabular(block, slice(i, i + step))}}}"
+        f"{_tabular(block, slice(i, i + step))}"
         r"\end{minipage}\bigskip"
         for i in range(0, len(block.rows), step)
     )

@@ -1,7 +1,7 @@
 """A document as Markdown, in GitHub's dialect."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable
 
 from bench.report.model import Block, Code, Document, Table, Text
 
@@ -13,8 +13,8 @@ def _escaped(text: str) -> str:
     return re.sub(r"^(\d+)([.)] )", r"\1\\\2", re.sub(r"^([-+] )", r"\\\1", text))
 
 
-def _row(cells: Sequence[str]) -> str:
-    return f"| {' | '.join(map(_escaped, cells))} |"
+def _row(cells: Iterable[str]) -> str:
+    return f"| {' | '.join(cells)} |"
 
 
 def _block(block: Block, folder: str) -> str:
@@ -26,7 +26,9 @@ def _block(block: Block, folder: str) -> str:
     caption = _escaped(block.caption)
     if isinstance(block, Table):
         rule = "|" + "|".join(":--" if i < block.labels else "--:" for i in range(len(block.header))) + "|"
-        return "\n".join([caption, "", _row(block.header), rule, *map(_row, block.rows)])
+        return "\n".join(
+            [caption, "", _row(map(_escaped, block.header)), rule, *map(_row, block.cells(_escaped, "**%s**"))]
+        )
     return f"![{block.name}]({folder}/{block.name}.svg)\n\n*{caption}*"
 
 
