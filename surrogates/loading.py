@@ -2,18 +2,17 @@
 
 import hashlib
 import importlib
-import re
 import sys
 import traceback
-from importlib.util import find_spec
-from itertools import takewhile
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
 from surrogates.errors import InputError, unknown
+from surrogates.packages import enclosing_package, package_name
 
 OURS = ("bench", "surrogates")
+PRIVATE = "_surrobench_"  # begins the name of the module that a file is run as
 
 # Modules that plug-in files imported from their own folders. They are dropped before the next
 # load, so that a long-lived process never runs an edited file against its stale neighbours.
@@ -49,60 +48,39 @@ def _run_file(path: Path) -> ModuleType:
     path = path.expanduser().resolve()
     if not path.is_file():
         raise InputError(f"There is no file {path}. Check the path before the colon.")
-    folder, name = _place_in_its_package(path) or (path.parent, "")
+    top = enclosing_package(path, OURS)
+    folders = [path.parent, top.parent] if top else [path.parent]
     while _neighbours:
         sys.modules.pop(_neighbours.pop(), None)
-    # Behind installed packages, which it must not hide, but ahead of other plug-ins' folders.
-    if str(folder) not in sys.path or str(folder) in _folders:
-        _folders[:] = dict.fromkeys([str(folder), *_folders])
-        sys.path[:] = [entry for entry in sys.path if entry not in _folders] + _folders
+    # Behind installed packages, which they must not hide, but ahead of other plug-ins' folders.
+    added = [folder for folder in map(str, folders) if folder not in sys.path or folder in _folders]
+    _folders[:] = dict.fromkeys([*added, *_folders])
+    sys.path[:] = [folder for folder in sys.path if folder not in _folders] + _folders
     importlib.invalidate_caches()
-    if name:
-        _require_own_package(path, folder, name)
+    package = package_name(path, top) if top else ""
+    module = ModuleType(f"{package}.{PRIVATE}{hashlib.sha256(bytes(path)).hexdigest()[:12]}".lstrip("."))
+    module.__file__, module.__package__ = str(path), package
     before = set(sys.modules)
+    sys.modules[module.__name__] = module
     # Cached bytecode misses an edit that keeps the size and falls in the same second.
     writes_bytecode, sys.dont_write_bytecode = sys.dont_write_bytecode, True
     try:
-        return importlib.import_module(name) if name else _run_alone(path)
+        exec(compile(path.read_bytes(), str(path), "exec"), vars(module))
     except (Exception, SystemExit) as error:
         raise InputError(f"Could not load {path}: {_describe(error)}") from error
     finally:
         sys.dont_write_bytecode = writes_bytecode
-        _neighbours.update(loaded for loaded in set(sys.modules) - before if _lies_in(folder, loaded))
-
-
-def _run_alone(path: Path) -> ModuleType:
-    module = ModuleType(f"_surrobench_{hashlib.sha256(bytes(path)).hexdigest()[:12]}")
-    module.__file__ = str(path)
-    sys.modules[module.__name__] = module
-    exec(compile(path.read_bytes(), str(path), "exec"), vars(module))
+        loaded = set(sys.modules) - before - {module.__name__}
+        _neighbours.update(name for name in loaded if any(_lies_in(folder, name) for folder in folders))
     return module
-
-
-def _place_in_its_package(path: Path) -> tuple[Path, str] | None:
-    """The folder above the package and the module's full name, if the file imports from a package that it lies in."""
-    packages = list(takewhile(lambda folder: (folder / "__init__.py").is_file(), path.parents))
-    if not packages or (top := packages[-1]).name in OURS:
-        return None
-    if not re.search(rf"^\s*(from\s+\.|(from|import)\s+{re.escape(top.name)}\b)".encode(), path.read_bytes(), re.M):
-        return None
-    return top.parent, ".".join(path.relative_to(top.parent).with_suffix("").parts).removesuffix(".__init__")
-
-
-def _require_own_package(path: Path, folder: Path, name: str) -> None:
-    """Or one checkout's file would run on another's helpers, and a gate would compare a change with itself."""
-    top = name.partition(".")[0]
-    found = getattr(find_spec(top), "origin", None)
-    if found and Path(found).resolve() != folder / top / "__init__.py":
-        raise InputError(
-            f"{path} imports its package {top}, but Python finds another copy first, in {Path(found).parent}. For "
-            f"this file's copy, set PYTHONPATH={folder}. For the other, write {name}:NAME."
-        )
 
 
 def _lies_in(folder: Path, module_name: str) -> bool:
     top = module_name.partition(".")[0]
-    file = Path(getattr(sys.modules[module_name], "__file__", None) or "")
+    module = sys.modules[module_name]
+    file = Path(
+        getattr(module, "__file__", None) or next(iter(getattr(module, "__dict__", {}).get("__path__", ())), "")
+    )
     return top not in OURS and (file == folder / f"{top}.py" or file.is_relative_to(folder / top))
 
 

@@ -9,8 +9,9 @@ import dis
 import hashlib
 import sys
 from collections.abc import Iterator, Mapping
+from importlib.util import resolve_name
 from pathlib import Path
-from types import CellType, CodeType, FunctionType, ModuleType
+from types import CellType, CodeType, FunctionType, ModuleType, NoneType
 from typing import Any
 
 import joblib
@@ -18,9 +19,11 @@ import numpy as np
 from ConfigSpace import ConfigurationSpace
 
 from bench.study.sources import file_of, library_version, nested_code, origin, outline_of, read_source
+from surrogates.loading import PRIVATE
 
 # These find and name things. They decide no result, and change whenever a name is added.
 _PLUMBING = ("bench", "surrogates", "surrogates.registry", "surrogates.errors", "surrogates.loading")
+_SCALARS = (NoneType, bool, int, float, complex, str, bytes)
 _CLASS_NOISE = {"__dict__", "__doc__", "__module__", "__slotnames__", "__weakref__", "_abc_impl"}
 _CLASS_NOISE |= {"__firstlineno__", "__static_attributes__"}  # from Python 3.13
 
@@ -46,12 +49,12 @@ class Fingerprint:
         self._state.update(f"{text}\x1f".encode(errors="backslashreplace"))
 
     def _add(self, thing: Any) -> None:
-        if thing is None or isinstance(thing, str | bytes | int | float | complex):
+        if type(thing) in _SCALARS or isinstance(thing, np.generic):
             self._write(repr(thing))
-        elif isinstance(thing, np.ndarray) and thing.dtype != object:
+        elif type(thing) is np.ndarray and thing.dtype != object:
             self._write((thing.dtype.str, thing.shape))
             self._state.update(thing.ravel().view(np.uint8).data)
-        elif isinstance(thing, tuple):
+        elif type(thing) is tuple:  # here and below: a subclass brings code, and counts as an instance
             self._add_all(thing)
         elif id(thing) in self._visited:
             self._write(self._visited[id(thing)][0])
@@ -68,9 +71,9 @@ class Fingerprint:
             self._add(thing)
 
     def _add_composite(self, thing: Any) -> None:
-        if isinstance(thing, list):
+        if type(thing) is list:
             self._add_all(thing)
-        elif isinstance(thing, dict):
+        elif type(thing) is dict:
             self._add_all(thing.items())
         elif isinstance(thing, set | frozenset):
             self._add_all(sorted(thing, key=repr))
@@ -87,7 +90,10 @@ class Fingerprint:
             self._add(thing.fget if isinstance(thing, property) else thing.__func__)
         elif type(thing).__name__.endswith("DMatrix"):
             self._add((thing.get_data(), thing.get_label(), thing.get_weight()))
-        elif _is_data(thing):
+        elif (torch := sys.modules.get("torch")) and isinstance(thing, torch.Tensor):  # its pickle holds an address
+            content = thing.detach().to_dense().cpu().contiguous().view(-1).view(torch.uint8).numpy()
+            self._add((str(thing.dtype), tuple(thing.shape), content))
+        elif _is_data(thing) and not isinstance(thing, np.ma.MaskedArray):  # which joblib cannot hash
             self._write(joblib.hash(thing))
         else:
             self._add_instance(thing)
@@ -124,18 +130,20 @@ class Fingerprint:
     def _add_what_it_reads(self, code: CodeType, namespace: dict[str, Any]) -> None:
         steps = [step for part in nested_code(code) for step in dis.get_instructions(part)]
         names = {step.argval for step in steps if step.opname in ("LOAD_GLOBAL", "LOAD_NAME")}
-        attributes = {step.argval for step in steps if step.opname in ("LOAD_ATTR", "LOAD_METHOD")}
+        attributes = {step.argval for step in steps if step.opname in ("LOAD_ATTR", "LOAD_METHOD", "IMPORT_FROM")}
         values = {name: namespace[name] for name in sorted(names) if name in namespace}
         self._add(values)
         modules = [value for value in values.values() if isinstance(value, ModuleType)]
+        for name in sorted(_imports(steps, namespace.get("__package__") or "")):
+            self.late_imports.add(name)
+            self._add_module(name, _folder(namespace))
+            if name in sys.modules and not self._portable:  # perhaps since before an edit
+                modules.append(sys.modules[name])
         for module in modules:  # grows with the submodules that it meets
             if _kind_of(vars(module)) == "user":
                 used = {name: vars(module)[name] for name in sorted(attributes) if name in vars(module)}
                 self._add(used)
                 modules += [v for v in used.values() if isinstance(v, ModuleType) and v not in modules]
-        for name in sorted(_imports(steps)):
-            self.late_imports.add(name)
-            self._add_module(name, _folder(namespace))
 
     def _add_namespace(self, namespace: dict[str, Any]) -> str:
         kind, name = _kind_of(namespace), namespace.get("__name__", "")
@@ -163,7 +171,7 @@ class Fingerprint:
             if kind == "user":
                 self.user_files[name] = file
             for imported in source.imports:
-                self._add_module(imported, file.parent if kind == "user" and "." not in name else None)
+                self._add_module(imported, _root(name, file) if kind == "user" else None)
 
 
 def _kind_of(namespace: dict[str, Any]) -> str:
@@ -176,7 +184,13 @@ def _kind_of(namespace: dict[str, Any]) -> str:
 
 
 def _folder(namespace: dict[str, Any]) -> Path | None:
-    return Path(namespace["__file__"]).parent if namespace.get("__file__") else None
+    return _root(namespace.get("__name__", ""), Path(namespace["__file__"])) if namespace.get("__file__") else None
+
+
+def _root(module: str, file: Path) -> Path:
+    """The folder from which the module, and so its neighbours, can be imported."""
+    depth = module.count(".") + (file.name == "__init__.py" and PRIVATE not in module)
+    return file.parents[min(depth, len(file.parents) - 1)]
 
 
 def _is_data(thing: Any) -> bool:
@@ -196,13 +210,15 @@ def _contents(cell: CellType) -> Any:
         return None
 
 
-def _imports(steps: list[dis.Instruction]) -> set[str]:
+def _imports(steps: list[dis.Instruction], package: str) -> set[str]:
     """Modules, and names within them that may be modules too."""
+    steps = [step for step in steps if step.opname != "EXTENDED_ARG"]
     found, module = set(), ""
-    for step in steps:
+    for position, step in enumerate(steps):
         if step.opname == "IMPORT_NAME":
-            found.add(module := step.argval)
-        elif step.opname == "IMPORT_FROM":
+            dots = "." * steps[position - 2].argval if package else ""  # the level is loaded two steps before
+            found.add(module := resolve_name(dots + step.argval, package))
+        elif step.opname == "IMPORT_FROM" and module:
             found.add(f"{module}.{step.argval}")
     return found
 

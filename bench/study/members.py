@@ -3,6 +3,7 @@
 import contextlib
 import json
 import logging
+import sys
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import Any
@@ -101,9 +102,14 @@ def require_distinct_modules(members: Sequence[Member]) -> None:
 @contextlib.contextmanager
 def own_changes_forgiven(members: Sequence[Member]) -> Iterator[None]:
     """What users' code changes as it runs here, such as a counter or a cache, is no reason to redo its runs."""
+    unloaded = {name for member in members for name in member.found.user_files if name not in sys.modules}
     try:
         yield
     finally:
+        for name in unloaded & sys.modules.keys():  # so that the next run imports the file as it is by then
+            package, _, attribute = name.rpartition(".")
+            getattr(sys.modules.get(package), "__dict__", {}).pop(attribute, None)
+            del sys.modules[name]
         for member in members:
             if (after := Fingerprint(*member.inputs)).sources == member.found.sources:
                 _before_running[after.digest] = member.digest

@@ -17,7 +17,7 @@ from pathlib import Path
 from types import CodeType
 from typing import Any
 
-from surrogates.loading import OURS
+from surrogates.loading import OURS, PRIVATE
 
 _DISTRIBUTIONS = {"sklearn": "scikit-learn", "skopt": "scikit-optimize"}
 
@@ -83,7 +83,7 @@ def read_source(module: str, file: Path | None) -> Source | None:
         return None
     if file.suffix != ".py":
         return Source(hashlib.sha256(file.read_bytes()).hexdigest(), ())
-    package = module if file.name == "__init__.py" else module.rpartition(".")[0]
+    package = module if file.name == "__init__.py" and PRIVATE not in module else module.rpartition(".")[0]
     return _parse(file.read_bytes(), package, module.partition(".")[0] in OURS)
 
 

@@ -51,7 +51,7 @@ def understand(sheet: Sheet, target: str | int, roles: Roles) -> Dataset:
         _ranks(sheet, group, "group"),
         _ranks(sheet, time, "time"),
         tuple(n for n, why in left_out.items() if why in (ID, FREE_TEXT, "the groups", "the time", "as asked")),
-        () if sheet.is_named else tuple(names),
+        tuple(names) if sheet.header == "none" else (),
     )
     sheet.notes.append(f"{len(y):,} rows, {len(features) + constants:,} features{used}. Target {target}: {kind}")
     if data.is_binary:

@@ -48,7 +48,6 @@ def read_table(
     cost = find_column(names, cost, "cost column") if cost else guess
     if score in chosen:
         raise InputError(f"{score} is the score, so it cannot be a parameter too.")
-    sheet.frame = sheet.frame[~_is_rule(sheet.frame)]
     scores = as_numbers(sheet.frame[score], sheet.decimal, sheet.missing, required=True)
     scores = np.where(np.isfinite(scores) & ~_cut_short(sheet), scores, np.nan)
     if np.isnan(scores).all():
@@ -66,13 +65,6 @@ def read_table(
     sheet.notes.append(f"{len(table.scores):,} configurations. Score: {score}. Cost: {cost or 'none (see --cost)'}.")
     sheet.notes += describe_space(space)
     return table
-
-
-def _is_rule(frame: pd.DataFrame) -> Any:
-    """The rows of nothing but dashes and blanks: a line under the header, or units without any."""
-    blank = frame.select_dtypes("number").isna().all(axis=1).to_numpy(copy=True)
-    blank[blank] = (frame[blank].isna() | frame[blank].isin(["-", "–"])).all(axis=1)
-    return blank
 
 
 def _cut_short(sheet: Sheet) -> Any:

@@ -16,7 +16,7 @@ from bench.report.files import write_file
 from bench.tasks.boosting import bins_of, boost, make_matrix
 from bench.tasks.outputs import decide, per_class
 from bench.tasks.reading.options import ReadOptions
-from bench.tasks.reading.sheet import Sheet, frame_of
+from bench.tasks.reading.sheet import sheet_of
 from bench.tuning.schema import FORMAT, Schema
 from surrogates.contract import Array
 from surrogates.errors import InputError
@@ -76,7 +76,7 @@ class TunedModel(BaseEstimator):
         return self.outputs(np.full((1, self.n_features_in_), np.nan, np.float32)).ravel().tolist()
 
     def _encode(self, X: Any) -> Any:
-        sheet = Sheet(frame_of(X), "the data", None, ReadOptions(missing=self.schema.missing).missing_marks)
+        sheet = sheet_of(X, ReadOptions(missing=self.schema.missing))
         if isinstance(X, pd.DataFrame | dict):
             return self.schema.encode(self.schema.named(sheet))
         if sheet.frame.shape[1] != self.n_features_in_:

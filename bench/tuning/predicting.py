@@ -39,7 +39,7 @@ def predict(
     if sheet is not as_read and set(asked) & set(schema.columns):
         raise InputError(
             "--id names a column that the model would take for a feature, since the rows have no names. To bring a "
-            f"further column, add a header in which the features are called {', '.join(schema.columns)}."
+            f"further one, add a header that calls the features {', '.join(schema.columns)}, and give --header-row 1."
         )
     outputs = model.outputs(schema.encode(sheet))
     wanted = {folded(name) for name in [*schema.identifiers, *asked]}

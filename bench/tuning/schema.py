@@ -62,12 +62,15 @@ class Schema(BaseModel):
         """The sheet under the training columns' names. Numbers as names may count from 0 or 1, so they are no guide."""
         names = list(sheet.frame)
         if not self.layout:
-            if not sheet.is_named:
+            if sheet.header == "none":
                 raise InputError(f"{sheet.name} has no header. Add one, with the columns {', '.join(self.columns)}.")
             return sheet
-        if not all(name.isdecimal() for name in names) or names != sorted(names, key=int):
-            if "0" in names:
-                raise InputError(f"The model counts columns from 1, but {sheet.name} has a column 0. Rename them.")
+        counted = all(name.isdecimal() for name in names) and names == sorted(names, key=int)
+        if not counted or (sheet.header == "names" and names[0] != "0"):
+            if "0" in names or sheet.header == "numbers":
+                raise InputError(
+                    f"The model goes by positions, counted from 1. Put the columns of {sheet.name} in order."
+                )
             return sheet
         choices = self.layout, [name for name in self.layout if name != self.target], self.columns
         layout = next((choice for choice in choices if len(choice) == len(names)), None)
@@ -75,6 +78,10 @@ class Schema(BaseModel):
             raise InputError(
                 f"{sheet.name} has {len(names)} columns without names. Give the {len(self.layout)} of the training "
                 f"file in their order, with or without the target, column {self.target}."
+            )
+        if layout == choices[1] != self.columns:  # another column may be the one that is lacking
+            log.warning(
+                f"{sheet.name} has no names, so column {self.target}, the target, is taken to be the absent one."
             )
         sheet = replace(sheet, frame=sheet.frame.set_axis(layout, axis=1))
         if self.classes and self.target in layout:

@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 
 import bench
+from bench.study.fingerprint import Fingerprint
 
 EXTRAS = [pytest.param(name, marks=pytest.mark.peers) for name in ("optuna-tpe", "optuna-gp", "smac", "syne-tune-cqr")]
 PEERS = ["skopt-gp", "skopt-forest", *EXTRAS]
@@ -57,3 +58,14 @@ def test_skopt_gp_is_set_up_as_its_own_function_does_it(square):
     assert ours.acq_func == theirs.specs["args"]["acq_func"]
     assert ours.n_initial_points_ == theirs.specs["args"]["n_initial_points"]
     assert ours.base_estimator_.kernel == theirs.specs["args"]["base_estimator"].kernel
+
+
+@pytest.mark.peers
+def test_torch_weights_count_by_their_values():
+    import torch
+
+    def digest(seed):
+        torch.manual_seed(seed)
+        return Fingerprint(torch.nn.Linear(3, 2).to(torch.bfloat16), torch.tensor(1.0)).digest
+
+    assert digest(0) == digest(0) != digest(1)

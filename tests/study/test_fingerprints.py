@@ -122,8 +122,11 @@ def test_a_tilde_is_the_home_folder(tmp_path, monkeypatch):
         ("STEPS = {'a': lambda: 1, 'b': lambda: 2}; chosen = STEPS[%r]", "a", "b", "len(STEPS) * 0 + chosen()"),
         ("STEPS = dict.fromkeys(%r)", (1, 2), (2, 1), "next(iter(STEPS))"),
         ("loss.shift = %r", 1, 2, "loss.shift"),
+        ("import typing\nclass T(typing.NamedTuple):\n    def k(self): return %r\nt = T()", 1, 2, "t.k()"),
+        ("import collections; D = collections.defaultdict(lambda: %r)", 1, 2, "D[0]"),
+        ("import numpy; M = numpy.ma.array([1, 2], mask=%r)", [0, 1], [1, 0], "M.sum()"),
     ],
-    ids=["which of several", "a dict's order", "a function's attribute"],
+    ids=["which of several", "a dict's order", "a function's attribute", "a tuple's method", "a factory", "a mask"],
 )
 def test_what_a_notebooks_function_reads_counts(before, old, new, body):
     found = []
@@ -185,3 +188,38 @@ def test_a_file_in_a_package_runs_on_its_own_copy_or_not_at_all(write, monkeypat
     monkeypatch.syspath_prepend(shutil.copytree("change", "installed"))
     with pytest.raises(bench.InputError, match=r"another copy first.*PYTHONPATH=.*base"):
         losses(tasks=tasks[:1])
+
+
+@pytest.mark.parametrize("imported_first", [False, True])
+def test_a_helper_that_is_imported_late_and_then_edited_leaves_no_stale_run(write, imported_first):
+    package = f"late_{imported_first}"
+    write(f"{package}/__init__.py", "")
+    write(f"{package}/goal.py", "def loss(config):\n    from . import helper\n    return helper.K")
+    write(f"{package}/helper.py", "K = 1")
+    task = {"objective": f"{package}/goal.py:loss", "space": SPACE}
+    assert losses(**task) == [1]
+    if imported_first:
+        importlib.import_module(f"{package}.helper")
+    write(f"{package}/helper.py", "K = 200")
+    assert losses(**task) == [1 if imported_first else 200]
+    fresh = f"import bench; print(bench.run(**{ONE | task}).trials['loss'][0])"
+    assert subprocess.check_output([sys.executable, "-c", fresh], text=True).strip() == "200.0"
+
+
+@pytest.mark.parametrize(
+    ("file", "imports"),
+    [
+        ("one/goal.v2.py", "import beside\nfrom one import helper"),
+        ("two/deep/goal.py", "from two import helper"),
+        ("json/goal.py", "import json, helper"),
+    ],
+    ids=["a dot and a neighbour", "a plain subfolder", "a library's name"],
+)
+def test_files_in_packages_load_and_are_run_anew(write, file, imports):
+    top = Path("src", file).parents[file.count("/") - 1]
+    write(top / "__init__.py", "")
+    write(top / "beside.py", "")
+    write(top / "helper.py", "K = 1")
+    for factor in (1, 20):
+        write(f"src/{file}", f"{imports}\ndef loss(config):\n    return {factor} * helper.K")
+        assert losses(objective=f"src/{file}:loss", space=SPACE, jobs=2) == [factor]

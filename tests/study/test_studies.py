@@ -71,7 +71,8 @@ def test_resuming_evaluates_only_what_is_missing_and_keeps_the_timings(square):
     assert len(set(calls)) == 10
     longer = bench.run(**grid, trials=15).trials
     assert len(calls) == 30
-    pd.testing.assert_frame_equal(first, longer[longer["trial"] <= 10].reset_index(drop=True))
+    stored = first.columns.drop("regret")  # which is anchored on all the trials, and so moves
+    pd.testing.assert_frame_equal(first[stored], longer.loc[longer["trial"] <= 10, stored].reset_index(drop=True))
 
 
 def test_a_shorter_budget_gets_the_test_score_of_its_own_best_trial():

@@ -208,6 +208,11 @@ def test_rows_without_a_header_are_matched_by_position_or_refused(houses, place)
         assert found.iloc[0, 0] == "000"
         assert model.predict_proba(pd.read_csv("new.csv", header=None))[:, 1] == pytest.approx(expected[: len(rows)])
 
+    named = (
+        frame[["rooms", "floor area"]].set_axis(model.feature_names_in_[::-1], axis=1).iloc[:, ::-1].assign(**{"9": 0})
+    )
+    assert model.predict_proba(named)[:, 1] == pytest.approx(expected)
+
     frame.drop(columns="dear").to_csv("new.csv", header=False)  # a row number where the target has gone
     with pytest.raises(bench.InputError, match="should be the target"):
         bench.predict("m", "new.csv")
@@ -221,6 +226,9 @@ def test_rows_without_a_header_are_matched_by_position_or_refused(houses, place)
 def test_a_model_of_numbered_columns_refuses_a_file_without_a_header(houses):
     frame = pd.DataFrame(houses[["floor area", "rooms", "price"]].to_numpy())[[2, 0, 1]].set_axis(range(3), axis=1)
     bench.tune(data=frame, target="first", trials=1, out="m")
+    assert list(bench.predict("m", frame.drop(columns=0))["prediction"]) == list(
+        bench.predict("m", frame)["prediction"]
+    )
     frame.to_csv("new.csv", header=False, index=False)
     with pytest.raises(bench.InputError, match="has no header"):
         bench.predict("m", "new.csv")
@@ -243,3 +251,10 @@ def test_a_timed_search_counts_its_seconds_once():
     bench.tune("blobs", seconds=2, progress=lambda *pair: shown.append(pair))
     assert {total for _, total in shown} == {2}
     assert shown == sorted(shown)
+
+
+def test_a_line_of_dashes_under_the_header_gets_no_prediction(root, write):
+    model = root / "tests/fixtures/format-1"
+    header, *rows = (model / "rows.csv").read_text("utf-8").splitlines()
+    ruled = write("new.csv", "\n".join([header, "-," * header.count(",") + "-", *rows]))
+    pd.testing.assert_frame_equal(bench.predict(model, ruled), bench.predict(model, model / "rows.csv"))

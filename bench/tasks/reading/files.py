@@ -14,8 +14,9 @@ import pyarrow.parquet
 
 from bench.tasks.reading.delimited import read_delimited
 from bench.tasks.reading.encoding import decoded
+from bench.tasks.reading.header import column_names
 from bench.tasks.reading.options import ReadOptions, require_size, require_within_limits
-from bench.tasks.reading.sheet import Sheet, frame_of, trim
+from bench.tasks.reading.sheet import Sheet, frame_of, sheet_of, trim
 from bench.tasks.reading.workbook import read_workbook
 from surrogates.errors import InputError
 
@@ -34,8 +35,10 @@ def read_sheet(source: Any, options: ReadOptions, expected: Sequence[str] = (), 
             cause = getattr(error, "strerror", None) or error
             raise InputError(f"Cannot read {path}: {cause}. Check the path, and that the file is whole.") from error
         sheet = Sheet(frame, _stem(path), decimal, options.missing_marks, [f"Read {path.name}: {how}."])
+        if not options.header_row and list(frame) == column_names(None, frame.shape[1]):
+            sheet.header = "none"
     else:
-        sheet = Sheet(frame_of(source), "data", options.decimal, options.missing_marks)
+        sheet = sheet_of(source, options)
     require_within_limits(sheet.name, *sheet.frame.shape)
     trim(sheet)
     return sheet

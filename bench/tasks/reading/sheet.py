@@ -2,13 +2,14 @@
 
 from collections.abc import Hashable
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 
 from bench.tasks.reading.cells import looks_numeric, tidy
 from bench.tasks.reading.header import column_names
+from bench.tasks.reading.options import ReadOptions
 from surrogates.errors import InputError
 
 
@@ -20,11 +21,15 @@ class Sheet:
     missing: list[str]
     notes: list[str] = field(default_factory=list)  # all that was understood, in words
     trimmed: list[str] = field(default_factory=list)  # those of the notes that say which rows were no data
+    header: Literal["names", "numbers", "none"] = "names"  # without one, columns go by their positions from 1
 
-    @property
-    def is_named(self) -> bool:
-        """Without a header, the columns go by their positions from 1."""
-        return list(self.frame) != column_names(None, self.frame.shape[1])
+
+def sheet_of(source: Any, options: ReadOptions) -> Sheet:
+    """Of a frame, a dict of columns or an array."""
+    numbered = isinstance(source, pd.DataFrame) and pd.api.types.is_integer_dtype(source.columns)
+    return Sheet(
+        frame_of(source), "data", options.decimal, options.missing_marks, header="numbers" if numbered else "names"
+    )
 
 
 def frame_of(source: Any) -> pd.DataFrame:
@@ -50,8 +55,8 @@ def trim(sheet: Sheet) -> None:
     if frame.empty:
         raise empty
     first = frame.iloc[:, 0]
-    unwanted = first.isna().to_numpy(copy=True)
-    unwanted[unwanted] = frame[unwanted].isna().all(axis=1)
+    unwanted = (first.isna() if pd.api.types.is_numeric_dtype(first) else _is_blank(first)).to_numpy(copy=True)
+    unwanted[unwanted] = _is_blank(frame[unwanted]).all(axis=1) if unwanted.any() else False
     if frame.shape[1] > 1 and not pd.api.types.is_numeric_dtype(first):
         # Files that were joined end to end repeat their header.
         unwanted |= (frame.iloc[:, :2].astype(object) == list(frame.columns[:2])).all(axis=1).to_numpy()
@@ -65,6 +70,11 @@ def trim(sheet: Sheet) -> None:
         raise empty
     sheet.frame = frame
     sheet.notes += sheet.trimmed
+
+
+def _is_blank(cells: Any) -> Any:
+    """Dashes too, as in a line under the header or in a row of units without any."""
+    return cells.isna() | cells.isin(["-", "–"])
 
 
 def _footer(frame: pd.DataFrame) -> str:
