@@ -5,6 +5,7 @@ import logging
 import time
 import traceback
 from pathlib import Path
+from statistics import fmean, median
 from typing import Any
 
 import numpy as np
@@ -100,6 +101,7 @@ def _diagnose(contestant: Contestant, task: Task, X: Array, losses: Array) -> li
             scores.append(score_prediction(prediction, warp(losses[test])) | seconds)
         if scores:
             # A first call pays for loading code, so times are medians.
-            average = {key: np.median if key.endswith("seconds") else np.mean for key in scores[0]}
-            rows.append({"points": size} | {key: float(f([s[key] for s in scores])) for key, f in average.items()})
+            series = {key: [score[key] for score in scores] for key in scores[0]}
+            averages = {key: median(v) if key.endswith("seconds") else fmean(v) for key, v in series.items()}
+            rows.append({"points": size} | averages)
     return rows

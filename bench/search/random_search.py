@@ -32,7 +32,7 @@ def random_rows(rows: int, config_of: Callable[[int], Config]) -> type:
 
         def ask(self) -> Config:
             for row in self._order:
-                return config_of(row)
+                return config_of(int(row))
             raise Exhausted(f"All {rows} rows of the table have been used.")
 
         def tell(self, config: Config, loss: float) -> None:
