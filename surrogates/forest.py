@@ -24,7 +24,8 @@ class RandomForest(TreeModel):
         self._random = np.random.RandomState(self.rng.integers(2**32))
 
     def grow(self, X: Array, residuals: Array) -> Array:
-        rows, targets = X.astype(np.float32), residuals.reshape(-1, 1)
+        # Equally good splits are told apart by the residuals' last bits, which depend on the processor's BLAS kernel.
+        rows, targets = X.astype(np.float32), residuals.astype(np.float32).astype(float).reshape(-1, 1)
         self.trees = [grow_tree(rows, targets, self._depth, self._random) for _ in range(self._count)]
         return np.sum([tree.compute_feature_importances(normalize=False) for tree in self.trees], axis=0)
 

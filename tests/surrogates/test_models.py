@@ -54,6 +54,18 @@ def test_a_model_fitted_to_other_data_forgets_the_first(name):
         assert np.corrcoef(model.predict(X)[0], y)[0, 1] > 0.8
 
 
+@pytest.mark.parametrize("name", MODELS)
+def test_another_processors_rounding_gives_the_same_model(name):
+    rng = np.random.default_rng(1)
+    unseen = rng.random((200, 3))
+    predictions = []
+    for y in (Y, Y + rng.normal(0, 1e-15, len(Y))):
+        model = surrogates.resolve(name)(np.random.default_rng(0))
+        model.fit(X, y)
+        predictions.append(model.predict(unseen))
+    np.testing.assert_allclose(*predictions, atol=1e-6)
+
+
 def test_the_tree_models_are_what_their_names_say():
     boosted, forest = (surrogates.resolve(name)() for name in MODELS[:2])
     boosted.fit(X, Y)
