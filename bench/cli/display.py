@@ -2,6 +2,7 @@
 
 import contextlib
 import logging
+import os
 import sys
 import time
 from collections.abc import Callable, Iterator
@@ -13,7 +14,12 @@ PLAIN_LINE_EVERY = 10.0
 def say(text: object, *, error: bool = False) -> None:
     """Without the control characters by which a stranger's file could drive the terminal."""
     shown = "".join(c if c.isprintable() or c == "\n" else " " for c in str(text))
-    print(shown, file=sys.stderr if error else sys.stdout, flush=True)
+    stream = sys.stderr if error else sys.stdout
+    try:
+        print(shown, file=stream, flush=True)
+    except BrokenPipeError:
+        # The reader has left, as `head` does. typer would exit with 1, which is the code of a regression.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
 class Notices(logging.Handler):

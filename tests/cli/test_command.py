@@ -1,4 +1,5 @@
 import importlib.metadata
+import os
 import shutil
 import subprocess
 import sys
@@ -87,3 +88,17 @@ def test_the_built_wheel_works_outside_the_checkout(root, tmp_path):
 
 def test_the_version_is_the_installed_one(surrobench):
     assert surrobench("--version").stdout.split() == ["surrobench", importlib.metadata.version("surrobench")]
+
+
+def test_a_reader_that_leaves_early_changes_neither_the_work_nor_the_exit_code(command):
+    reader, writer = os.pipe()
+    os.close(reader)  # as `| head` does
+
+    def code(arguments):
+        return subprocess.run([command, *arguments.split()], stdout=writer, stderr=writer).returncode
+
+    with os.fdopen(writer, "w"):
+        assert code("run --task branin --seeds 3 --trials 6 --jobs 1 --out study") == 0
+        assert code("compare study study") == 0
+        assert code("compare study missing") == 2
+    assert Path("study/report.html").exists()
