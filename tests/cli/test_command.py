@@ -99,6 +99,6 @@ def test_a_reader_that_leaves_early_changes_neither_the_work_nor_the_exit_code(c
 
     with os.fdopen(writer, "w"):
         assert code("run --task branin --seeds 3 --trials 6 --jobs 1 --out study") == 0
-        assert code("compare study study") == 0
+        assert code("compare study study") == 3  # three seeds are too few to decide
         assert code("compare study missing") == 2
     assert Path("study/report.html").exists()
