@@ -18,12 +18,12 @@ class BoostedTrees(TreeModel):
         super().__init__(rng)
         self._rounds, self._depth = whole_number("rounds", rounds, 1, 10_000), whole_number("depth", depth, 1, 30)
 
-    def grow(self, X: Array, residuals: Array) -> Array:
+    def fit_trees(self, X: Array, residuals: Array) -> Array:
         data = xgboost.DMatrix(X, residuals, nthread=1)
         self.booster = xgboost.Booster(_SETTINGS | {"max_depth": self._depth, "seed": self.rng.integers(2**31)}, [data])
         add_rounds(self.booster, data, self._rounds)
         gains = self.booster.get_score(importance_type="total_gain")
         return np.array([gains.get(f"f{column}", 0.0) for column in range(X.shape[1])])
 
-    def consult(self, X: Array) -> Array:
+    def predict_trees(self, X: Array) -> Array:
         return self.booster.inplace_predict(X, validate_features=False)

@@ -23,13 +23,13 @@ class RandomForest(TreeModel):
         self._count, self._depth = whole_number("trees", trees, 1, 10_000), whole_number("depth", depth, 1, 1000)
         self._random = np.random.RandomState(self.rng.integers(2**32))
 
-    def grow(self, X: Array, residuals: Array) -> Array:
+    def fit_trees(self, X: Array, residuals: Array) -> Array:
         # Equally good splits are told apart by the residuals' last bits, which depend on the processor's BLAS kernel.
         rows, targets = X.astype(np.float32), residuals.astype(np.float32).astype(float).reshape(-1, 1)
         self.trees = [grow_tree(rows, targets, self._depth, self._random) for _ in range(self._count)]
         return np.sum([tree.compute_feature_importances(normalize=False) for tree in self.trees], axis=0)
 
-    def consult(self, X: Array) -> Array:
+    def predict_trees(self, X: Array) -> Array:
         rows = X.astype(np.float32)
         return np.sum([tree.value.take(tree.apply(rows)) for tree in self.trees], axis=0) / len(self.trees)
 

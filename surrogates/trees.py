@@ -18,11 +18,11 @@ class TreeModel:
         self.rng = np.random.default_rng(rng)
         self._weights = np.empty(0)
 
-    def grow(self, X: Array, residuals: Array) -> Array:
+    def fit_trees(self, X: Array, residuals: Array) -> Array:
         """Fits the trees, and returns each column's importance to them."""
         raise NotImplementedError
 
-    def consult(self, X: Array) -> Array:
+    def predict_trees(self, X: Array) -> Array:
         raise NotImplementedError
 
     def fit(self, X: Array, y: Array) -> None:
@@ -33,12 +33,12 @@ class TreeModel:
         self._trend = trend = QuadraticTrend(X, y, earlier, self.bowl)
         residuals = y - trend(X)
         self._level = residuals.mean()
-        importance = self.grow(X, residuals - self._level)
+        importance = self.fit_trees(X, residuals - self._level)
         explained = importance * (residuals.var() / (importance.sum() or 1.0)) + trend.variance_by_column
         # One fit's importances are noisy, so they are averaged with those before.
         self._weights = (earlier + column_weights(explained)) / 2 if warm else column_weights(explained)
 
     def predict(self, X: Array) -> tuple[Array, Array]:
         unknown = novelty(X, self._seen, self._weights)
-        mean = self._level + self._trend(X) + self.consult(X) + self.pessimism * unknown
+        mean = self._level + self._trend(X) + self.predict_trees(X) + self.pessimism * unknown
         return self._centre + self._scale * mean, self._scale * self.spread * np.sqrt(unknown)

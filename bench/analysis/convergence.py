@@ -8,8 +8,8 @@ import scipy
 
 from bench.analysis.curves import Curves
 from bench.analysis.statistics import estimate, overall_mean
+from bench.store.reading import Records
 from bench.study.limits import OVERALL
-from bench.study.records import Records
 from surrogates.contract import Array
 
 CHECKPOINTS = {"quarter": 0.25, "half": 0.5, "final": 1.0}

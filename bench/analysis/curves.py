@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from bench.study.records import Records
+from bench.store.reading import Records
 from surrogates.contract import Array
 
 

@@ -7,7 +7,7 @@ import pandas as pd
 from bench.analysis.comparison import MEASURES, Comparison, compare_all
 from bench.analysis.convergence import convergence_table
 from bench.analysis.curves import Curves, curves_of
-from bench.study.records import Records
+from bench.store.reading import Records
 from surrogates.errors import unknown
 
 

@@ -8,11 +8,11 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from bench.analysis.baselines import read_baseline
 from bench.api.commands import command_line
-from bench.api.rerunning import follow_baseline, require_same_tasks
-from bench.study.description import StudyOptions, make_plan, read_study
-from bench.study.execution import Execution
+from bench.execution.options import Execution
+from bench.gate.baselines import read_baseline
+from bench.gate.rerunning import follow_baseline, require_same_tasks
+from bench.study.options import StudyOptions, make_plan, read_study
 from bench.study.plan import Plan
 from bench.tasks.building import build_task
 from bench.tasks.options import OWN_SOURCES, TaskOptions
@@ -83,7 +83,7 @@ def execution(
     if scheduler is None:
         yield Execution(jobs, timeout, **rest)
         return
-    from bench.study.cluster import DaskPool, connected
+    from bench.execution.cluster import DaskPool, connected
 
     with connected(scheduler) as client:
         yield Execution(jobs, timeout, cluster=partial(DaskPool, client), **rest)

@@ -15,13 +15,13 @@ from threadpoolctl import threadpool_limits
 from bench.analysis.accuracy import score_prediction
 from bench.api.arguments import execution, out_folder, plan_study
 from bench.api.sampling import random_trials
-from bench.search.loop import LoopSettings
+from bench.execution.options import ProgressReport
+from bench.search.loop import LoopOptions
 from bench.search.streams import derive_seed, stream
 from bench.search.transforms import fit_transform
-from bench.study.execution import ProgressReport
+from bench.store.writing import open_store
 from bench.study.members import contestant_member, task_member
 from bench.study.plan import Contestant
-from bench.study.store import open_store
 from bench.tasks.task import Task
 from surrogates.building import build_model
 from surrogates.contract import Array, is_optimiser, predict
@@ -57,13 +57,15 @@ def diagnose(
             if len(trials) < 2 * min(SIZES) or trials["loss"].nunique() < 2:
                 log.warning(f"{task.name} was skipped: it has under {2 * min(SIZES)} points, or one loss for all.")
                 continue
-            vectors = np.array([task.arrays.encode(json.loads(text)) for text in trials["config"]])
-            X, losses = task.arrays.features(vectors), trials["loss"].to_numpy()
+            vectors = np.array([task.encoding.encode(json.loads(text)) for text in trials["config"]])
+            X, losses = task.encoding.features(vectors), trials["loss"].to_numpy()
             digest = task_member(task, plan).digest
             for model in models:
                 with threadpool_limits(model.demands(1)[1]):
                     rows = _diagnose(model, task, X, losses)
-                store.replace_diagnosis(task.name, model.name, f"{digest}/{contestant_member(model).digest}", rows)
+                store.replace_diagnosis(
+                    task.name, model.name, f"{digest}/{contestant_member(model, plan).digest}", rows
+                )
                 found += [{"task": task.name, "surrogate": model.name} | row for row in rows]
     if not found:
         raise InputError("No task has enough distinct losses to diagnose a model on.")
@@ -84,10 +86,10 @@ def _diagnose(contestant: Contestant, task: Task, X: Array, losses: Array) -> li
             if losses[train].min() == losses[train].max():
                 continue
             # One scale for all models, whatever transform each searches with, or their CRPS would not compare.
-            targets, warp = fit_transform(LoopSettings.transform, losses[train])
+            targets, warp = fit_transform(LoopOptions.transform, losses[train])
             try:
                 model = build_model(
-                    contestant.target, contestant.settings, derive_seed(task.name, repeat), task.arrays.kinds
+                    contestant.target, contestant.settings, derive_seed(task.name, repeat), task.encoding.kinds
                 )
                 start = time.perf_counter()
                 model.fit(X[train], targets)

@@ -5,20 +5,20 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from pathlib import Path
 
-from bench.analysis.baselines import KIND, Baseline, baseline_of, read_baseline
-from bench.analysis.gate import EXIT_CODES, MARGIN, TIME_MARGIN, Judgement, gravest, judge
 from bench.api.results import Results, load
+from bench.gate.baselines import KIND, Baseline, baseline_of, read_baseline
+from bench.gate.judging import EXIT_CODES, MARGIN, TIME_MARGIN, Judgement, gravest, judge
+from bench.gate.report import gate_report
 from bench.report.files import write_file
 from bench.report.formats.markdown import as_markdown
-from bench.report.gate_report import gate_report
 from bench.report.model import Document
-from bench.report.shown import Shown
+from bench.report.printable import Printable
 from surrogates.errors import InputError
 
 Side = str | Path | Results | Baseline
 
 
-class Verdict(Shown):
+class Verdict(Printable):
     """True only for a pass, so `assert bench.compare(...)` is a test. `check()` fails with the whole evidence."""
 
     def __init__(self, judgements: Sequence[Judgement]) -> None:

@@ -12,14 +12,14 @@ from typing import Any
 import pandas as pd
 
 from bench.api.results import improvements
+from bench.execution.job import play
+from bench.execution.messages import Job, Progress, StoredTrial
+from bench.execution.options import Execution
 from bench.search.space import Config
 from bench.search.streams import checked_seed
-from bench.study.description import build_contestant
-from bench.study.execution import Execution
-from bench.study.messages import Job, Progress, StoredTrial
+from bench.store.reading import read_records
+from bench.study.options import build_contestant
 from bench.study.plan import Plan
-from bench.study.play import play
-from bench.study.records import read_records
 from bench.study.runner import run_plan
 from bench.tasks.building import build_task
 from surrogates.errors import SearchFailed
@@ -74,7 +74,7 @@ def minimize(
         frame = records.trials[list(StoredTrial._fields)]
         status, error, note = records.runs[["status", "error", "note"]].iloc[0]
     frame = frame.drop(columns="details").assign(
-        config=[task.arrays.clean(json.loads(text)) for text in frame["config"]], score=task.to_loss(frame["loss"])
+        config=[task.encoding.clean(json.loads(text)) for text in frame["config"]], score=task.to_loss(frame["loss"])
     )
     if note:
         log.warning(note)

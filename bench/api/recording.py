@@ -9,9 +9,9 @@ import pandas as pd
 
 from bench.api.arguments import execution, one_task
 from bench.api.sampling import random_trials
+from bench.execution.options import ProgressReport
 from bench.report.files import write_file
 from bench.report.formats.spreadsheet import as_csv
-from bench.study.execution import ProgressReport
 from surrogates.errors import InputError
 
 

@@ -10,19 +10,19 @@ import pandas as pd
 from bench.analysis.findings import Findings, known_measure
 from bench.report.files import write_file
 from bench.report.model import Document
-from bench.report.shown import Shown
+from bench.report.printable import Printable
 from bench.report.summary import summary
 from bench.report.writing import write_document
-from bench.study.database import locate
-from bench.study.export import packed_store
-from bench.study.records import Records, read_records
+from bench.store.database import locate
+from bench.store.export import packed_store
+from bench.store.reading import Records, read_records
 from surrogates.errors import InputError
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
-class Results(Shown):
+class Results(Printable):
     """The latest command's grid of a study, cut to its budget."""
 
     def __init__(self, records: Records, store: Path) -> None:

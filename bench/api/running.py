@@ -6,9 +6,9 @@ from typing import Any
 
 from bench.api.arguments import execution, out_folder, plan_study
 from bench.api.results import Results, load
+from bench.execution.options import ProgressReport
 from bench.report.files import write_file
 from bench.report.formats.spreadsheet import as_csv
-from bench.study.execution import ProgressReport
 from bench.study.runner import run_plan
 
 log = logging.getLogger("surrobench")

@@ -9,12 +9,12 @@ from pathlib import Path
 
 import pandas as pd
 
-from bench.study.description import build_contestant
-from bench.study.execution import Execution
+from bench.execution.options import Execution
+from bench.store.reading import read_records
+from bench.study.options import build_contestant
 from bench.study.plan import Plan
-from bench.study.records import read_records
 from bench.study.runner import run_plan
-from bench.tasks.table import TableTask
+from bench.tasks.tables.table import TableTask
 from bench.tasks.task import Task
 from surrogates.errors import SearchFailed, whole_number
 
@@ -30,7 +30,7 @@ def random_trials(tasks: Sequence[Task], rows: int, folder: Path, how: Execution
     for task in map(copy.copy, tasks):
         is_table, task.test = isinstance(task, TableTask), None
         # Separate runs would repeat one another in a small space, where one run repeats nothing.
-        small = is_table or (rows <= 100_000 and task.arrays.listing is not None)
+        small = is_table or (rows <= 100_000 and task.encoding.listing is not None)
         alike[is_table, rows if small else min(rows, ROWS_IN_A_RUN)].append(task)
     found: dict[str, pd.DataFrame] = {}
     for (is_table, length), group in alike.items():

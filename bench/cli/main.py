@@ -10,9 +10,9 @@ from typing import Annotated
 
 import typer
 
-from bench.cli import gate, plugins, studies, tuning
+from bench.cli import gate, plugins, reports, studies, tuning
 from bench.cli.display import Notices, say
-from bench.study.startup import known_cores
+from bench.execution.threads import known_cores
 from surrogates.errors import InputError, SearchFailed
 
 app = typer.Typer(
@@ -23,7 +23,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 for panel, commands in {
-    "Compare surrogates": (studies.run, studies.report, studies.diagnose, studies.record, studies.export),
+    "Compare surrogates": (studies.run, reports.report, studies.diagnose, studies.record, reports.export),
     "Plug-ins": (plugins.list_names, plugins.check),
     "Gate CI": (gate.baseline, gate.compare),
     "Tune one dataset": (tuning.tune, tuning.sweep, tuning.predict),

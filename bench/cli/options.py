@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 import typer
 
-from bench.tasks.literals import literal
+from bench.tuning.literals import literal
 from surrogates.errors import InputError
 
 Command = Callable[..., Any]
@@ -20,63 +20,6 @@ GRID: Group = (
         "suite": (str, "--suite", "NAME", "A set of tasks. The default is quick."),
         "tasks": (_TEXTS, "--task", "NAME", "A task, or FILE.py:NAME. Repeat it for more."),
         "surrogates": (_TEXTS, "--surrogate", "NAME", "A name, FILE.py:Class or module:Class. Repeat it for more."),
-    },
-)
-ONE_TASK: Group = ("What to tune", {"task": (str, "--task", "NAME", "A built-in or registered task.")})
-DATA: Group = (
-    "A dataset of your own",
-    {
-        "data": (str, "--data", "FILE", "CSV, TSV, space-aligned text, gzip, Parquet, xlsx or ARFF."),
-        "target": (str, "--target", "COLUMN", "The column to predict: its name, its number, or `last`."),
-        "kind": (str, "--kind", "KIND", "regression or classification."),
-        "positive": (str, "--positive", "LABEL", "The class of interest. The default is the rare one."),
-        "drop": (_TEXTS, "--drop", "COLUMN", "Leave a column out."),
-        "keep": (_TEXTS, "--keep", "COLUMN", "Use a column that would be left out."),
-        "categorical": (_TEXTS, "--categorical", "COLUMN", "Treat a column of numbers as categories."),
-        "group": (str, "--group", "COLUMN", "Keep each group's rows on one side of every split."),
-        "time": (str, "--time", "COLUMN", "Use forward folds, and test on the latest rows."),
-        "min_class_rows": (int, "--min-class-rows", "N", "Leave out classes with fewer rows."),
-    },
-)
-XGBOOST: Group = (
-    "XGBoost tasks",
-    {
-        "metric": (str, "--metric", "NAME", "Any scikit-learn scorer."),
-        "space": (str, "--space", "FILE", "A ConfigSpace file: JSON, YAML or PCS."),
-        "fixed": (_TEXTS, "--set", "NAME=VALUE", "An XGBoost setting that holds in every trial."),
-        "folds": (int, "--folds", "N", "The default is 5, and 3 on built-in tasks."),
-        "test_size": (float, "--test-size", "SHARE", "The share of rows held out. The default is 0.3."),
-        "split_seed": (int, "--split-seed", "N", "Seeds the test split. The default is 420."),
-        "fold_seed": (int, "--fold-seed", "N", "Seeds the folds. The default is 42."),
-        "stratify": (bool, "--stratify/--no-stratify", "", "Keep the classes' shares in every split."),
-        "shuffle": (bool, "--shuffle/--no-shuffle", "", "Shuffle the rows before making the folds."),
-    },
-)
-OBJECTIVE: Group = (
-    "An objective of your own",
-    {
-        "objective": (str, "--objective", "FILE.py:NAME", "A function of a configuration; goes with --space."),
-        "maximize": (bool, "--maximize/--no-maximize", "", "Higher scores are better, here or in a table."),
-    },
-)
-TABLE: Group = (
-    "A table of evaluated configurations",
-    {
-        "table": (str, "--table", "FILE", "One row for each configuration."),
-        "score": (str, "--score", "COLUMN", "The column of results."),
-        "parameters": (_TEXTS, "--parameter", "COLUMN", "A parameter column. The default is all the others."),
-        "cost": (str, "--cost", "COLUMN", "The seconds that each evaluation took."),
-    },
-)
-READING: Group = (
-    "Reading files",
-    {
-        "separator": (str, "--separator", "TEXT", "One character, `tab` or `space`."),
-        "decimal": (str, "--decimal", "MARK", "A point or a comma."),
-        "encoding": (str, "--encoding", "NAME", "If it is not UTF-8, UTF-16 or Windows-1252."),
-        "header_row": (int, "--header-row", "N", "The row with the columns' names; 0 if there is none."),
-        "sheet": (str, "--sheet", "NAME", "A workbook's sheet."),
-        "missing": (_TEXTS, "--missing", "TEXT", "What marks a missing value, instead of ?, NA, NULL and the like."),
     },
 )
 WORKERS: Group = (

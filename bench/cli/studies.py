@@ -7,11 +7,19 @@ import typer
 
 import bench
 from bench.cli import options as shared
+from bench.cli import task_options
 from bench.cli.display import progress, say
 
 StudyFile = Annotated[Path | None, typer.Argument(metavar="[STUDY.toml]", help="A study file. Flags override it.")]
 Out = Annotated[Path | None, typer.Option(metavar="DIR", help="The default is a folder in results/runs.")]
-_ANY_TASK = shared.GRID, shared.DATA, shared.XGBOOST, shared.OBJECTIVE, shared.TABLE, shared.READING
+_ANY_TASK = (
+    shared.GRID,
+    task_options.DATA,
+    task_options.XGBOOST,
+    task_options.OBJECTIVE,
+    task_options.TABLE,
+    task_options.READING,
+)
 
 
 @shared.with_options(*_ANY_TASK, shared.WORKERS, shared.CLUSTER)
@@ -50,7 +58,13 @@ def diagnose(study: StudyFile = None, out: Out = None, **options: Any) -> None:
 
 
 @shared.with_options(
-    shared.ONE_TASK, shared.DATA, shared.XGBOOST, shared.OBJECTIVE, shared.READING, shared.WORKERS, shared.CLUSTER
+    task_options.ONE_TASK,
+    task_options.DATA,
+    task_options.XGBOOST,
+    task_options.OBJECTIVE,
+    task_options.READING,
+    shared.WORKERS,
+    shared.CLUSTER,
 )
 def record(
     rows: Annotated[int, typer.Option(metavar="N", help="Random configurations to evaluate.")],
@@ -61,25 +75,3 @@ def record(
     with progress("rows") as show:
         table = bench.record(rows=rows, out=out, progress=show, **options)
     say(f"Recorded {len(table):,} rows. Replay them with: surrobench run --table {out} --score loss")
-
-
-def report(
-    folder: Annotated[Path, typer.Argument(metavar="DIR", help="A study's folder, or a packed study.")],
-    formats: Annotated[
-        list[str] | None, typer.Option("--format", metavar="html|md|latex|csv", help="Repeatable.")
-    ] = None,
-    by: Annotated[str, typer.Option(metavar="area|final", help="The regret that the verdict rests on.")] = "area",
-    out: Annotated[Path | None, typer.Option(metavar="DIR", help="The default is the study's folder.")] = None,
-) -> None:
-    """Write a study's report: who won, how surely, and why."""
-    results = bench.load(folder)
-    for kind in formats or ["html"]:
-        say(results.report(kind, by=by, out=out))
-
-
-def export(
-    folder: Annotated[Path, typer.Argument(metavar="DIR", help="A study's folder.")],
-    out: Annotated[Path, typer.Option(metavar="FILE.xz")],
-) -> None:
-    """Pack a study into one small file, to publish or to send."""
-    say(bench.load(folder).export(out))

@@ -8,10 +8,11 @@ import typer
 
 import bench
 from bench.cli import options as shared
+from bench.cli import task_options
 from bench.cli.display import progress, say
 from bench.cli.studies import Out
 
-_DATASET = shared.ONE_TASK, shared.DATA, shared.XGBOOST, shared.READING
+_DATASET = task_options.ONE_TASK, task_options.DATA, task_options.XGBOOST, task_options.READING
 
 
 @shared.with_options(*_DATASET, shared.WORKERS)
@@ -55,7 +56,7 @@ def sweep(
     say(f"\n{swept}\n\nTable: {swept.folder / 'sweep.csv'}\nReport: {swept.report()}")
 
 
-@shared.with_options(shared.READING)
+@shared.with_options(task_options.READING)
 def predict(
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="The folder that `tune` wrote.")],
     file: Annotated[Path, typer.Argument(help="New rows, with the columns of the training data in any order.")],

@@ -1,7 +1,7 @@
 """The section that says how a study was made, and how to make it again."""
 
 from bench.report.model import Block, Code, Section, Text
-from bench.study.records import Records
+from bench.store.reading import Records
 
 
 def provenance(records: Records) -> Section:

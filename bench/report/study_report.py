@@ -15,7 +15,7 @@ from bench.report.model import Block, Code, Document, Plot, Section, Table, Text
 from bench.report.provenance import provenance
 from bench.report.study_figures import Looks
 from bench.report.verdict import verdict
-from bench.study.records import Records
+from bench.store.reading import Records
 
 PANELS = 12  # in one figure, which then still fits a page
 

@@ -12,7 +12,7 @@ from bench.analysis.curves import Curves
 from bench.analysis.importance import parameter_importance
 from bench.report.model import Table
 from bench.report.numbers import BLANK, p_value, percent, plain, whole, with_intervals
-from bench.study.records import Records
+from bench.store.reading import Records
 
 
 def pairwise(comparison: Comparison, measure: str) -> Table:

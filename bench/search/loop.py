@@ -23,7 +23,7 @@ UNIFORM_SHARE = 1 / 6
 
 
 @dataclass(frozen=True)
-class LoopSettings:
+class LoopOptions:
     acquisition: str = "log-ei"
     candidates: int = 320
     initial: int = 5
@@ -54,7 +54,7 @@ class _Expectation(NamedTuple):
 
 
 class ModelSearch:
-    def __init__(self, space: Space, target: Any, settings: Mapping[str, Any], seed: int, loop: LoopSettings) -> None:
+    def __init__(self, space: Space, target: Any, settings: Mapping[str, Any], seed: int, loop: LoopOptions) -> None:
         self._space, self._seed, self._loop = space, seed, loop
         self._model = build_model(target, settings, derive_seed(seed, "model"), space.kinds)
         self._design = iter(initial_design(space, stream(seed, "initial design"), loop.initial))

@@ -7,7 +7,7 @@ from typing import Any
 
 from ConfigSpace import ConfigurationSpace
 
-from bench.search.loop import LoopSettings, ModelSearch
+from bench.search.loop import LoopOptions, ModelSearch
 from bench.search.space import Config, Space
 from bench.search.streams import checked_seed
 from bench.search.trial import Forecast, Outcome, Trial, as_number, judged
@@ -17,13 +17,13 @@ from surrogates.errors import InputError, unknown
 from surrogates.registry import resolve
 
 
-def loop_settings(target: Any, options: Mapping[str, Any]) -> LoopSettings:
+def loop_options(target: Any, options: Mapping[str, Any]) -> LoopOptions:
     for key in options:
-        if key not in LoopSettings.__dataclass_fields__:
-            raise unknown("option", key, [*LoopSettings.__dataclass_fields__, "settings"])
+        if key not in LoopOptions.__dataclass_fields__:
+            raise unknown("option", key, [*LoopOptions.__dataclass_fields__, "settings"])
         if is_optimiser(target):
             raise InputError(f"{name_of(target)} has its own loop, so {key!r} does not apply. Use its settings.")
-    return LoopSettings(**options)
+    return LoopOptions(**options)
 
 
 class Optimizer:
@@ -46,7 +46,7 @@ class Optimizer:
         target = resolve(surrogate) if isinstance(surrogate, str) else surrogate
         settings = settings or {}
         validate(target, settings)
-        loop = loop_settings(target, options)
+        loop = loop_options(target, options)
         seed = checked_seed(seed)
         self._space = Space(space)
         self._search = (

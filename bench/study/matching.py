@@ -5,11 +5,11 @@ import logging
 from collections import Counter, defaultdict
 from dataclasses import dataclass
 
-from bench.study.execution import Execution
+from bench.execution.messages import as_json
+from bench.execution.options import Execution
+from bench.store.writing import Store, StoredRun
 from bench.study.members import Member
-from bench.study.messages import as_json
 from bench.study.plan import Plan
-from bench.study.store import Store, StoredRun
 from surrogates.errors import InputError
 
 log = logging.getLogger("surrobench")

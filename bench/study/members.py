@@ -8,11 +8,11 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import Any
 
+from bench.execution.payloads import pack
+from bench.provenance.fingerprint import Fingerprint, by_name
+from bench.provenance.sources import file_of, origin, read_source
 from bench.search.optimizer import Optimizer
-from bench.study.fingerprint import Fingerprint, by_name
-from bench.study.parcels import pack
 from bench.study.plan import Contestant, Plan
-from bench.study.sources import file_of, origin, read_source
 from bench.tasks.task import Task
 from surrogates.building import spread_source
 from surrogates.contract import is_optimiser, shown
@@ -41,7 +41,7 @@ class Member:
             )
 
     @cached_property
-    def parcel(self) -> bytes:
+    def payload(self) -> bytes:
         return pack(self.thing, self.found.user_files)
 
 
@@ -59,9 +59,12 @@ def task_member(task: Task, plan: Plan) -> Member:
         "dataset": task.dataset or task.name,
         "anchors": task.anchors and [task.to_loss(float(score)) for score in task.anchors],
         "parameters": [
-            {"name": p.name, "kind": p.kind, "values": getattr(p, "values", None)} for p in task.arrays.parameters
+            {"name": p.name, "kind": p.kind, "values": getattr(p, "values", None)} for p in task.encoding.parameters
         ],
         "notes": list(task.notes),
+        "family": task.family,
+        "credit": task.credit,
+        "misread_before": list(task.misread_before),
     }
     return member
 
@@ -71,7 +74,7 @@ def identity(task: Task) -> str:
     return Fingerprint(task.definition(), task.space, task.maximize, task.fingerprint, portable=True).digest
 
 
-def contestant_member(contestant: Contestant) -> Member:
+def contestant_member(contestant: Contestant, plan: Plan) -> Member:
     target = contestant.target
     settings = dict(contestant.settings), dict(contestant.options)
     loop = None if is_optimiser(target) else Optimizer
@@ -87,6 +90,7 @@ def contestant_member(contestant: Contestant) -> Member:
         "options": settings[1],
         "own_loop": is_optimiser(target),
         "spread": spread_source(target),
+        "seeds": list(plan.seeds_of(contestant)),
     }
     return member
 
@@ -116,7 +120,7 @@ def own_changes_forgiven(members: Sequence[Member]) -> Iterator[None]:
 
 
 def _require_storable(task: Task) -> None:
-    for parameter in task.arrays.parameters:
+    for parameter in task.encoding.parameters:
         try:
             json.dumps(getattr(parameter, "values", None))
         except TypeError as error:

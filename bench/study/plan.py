@@ -7,7 +7,7 @@ from typing import Any
 
 from ConfigSpace import ConfigurationSpace
 
-from bench.search.optimizer import Optimizer, loop_settings
+from bench.search.optimizer import Optimizer, loop_options
 from bench.search.space import Config
 from bench.search.streams import derive_seed
 from bench.study.limits import MOST_RUNS, MOST_TRIALS, MOST_TRIALS_IN_ALL, OVERALL
@@ -24,10 +24,13 @@ class Contestant:
     reference: str = ""  # the name or path that it was given by; empty for an object
     settings: Mapping[str, Any] = field(default_factory=dict)  # for its constructor
     options: Mapping[str, Any] = field(default_factory=dict)  # for the loop
+    seeds: int | None = None  # it runs on only the first so many of the study's seeds
 
     def __post_init__(self) -> None:
         validate(self.target, self.settings)
-        loop_settings(self.target, self.options)
+        if self.seeds is not None:
+            whole_number(f"seeds of {self.name}", self.seeds, 1, MOST_RUNS)
+        loop_options(self.target, self.options)
         if self.settings and self.target.__module__.partition(".")[0] in OURS:  # ours are cheap to build, and check
             Optimizer(ConfigurationSpace({"x": (0.0, 1.0)}), self.target, settings=self.settings)
 
@@ -60,7 +63,7 @@ class Plan:
                 raise InputError(f"The {kind} {name!r} is listed {count} times. Give each a name of its own.")
         if any(task.name == OVERALL for task in self.tasks):
             raise InputError(f"The tables call all tasks together {OVERALL!r}. Give your task another name.")
-        runs = len(self.tasks) * len(self.contestants) * len(self.seeds)
+        runs = len(self.tasks) * sum(len(self.seeds_of(contestant)) for contestant in self.contestants)
         if runs > MOST_RUNS or runs * self.trials > MOST_TRIALS_IN_ALL:
             raise InputError(
                 f"{runs:,} runs of {self.trials:,} trials are past the limits of {MOST_RUNS:,} runs and "
@@ -71,6 +74,9 @@ class Plan:
     def is_timed(self) -> bool:
         """Whether seconds are its only real budget."""
         return self.seconds is not None and self.trials == MOST_TRIALS
+
+    def seeds_of(self, contestant: Contestant) -> Sequence[int]:
+        return self.seeds[: contestant.seeds]
 
     def search_seed(self, task: Task, seed: int) -> int:
         """The contestant's name stays out, so that all contestants start alike."""

@@ -6,14 +6,14 @@ from collections.abc import Callable, Iterator
 from itertools import product
 from pathlib import Path
 
-from bench.study.environment import cores_for, describe_environment
-from bench.study.execution import Execution, ProgressReport
+from bench.execution.messages import Job, Progress, StoredTrial
+from bench.execution.options import Execution, ProgressReport
+from bench.execution.pool import in_this_process, in_workers
+from bench.provenance.environment import cores_for, describe_environment
+from bench.store.writing import Store, open_store
 from bench.study.matching import Slot, match
 from bench.study.members import contestant_member, own_changes_forgiven, require_distinct_modules, task_member
-from bench.study.messages import Job, Progress, StoredTrial
 from bench.study.plan import Plan
-from bench.study.pool import in_this_process, in_workers
-from bench.study.store import Store, open_store
 
 log = logging.getLogger("surrobench")
 
@@ -21,14 +21,14 @@ log = logging.getLogger("surrobench")
 def run_plan(plan: Plan, folder: Path, execution: Execution, guard: Callable[[], None] | None = None) -> None:
     """`guard` may refuse the folder once it is locked, before anything in it changes."""
     tasks = [task_member(task, plan) for task in plan.tasks]
-    contestants = [contestant_member(contestant) for contestant in plan.contestants]
+    contestants = [contestant_member(contestant, plan) for contestant in plan.contestants]
     require_distinct_modules(tasks + contestants)
-    slots = [Slot(*cell) for cell in product(tasks, contestants, plan.seeds)]
+    slots = [Slot(t, c, seed) for t, c in product(tasks, contestants) for seed in plan.seeds_of(c.thing)]
     libraries = dict(sorted(item for member in tasks + contestants for item in member.libraries.items()))
     pool = execution.cluster(libraries) if execution.cluster else None
     if pool is None and not _stays_in_process(plan, execution):
         pool = in_workers
-    parcels = {member.key: member.parcel for member in tasks + contestants} if pool else {}
+    payloads = {member.key: member.payload for member in tasks + contestants} if pool else {}
 
     with open_store(folder) as store:
         if guard:
@@ -57,7 +57,7 @@ def run_plan(plan: Plan, folder: Path, execution: Execution, guard: Callable[[],
         for (workers, threads), group in groups.items():
             jobs = _jobs(group, store, plan, execution.timeout)
             if pool:
-                pool(jobs, parcels, min(workers, len(group)), threads, sink)
+                pool(jobs, payloads, min(workers, len(group)), threads, sink)
             else:
                 with own_changes_forgiven(tasks + contestants):
                     in_this_process(jobs, {member.key: member.thing for member in tasks + contestants}, threads, sink)

@@ -7,13 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from bench.tasks.builtin import BuiltIn
-from bench.tasks.cross_validation import CrossValidation
+from bench.tasks.learners.builtin import BuiltIn
+from bench.tasks.learners.cross_validation import CrossValidation
+from bench.tasks.learners.xgboost_task import xgboost_task
 from bench.tasks.options import XGBOOST, TaskOptions
 from bench.tasks.registry import TASKS
-from bench.tasks.table import replay_task
+from bench.tasks.tables.table import replay_task
 from bench.tasks.task import Task
-from bench.tasks.xgboost_task import xgboost_task
 from surrogates.contract import name_of
 from surrogates.errors import InputError
 from surrogates.loading import load
@@ -28,7 +28,7 @@ def build_task(given: Any) -> Task:
     options = TaskOptions.parse({"task": given} if isinstance(given, str) else given, "a task")
     source = options.source()
     if options.space is not None:
-        from bench.tasks.space_files import make_space
+        from bench.tasks.spaces.files import make_space
 
         options.space = make_space(options.space)
     task = {"task": _named, "data": _from_data, "table": _from_table, "objective": _from_objective}[source](options)
@@ -51,8 +51,8 @@ def _named(options: TaskOptions) -> Task:
 
 
 def _from_data(options: TaskOptions) -> Task:
-    from bench.tasks.reading.files import read_sheet
-    from bench.tasks.user_data import understand
+    from bench.data.reading.files import read_sheet
+    from bench.data.user_data import understand
 
     source, target = options.data, options.target
     if isinstance(source, tuple) and len(source) == 2 and target is None:
@@ -77,7 +77,7 @@ def _from_data(options: TaskOptions) -> Task:
 
 
 def _with_target(source: Any, target: Any) -> tuple[Any, str]:
-    from bench.tasks.reading.sheet import frame_of
+    from bench.data.reading.sheet import frame_of
 
     ours, theirs = (thing.index if hasattr(thing, "reindex") else None for thing in (source, target))
     if ours is not None and theirs is not None and not ours.equals(theirs) and set(ours) == set(theirs):
@@ -92,8 +92,8 @@ def _with_target(source: Any, target: Any) -> tuple[Any, str]:
 
 
 def _from_table(options: TaskOptions) -> Task:
-    from bench.tasks.reading.files import read_sheet
-    from bench.tasks.user_table import read_table
+    from bench.data.reading.files import read_sheet
+    from bench.tasks.tables.user_table import read_table
 
     if options.score is None:
         raise InputError("--table needs --score, the column that holds each configuration's result.")

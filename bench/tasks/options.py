@@ -1,28 +1,16 @@
 """The options of a task: the same ones on the command line, in a study file and in Python."""
 
-from typing import Any, Literal
+from typing import Any
 
 from pydantic import Field
 
-from bench.tasks.reading.options import ReadOptions
-from bench.tasks.strict import Strict, Texts
+from bench.checked_options import CheckedOptions, Texts
+from bench.data.reading.options import ReadOptions
+from bench.data.roles import Roles
 from surrogates.errors import InputError
 
 
-class Roles(Strict):
-    """What the user says of the columns and of the target. Whatever is left open is guessed."""
-
-    kind: Literal["regression", "classification"] | None = None
-    positive: Any = None
-    drop: Texts = Field(default_factory=list)
-    keep: Texts = Field(default_factory=list)
-    categorical: Texts = Field(default_factory=list)
-    group: str | None = None
-    time: str | None = None
-    min_class_rows: int = 0
-
-
-class XGBoostOptions(Strict):
+class XGBoostOptions(CheckedOptions):
     metric: str | None = None
     space: Any = None
     fixed: dict[str, Any] = Field(default_factory=dict)

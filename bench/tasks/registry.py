@@ -47,7 +47,9 @@ class Suite:
 TASKS = Catalogue(
     "task",
     "surrobench.tasks",
-    _entries("builtin", _STANDARD | _ORIGINAL) | _entries("synthetic", _SYNTHETIC) | _entries("recorded", _REPLAY),
+    _entries("learners.builtin", _STANDARD | _ORIGINAL)
+    | _entries("synthetic", _SYNTHETIC)
+    | _entries("tables.recorded", _REPLAY),
     advice="For one of your own, use --data, --table or --objective.",
 )
 

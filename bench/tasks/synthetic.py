@@ -7,7 +7,7 @@ import numpy as np
 from ConfigSpace import Categorical, ConfigurationSpace, EqualsCondition, Float, Integer, OrdinalHyperparameter
 
 from bench.search.space import Config
-from bench.tasks.builtin import shipped_anchors
+from bench.tasks.anchors import shipped_anchors
 from bench.tasks.task import Task
 from surrogates.contract import Array
 

@@ -35,13 +35,16 @@ class Task:
     dataset: str = ""  # tasks that name one dataset count once in claims about new tasks
     fingerprint: object = None  # change it when something that the harness cannot see has changed
     notes: Sequence[str] = ()  # what was understood of the user's input, shown before any work
+    family: str = ""  # the benchmark that it belongs to, by which large reports are grouped
+    credit: str = ""  # who made its data, as a citation for the report
+    misread_before: Sequence[str] = ()  # how release 0.1 misread its file, which makes that release's baselines void
 
     def __post_init__(self) -> None:
         if not isinstance(self.name, str) or not self.name.strip():
             raise InputError(f"A task's name must be text, not {self.name!r}. Write Task(name, objective, space).")
         if not callable(self.objective):
             raise InputError(f"The objective of {self.name} must be a function, not {self.objective!r:.80}.")
-        self.arrays = Space(self.space)
+        self.encoding = Space(self.space)
         if self.anchors is not None and (np.shape(self.anchors) != (2,) or not np.isfinite(self.anchors).all()):
             raise InputError(f"anchors must be two numbers, the best score and the median, not {self.anchors!r}.")
         if self.anchors is not None and self.to_loss(self.anchors[0]) > self.to_loss(self.anchors[1]):

@@ -4,8 +4,8 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import expit
 
-from bench.tasks.dataset import Dataset
-from bench.tasks.metrics import Metric, choose_metric
+from bench.data.dataset import Dataset
+from bench.data.metrics import Metric, choose_metric
 from bench.tuning.schema import log_odds
 from surrogates.contract import Array
 from surrogates.errors import InputError

@@ -11,11 +11,11 @@ import pandas as pd
 import xgboost
 from sklearn.metrics import confusion_matrix
 
-from bench.tasks.boosting import boost
-from bench.tasks.cross_validation import CrossValidation
-from bench.tasks.dataset import Rows
-from bench.tasks.metrics import Metric
-from bench.tasks.outputs import decide
+from bench.data.dataset import Rows
+from bench.data.metrics import Metric
+from bench.data.outputs import decide
+from bench.tasks.learners.boosting import boost
+from bench.tasks.learners.cross_validation import CrossValidation
 from bench.tuning.rivals import FOREST, LINEAR, rival_predictions
 from bench.tuning.schema import Schema
 from surrogates.contract import Array

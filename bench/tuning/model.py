@@ -12,11 +12,11 @@ from pydantic import ValidationError
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.utils.validation import check_is_fitted
 
+from bench.data.outputs import decide, per_class
+from bench.data.reading.options import ReadOptions
+from bench.data.reading.sheet import sheet_of
 from bench.report.files import write_file
-from bench.tasks.boosting import bins_of, boost, make_matrix
-from bench.tasks.outputs import decide, per_class
-from bench.tasks.reading.options import ReadOptions
-from bench.tasks.reading.sheet import sheet_of
+from bench.tasks.learners.boosting import bins_of, boost, make_matrix
 from bench.tuning.schema import FORMAT, Schema
 from surrogates.contract import Array
 from surrogates.errors import InputError

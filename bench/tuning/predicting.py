@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from bench.data.outputs import decide, per_class
+from bench.data.reading.files import read_sheet
+from bench.data.reading.options import ReadOptions, find_column, folded
 from bench.report.files import write_file
 from bench.report.formats.spreadsheet import as_csv
-from bench.tasks.outputs import decide, per_class
-from bench.tasks.reading.files import read_sheet
-from bench.tasks.reading.options import ReadOptions, find_column, folded
 from bench.tuning.model import FILE, load_model
 from surrogates.errors import InputError
 

@@ -9,7 +9,7 @@ from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
-from bench.tasks.dataset import Dataset, Rows
+from bench.data.dataset import Dataset, Rows
 from surrogates.contract import Array
 
 FOREST, LINEAR = "random forest", "linear model"

@@ -9,12 +9,12 @@ import pandas as pd
 from pydantic import BaseModel
 from scipy.special import expit, logit
 
-from bench.study.fingerprint import Fingerprint
-from bench.tasks.dataset import Dataset, feature_types
-from bench.tasks.reading.cells import as_categories, as_days, as_numbers, category, is_dates
-from bench.tasks.reading.columns import Column, require_finite
-from bench.tasks.reading.options import folded
-from bench.tasks.reading.sheet import Sheet
+from bench.data.dataset import Dataset, feature_types
+from bench.data.reading.cells import as_categories, as_days, as_numbers, category, is_dates
+from bench.data.reading.columns import Column, require_finite
+from bench.data.reading.options import folded
+from bench.data.reading.sheet import Sheet
+from bench.provenance.fingerprint import Fingerprint
 from surrogates.contract import Array
 from surrogates.errors import InputError
 

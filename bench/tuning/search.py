@@ -9,10 +9,10 @@ import numpy as np
 from bench.search.parameters import Numeric
 from bench.search.space import Config, Forbidden
 from bench.search.trial import Outcome, attempt
-from bench.tasks.boosting import shares_prefixes
-from bench.tasks.cross_validation import CrossValidation
+from bench.tasks.learners.boosting import shares_prefixes
+from bench.tasks.learners.cross_validation import CrossValidation
+from bench.tasks.learners.xgboost_names import ALIASES, DEFAULTS, LINEAR_DEFAULTS, canonical
 from bench.tasks.task import Task
-from bench.tasks.xgboost_names import ALIASES, DEFAULTS, LINEAR_DEFAULTS, canonical
 from surrogates.errors import InputError
 
 ROUND_COUNTS = 40
@@ -48,7 +48,7 @@ class TuningTask(Task):
     def evaluate(self, config: Config, seed: int) -> Outcome:
         settings = canonical(config)
         if config == self.starts[0]:  # a log scale cannot reach the default of 0, so its lower bound stands for it
-            logs = [ALIASES.get(p.name, p.name) for p in self.arrays.parameters if getattr(p, "log", False)]
+            logs = [ALIASES.get(p.name, p.name) for p in self.encoding.parameters if getattr(p, "log", False)]
             settings |= {name: 0.0 for name in logs if _defaults(self.objective).get(name) == 0 and name in settings}
         outcome = attempt(self._best_round_count, settings)
         return outcome._replace(details=settings)
@@ -72,9 +72,9 @@ def _defaults(cv: CrossValidation) -> dict[str, Any]:
 
 
 def _nearest_to(task: Task, settings: dict[str, Any]) -> Config:
-    own = task.arrays.decode(task.arrays.defaults)
+    own = task.encoding.decode(task.encoding.defaults)
     config = dict(own)
-    for parameter in task.arrays.parameters:
+    for parameter in task.encoding.parameters:
         default = settings.get(ALIASES.get(parameter.name, parameter.name))
         if isinstance(parameter, Numeric) and isinstance(default, int | float):
             config[parameter.name] = min(
@@ -83,6 +83,6 @@ def _nearest_to(task: Task, settings: dict[str, Any]) -> Config:
         elif default in getattr(parameter, "values", ()):
             config[parameter.name] = default
     try:
-        return task.arrays.clean(config)
+        return task.encoding.clean(config)
     except Forbidden:
-        return task.arrays.clean(own)
+        return task.encoding.clean(own)

@@ -15,15 +15,15 @@ import pandas as pd
 
 from bench.api.arguments import one_task, out_folder
 from bench.api.commands import command_line
+from bench.data.dataset import Dataset
+from bench.execution.options import ProgressReport
 from bench.report.model import Block, Code, Text
 from bench.search.parameters import python_value
 from bench.search.trial import describe_error
-from bench.study.execution import ProgressReport
-from bench.tasks.boosting import rounds_of, shares_prefixes
-from bench.tasks.cross_validation import CrossValidation
-from bench.tasks.dataset import Dataset
-from bench.tasks.literals import MOST_VALUES, literals
-from bench.tasks.xgboost_names import canonical
+from bench.tasks.learners.boosting import rounds_of, shares_prefixes
+from bench.tasks.learners.cross_validation import CrossValidation
+from bench.tasks.learners.xgboost_names import canonical
+from bench.tuning.literals import MOST_VALUES, literals
 from bench.tuning.model import load_model
 from bench.tuning.schema import digest_of
 from bench.tuning.search import cross_validation_of

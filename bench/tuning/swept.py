@@ -7,9 +7,9 @@ import pandas as pd
 
 from bench.report.model import Block, Document, Plot, Section, Table
 from bench.report.numbers import plain
-from bench.report.shown import Shown
+from bench.report.printable import Printable
 from bench.report.writing import write_document
-from bench.tasks.cross_validation import CrossValidation
+from bench.tasks.learners.cross_validation import CrossValidation
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 _CRITERIA = {"mean": "best mean", "variance": "least variance", "generalisation_error": "least generalisation error"}
 
 
-class Sweep(Shown):
+class Sweep(Printable):
     """`table` has one row for each point, and `best` the best row by each of its criteria."""
 
     def __init__(

@@ -4,7 +4,7 @@ import contextlib
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 
-from bench.study.environment import cores_for
+from bench.provenance.environment import cores_for
 
 
 @contextlib.contextmanager

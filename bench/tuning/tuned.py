@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from bench.api.results import Results
+from bench.data.metrics import Metric
 from bench.report.model import Document
-from bench.report.shown import Shown
+from bench.report.printable import Printable
 from bench.report.writing import write_document
-from bench.tasks.metrics import Metric
 from bench.tuning.evidence import Evidence
 from bench.tuning.model import TunedClassifier, TunedRegressor
 from bench.tuning.tuning_report import TuningReport
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
-class Tuned(Shown):
+class Tuned(Printable):
     def __init__(
         self, model: TunedRegressor | TunedClassifier, results: Results, evidence: Evidence, rule: Metric | float
     ) -> None:

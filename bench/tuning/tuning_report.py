@@ -5,11 +5,11 @@ from functools import cached_property
 import pandas as pd
 
 from bench.api.results import Results
+from bench.data.metrics import Metric
 from bench.report.model import Block, Code, Document, Plot, Section, Table, Text
 from bench.report.numbers import counted, fixed, percent, plain
 from bench.report.provenance import provenance
-from bench.tasks.boosting import repeatable
-from bench.tasks.metrics import Metric
+from bench.tasks.learners.boosting import repeatable
 from bench.tuning import figures
 from bench.tuning.evidence import DEFAULT, SAVED, TOTAL_GAIN, Evidence
 from bench.tuning.rivals import FOREST, LINEAR, MOST_ROWS_FOR_A_TREE

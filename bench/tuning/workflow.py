@@ -14,14 +14,14 @@ from threadpoolctl import threadpool_limits
 from bench.api.arguments import one_task, out_folder
 from bench.api.commands import command_line
 from bench.api.results import Results, load
+from bench.data.metrics import Metric
+from bench.execution.options import Execution, ProgressReport
 from bench.search.streams import checked_seed
-from bench.study.database import FILE as STORE
-from bench.study.description import build_contestant
-from bench.study.execution import Execution, ProgressReport
+from bench.store.database import FILE as STORE
 from bench.study.limits import MOST_TRIALS
+from bench.study.options import build_contestant
 from bench.study.plan import Plan
 from bench.study.runner import run_plan
-from bench.tasks.metrics import Metric
 from bench.tuning.decision import best_threshold, fit_calibration, threshold_rule
 from bench.tuning.evidence import TUNED, Evidence
 from bench.tuning.model import FILE, as_model, load_model

@@ -13,10 +13,10 @@ import numpy as np
 
 import bench
 import surrogates
-from bench.analysis.baselines import STAGES, baseline_of
 from bench.analysis.comparison import compare_all
-from bench.analysis.gate import REGRET_OFFSET
 from bench.analysis.statistics import estimate
+from bench.gate.baselines import STAGES, baseline_of
+from bench.gate.judging import REGRET_OFFSET
 
 MODELS = ["xgboost", "random-forest", "gaussian-process"]
 SEEDS, SOUND_POOL, BROKEN_POOL = 40, 120, 72

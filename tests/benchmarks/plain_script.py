@@ -26,7 +26,7 @@ def one_run(method, name, seed, trials):
         model = (XGBClassifier if data.classes else XGBRegressor)(**settings, n_jobs=1)
         return -cross_val_score(model, data.X, data.y, cv=folds, scoring=scorer).mean()
 
-    found = method(score, [dimension(p) for p in task.arrays.parameters], n_calls=trials, random_state=seed)
+    found = method(score, [dimension(p) for p in task.encoding.parameters], n_calls=trials, random_state=seed)
     return found.fun, score(found.x, [(split.train, split.test)])
 
 

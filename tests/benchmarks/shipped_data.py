@@ -1,4 +1,4 @@
-"""Remakes the replay tables and the regret anchors in bench/tasks/data: python tests/benchmarks/shipped_data.py FOLDER
+"""Remakes the replay tables and the regret anchors in bench/tasks: python tests/benchmarks/shipped_data.py FOLDER
 
 New anchors move every score on a built-in task, and new tables make every baseline on them incomparable.
 So run it only for a task that is new or has changed. FOLDER keeps the work, so that it resumes.
@@ -12,7 +12,7 @@ from pathlib import Path
 import bench
 from bench.tasks.registry import SUITES
 
-DATA = Path(bench.__file__).parent / "tasks" / "data"
+DATA = Path(bench.__file__).parent / "tasks"
 ROWS = 2000
 OPTIMA = {
     "branin": 0.397887,
@@ -28,7 +28,7 @@ for name in [*OPTIMA, *standard, "boston-original"]:
     task, file = bench.build_task(name), folder / f"{name}.csv.gz"
     losses = bench.record(name, rows=ROWS if name in standard else 20_000 if name in OPTIMA else 500, out=file)["loss"]
     if name in standard:
-        shutil.copy(file, DATA)
+        shutil.copy(file, DATA / "tables" / "recordings")
     best = OPTIMA.get(name)
     if best is None:
         models = ["gaussian-process", "random-forest"]

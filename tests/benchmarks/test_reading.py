@@ -8,7 +8,7 @@ from ConfigSpace import ConfigurationSpace, EqualsCondition, Float
 from sklearn.model_selection import StratifiedKFold, train_test_split
 
 import bench
-from bench.tasks.space_files import make_space
+from bench.tasks.spaces.files import make_space
 
 
 def write_arff(frame, path):

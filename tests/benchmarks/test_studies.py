@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 
 import bench
-from bench.study.messages import Progress, StoredTrial
-from bench.study.store import open_store
+from bench.execution.messages import Progress, StoredTrial
+from bench.store.writing import open_store
 
 
 def peak_of(*command):

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 import bench
-from bench.study.fingerprint import Fingerprint
+from bench.provenance.fingerprint import Fingerprint
 
 EXTRAS = [pytest.param(name, marks=pytest.mark.peers) for name in ("optuna-tpe", "optuna-gp", "smac", "syne-tune-cqr")]
 PEERS = ["skopt-gp", "skopt-forest", *EXTRAS]

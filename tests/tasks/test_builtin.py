@@ -6,8 +6,8 @@ from sklearn.model_selection import cross_val_score
 from xgboost import XGBClassifier, XGBRegressor
 
 import bench
-from bench.tasks.direct_metrics import DIRECT
-from bench.tasks.metrics import Metric
+from bench.data.direct_metrics import DIRECT
+from bench.data.metrics import Metric
 from bench.tasks.registry import SUITES
 
 STANDARD = SUITES.resolve("standard").tasks

@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import bench
-from bench.tasks.space_files import make_space
+from bench.tasks.spaces.files import make_space
 
 
 def configs_of(task):

@@ -1,0 +1,1 @@
+"""Users' files as datasets: reading, splits and metrics."""

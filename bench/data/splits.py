@@ -1,0 +1,121 @@
+"""The test split, and the folds within the rows that remain."""
+
+import warnings
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from sklearn import model_selection as selection
+
+from bench.data.dataset import Dataset, Rows
+from surrogates.errors import InputError, whole_number
+
+
+@dataclass(frozen=True, eq=False)
+class Split:
+    train: Rows
+    test: Rows
+    folds: list[tuple[Rows, Rows]]  # training and validation rows, all of them within `train`
+
+
+def make_split(
+    data: Dataset,
+    folds: Any = 5,
+    test_size: float = 0.3,
+    split_seed: int = 420,
+    fold_seed: int = 42,
+    stratify: bool = True,
+    shuffle: bool = True,
+) -> Split:
+    """`folds` is a number or a scikit-learn splitter. `shuffle` applies to the folds."""
+    if not 0 < test_size < 1:
+        raise InputError(f"test_size is a share of the rows, above 0 and below 1, not {test_size!r}.")
+    is_splitter = hasattr(folds, "get_n_splits") and not isinstance(folds, type)
+    count = 2 if is_splitter else whole_number("folds, unless a splitter such as KFold(3),", folds, 2, 100)
+    if isinstance(folds, selection.TimeSeriesSplit) and data.times is None:
+        data = replace(data, times=np.arange(len(data.y)))  # it takes the rows' order for time, so the test must too
+    if "Group" in type(folds).__name__ and data.groups is None:
+        raise InputError(f"{type(folds).__name__} needs groups. Name their column with group=.")
+    stratify = stratify and bool(data.classes)
+    _require_rows_of_each_class(data, count, test_size)
+    try:
+        with warnings.catch_warnings(action="ignore"):  # thin classes get a message of ours, below
+            train, test = _hold_out(data, test_size, split_seed, stratify)
+            parts = _fold(data, train, folds, fold_seed if shuffle else None, stratify)
+    except (ValueError, IndexError) as error:
+        raise InputError(f"{len(data.y):,} rows cannot be split so: {error} Use fewer folds or more rows.") from error
+    split = Split(train, test, [(train[fit], train[validate]) for fit, validate in parts])
+    _require_scorable(data, split)
+    return split
+
+
+def _hold_out(data: Dataset, share: float, seed: int, stratify: bool) -> tuple[Rows, Rows]:
+    rows = np.arange(len(data.y))
+    if data.times is not None:
+        rows = np.argsort(data.times, kind="stable")
+        late = data.times[rows] >= data.times[rows[int(len(rows) * (1 - share))]]
+        return _apart(data, rows[~late], rows[late]), rows[late]
+    if data.groups is not None:
+        return next(selection.GroupShuffleSplit(1, test_size=share, random_state=seed).split(rows, groups=data.groups))
+    train, test = selection.train_test_split(
+        rows, test_size=share, random_state=seed, stratify=data.y if stratify else None
+    )
+    return train, test
+
+
+def _fold(data: Dataset, train: Rows, folds: Any, seed: int | None, stratify: bool) -> list[tuple[Rows, Rows]]:
+    groups = None if data.groups is None else data.groups[train]
+    if hasattr(folds, "split"):
+        # A splitter may rely on the rows' own order, which the test split has shuffled.
+        order = np.argsort(train) if data.times is None else np.arange(len(train))
+        rows = train[order]
+        if isinstance(folds, selection.PredefinedSplit) and len(folds.test_fold) == len(data.y):
+            folds = selection.PredefinedSplit(folds.test_fold[rows])
+        parts = folds.split(data.X[rows], data.y[rows], None if groups is None else groups[order])
+        return [(order[fit], order[validate]) for fit, validate in parts]
+    if data.times is not None:
+        # Moments are split, not rows, so that no moment lies on both sides of a fold.
+        moments, moment = np.unique(data.times[train], return_inverse=True)
+        parts = [
+            (np.flatnonzero(moment <= past[-1]), np.flatnonzero((moment > past[-1]) & (moment <= future[-1])))
+            for past, future in selection.TimeSeriesSplit(folds).split(moments)
+        ]
+        return [(fit[np.isin(train[fit], _apart(data, train[fit], train[later]))], later) for fit, later in parts]
+    if groups is None:
+        kind = selection.StratifiedKFold if stratify else selection.KFold
+    else:
+        kind = selection.StratifiedGroupKFold if stratify else selection.GroupKFold
+    return list(kind(folds, shuffle=seed is not None, random_state=seed).split(train, data.y[train], groups))
+
+
+def _apart(data: Dataset, earlier: Rows, later: Rows) -> Rows:
+    """The earlier rows, without those whose group goes on among the later ones."""
+    return earlier if data.groups is None else earlier[~np.isin(data.groups[earlier], data.groups[later])]
+
+
+def _require_rows_of_each_class(data: Dataset, folds: int, test_size: float) -> None:
+    needed = int(np.ceil(folds / (1 - test_size)))
+    if data.classes and (fewest := data.class_counts().min()) < needed:
+        possible = int(fewest * (1 - test_size))
+        fewer = f"use --folds {possible}, or " if possible >= 2 else ""
+        raise InputError(
+            f"With {folds} folds and a test split, each class needs {needed} rows, but the counts are "
+            f"{data.describe_classes()}. To go on, {fewer}merge the rare classes, or leave them out with "
+            f"--min-class-rows {needed}."
+        )
+
+
+def _require_scorable(data: Dataset, split: Split) -> None:
+    parts = {"the test split": split.test}
+    for number, (fit, validate) in enumerate(split.folds, 1):
+        parts |= {f"the training part of fold {number}": fit, f"the validation part of fold {number}": validate}
+    for name, rows in parts.items():
+        if len(rows) < 2:
+            both = data.groups is not None and data.times is not None
+            cause = " Groups that go on through time leave no earlier rows: drop --group or --time." if both else ""
+            raise InputError(f"There are {len(rows)} rows in {name}, and 2 are needed. Use fewer folds.{cause}")
+        if data.classes and not data.class_counts(rows).all():
+            raise InputError(
+                f"A class is absent from {name} ({data.describe_classes(rows)}). Use fewer folds or another "
+                "--split-seed, or leave rare classes out with --min-class-rows."
+            )

@@ -1,0 +1,96 @@
+"""What runs on a Dask worker. Each Dask task watches over a worker process of ours, as a local thread does."""
+
+import pickle
+import threading
+from collections import defaultdict
+from dataclasses import replace
+from functools import cache
+
+from bench.execution.job import play
+from bench.execution.messages import Progress
+from bench.execution.worker import Worker
+from bench.provenance.fingerprint import Fingerprint
+from bench.provenance.sources import installed_version
+from surrogates.errors import InputError
+from surrogates.registry import DEFAULT_CONTESTANTS, resolve
+
+IDLE_WORKER_SECONDS = 5
+
+# By study and threads.
+_idle_workers: dict[tuple[str, int], dict[threading.Timer, Worker]] = defaultdict(dict)
+_idle_lock = threading.Lock()
+
+
+def on_worker(
+    packed: bytes, task: bytes, contestant: bytes, study: str, versions: dict[str, str], threads: int
+) -> bytes:
+    from distributed import Event, get_client, get_worker
+
+    host, job = get_worker(), pickle.loads(packed)
+    key = host.get_current_task()
+    require_same(host.address, versions, versions_of([name for name in versions if name != "surrobench"]))
+    # Dask restarts a lost task from its beginning. The driver knows how far it got, so it is handed back.
+    begun = Event(key, get_client())
+    if begun.is_set():
+        begun.clear()
+        return pickle.dumps(None)
+    begun.set()
+    ending = Progress(job.run)
+
+    def send(progress: Progress) -> None:
+        nonlocal ending
+        ending = replace(progress, trials=ending.trials + progress.trials)
+        if not progress.status:
+            host.log_event(study, (key, pickle.dumps(progress)))
+
+    def stopped() -> bool:
+        state = host.state.tasks.get(key)
+        return state is None or state.state == "cancelled" or host.status.name.startswith("clos")
+
+    worker = _take_worker((study, threads))
+    worker.run(job, {job.task: task, job.contestant: contestant}, send, stopped)
+    _give_back((study, threads), worker)
+    return pickle.dumps(ending if ending.status else None)
+
+
+def _take_worker(key: tuple[str, int]) -> Worker:
+    with _idle_lock:
+        if not _idle_workers[key]:
+            return Worker(key[1])
+        timer, worker = _idle_workers[key].popitem()
+    timer.cancel()
+    return worker
+
+
+def _give_back(key: tuple[str, int], worker: Worker) -> None:
+    """It waits a while for the study's next run. A driver may die without a word, so nothing else ends it."""
+
+    def retire() -> None:
+        with _idle_lock:
+            if _idle_workers[key].pop(timer, None):
+                worker.close()
+
+    timer = threading.Timer(IDLE_WORKER_SECONDS, retire)
+    timer.daemon = True
+    with _idle_lock:
+        _idle_workers[key][timer] = worker
+    timer.start()
+
+
+@cache
+def _our_code() -> str:
+    return f"source {Fingerprint(play, [resolve(name) for name in DEFAULT_CONTESTANTS]).digest[:8]}"
+
+
+def versions_of(names: list[str]) -> dict[str, str]:
+    return {name: installed_version(name) for name in names} | {"surrobench": _our_code()}
+
+
+def require_same(address: str, ours: dict[str, str], theirs: dict[str, str]) -> None:
+    if not theirs:
+        raise InputError(f"The Dask worker {address} lacks surrobench. Install it on every worker.")
+    if differences := [f"{name} {theirs[name]} (here {v})" for name, v in ours.items() if theirs[name] != v]:
+        raise InputError(
+            f"The Dask worker {address} has {', '.join(differences)}, so its trials would differ. Install the "
+            "same versions everywhere."
+        )

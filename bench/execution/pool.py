@@ -1,0 +1,83 @@
+"""Where runs are played on this machine: in worker processes, or in this one."""
+
+import contextlib
+import queue
+import threading
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any, Protocol
+
+from threadpoolctl import threadpool_limits
+
+from bench.execution.job import play
+from bench.execution.messages import Job, Progress
+from bench.execution.worker import Worker
+
+# Called with each message, and with None when there has been none for a moment.
+Sink = Callable[[Progress | None], None]
+IDLE_SECONDS = 0.2
+
+
+class Pool(Protocol):
+    def __call__(
+        self, jobs: Iterator[Job], payloads: Mapping[str, bytes], workers: int, threads: int, sink: Sink
+    ) -> None:
+        """Plays every job. `jobs` and `sink` are used from the calling thread alone."""
+
+
+def in_this_process(jobs: Iterator[Job], members: Mapping[str, Any], threads: int, sink: Sink) -> None:
+    def send(progress: Progress) -> None:
+        sink(progress)
+        if not progress.status:
+            sink(None)  # the next evaluation may take hours, and nothing else would commit meanwhile
+
+    # An objective may change the working folder, in which the store and the report are then looked for.
+    with threadpool_limits(threads), contextlib.chdir("."):
+        for job in jobs:
+            play(job, members[job.task], members[job.contestant], send)
+
+
+def in_workers(jobs: Iterator[Job], payloads: Mapping[str, bytes], workers: int, threads: int, sink: Sink) -> None:
+    waiting: queue.SimpleQueue[Job | None] = queue.SimpleQueue()
+    messages: queue.SimpleQueue[Progress | Exception] = queue.SimpleQueue()
+    stop = threading.Event()
+
+    def supervise() -> None:
+        worker = Worker(threads)
+        try:
+            while (job := waiting.get()) and not stop.is_set():
+                worker.run(job, payloads, messages.put, stop.is_set)
+        except Exception as error:
+            messages.put(error)
+        finally:
+            worker.close()
+
+    supervisors = [threading.Thread(target=supervise, daemon=True) for _ in range(workers)]
+    for supervisor in supervisors:
+        supervisor.start()
+    unfinished = 0
+    try:
+        while True:
+            # A few jobs wait ready, so that no worker idles while the driver writes.
+            while unfinished < 8 * workers and (job := next(jobs, None)):
+                waiting.put(job)
+                unfinished += 1
+            if not unfinished:
+                return
+            try:
+                message = messages.get(timeout=IDLE_SECONDS)
+            except queue.Empty:
+                sink(None)
+                continue
+            if isinstance(message, Exception):
+                raise message
+            unfinished -= bool(message.status)
+            sink(message)
+    finally:
+        stop.set()
+        for _ in supervisors:
+            waiting.put(None)
+        for supervisor in supervisors:
+            supervisor.join(1)
+        while not messages.empty():
+            if isinstance(message := messages.get(), Progress):
+                sink(message)

@@ -1,0 +1,1 @@
+"""The CI gate: baselines, the verdict and its report."""

@@ -1,0 +1,251 @@
+"""The regression gate: is a candidate worse than its baseline by more than a margin?
+
+A run's score is its mean log regret at a quarter, half, three quarters and all of the budget, so a
+change reads as a ratio of regrets, and a broken local search counts as much as a slow start.
+"""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from bench.analysis.statistics import Estimate, estimate, seeds_to_resolve, sign_flip_test
+from bench.gate.baselines import STAGES, Baseline
+from surrogates.contract import Array
+from surrogates.errors import InputError, unknown
+
+EXIT_CODES = {"regression": 1, "incomparable": 2, "inconclusive": 3, "pass": 0}  # the gravest first
+MARGIN = 0.12
+TASK_MARGIN = 1.5  # one task may fail the gate alone, even if the others hide it in the mean
+TIME_MARGIN = 0.75
+FALSE_ALARM = 0.002  # for each of a surrogate's tests, shared among the surrogates
+PASS_LEVEL = 0.05
+FEWEST_SEEDS, FEWEST_PAIRS = 3, 10
+REGRET_OFFSET = 0.01  # differences far below this regret do not matter
+SAME_JOB_WITHIN = timedelta(hours=2)
+LEAST_SLOWDOWN_MS = 0.1
+
+
+@dataclass(frozen=True)
+class Change:
+    """Relative to the baseline: 0.1 is 10% more. Each bound holds with 95% confidence."""
+
+    estimate: float = math.nan
+    low: float = math.nan
+    high: float = math.nan
+    margin: float = math.nan
+
+    @classmethod
+    def of(cls, logs: Estimate, margin: float) -> "Change":
+        half = float(logs.margin(1 - 2 * PASS_LEVEL))
+        middle, low, high = (math.expm1(min(float(logs.mean) + step, 50)) for step in (0, -half, half))
+        return cls(middle, low, high, margin)
+
+
+@dataclass
+class Judgement:
+    surrogate: str
+    status: str = "pass"
+    reasons: list[str] = field(default_factory=list)
+    pairs: int = 0
+    regret: Change = Change()
+    tasks: dict[str, Change] = field(default_factory=dict)  # the worst first
+    improved: bool = False
+    seeds_needed: int | None = None
+    failed_trials: tuple[int, int] = (0, 0)
+    time: Change = Change()
+    time_decides: bool = False
+
+    def find(self, status: str, reason: str) -> None:
+        self.status = gravest([self.status, status])
+        self.reasons.append(reason)
+
+
+def gravest(statuses: Sequence[str]) -> str:
+    return min(statuses, key=list(EXIT_CODES).index)
+
+
+def share(given: float | str) -> float:
+    """A margin: a share up to 1, or text with a percent sign."""
+    text = str(given).strip()
+    try:
+        value = float(text.removesuffix("%"))
+    except ValueError:
+        value = math.nan
+    if not 0 < value < math.inf:
+        raise InputError(f"A margin is a share above 0, such as 0.2 or 20%, not {given!r}.")
+    if value > 1 and not text.endswith("%"):
+        raise InputError(f"A margin of {text} could mean {text}% or {100 * value:g}%. Write it with its percent sign.")
+    return value / 100 if text.endswith("%") else value
+
+
+def judge(
+    baseline: Baseline,
+    candidate: Baseline,
+    surrogates: Sequence[str] = (),
+    margin: float | str = MARGIN,
+    task_margins: Mapping[str, float | str] | None = None,
+    time_margin: float | str | None = TIME_MARGIN,
+) -> list[Judgement]:
+    """Without a `time_margin`, time is advisory wherever the runs were made."""
+    task_margins = task_margins or {}
+    names, tasks = [s.name for s in baseline.header.surrogates], [task.name for task in baseline.header.tasks]
+    for kind, given, known in (("surrogate", surrogates, names), ("task", task_margins, tasks)):
+        for name in given:
+            if name not in known:
+                raise unknown(f"{kind} of the baseline:", name, known)
+    overall, by_task = share(margin), {task: share(value) for task, value in task_margins.items()}
+    for_time = None if time_margin is None else share(time_margin)
+    judgements = [Judgement(name) for name in surrogates or names]
+    if not judgements:
+        raise InputError("The baseline has no surrogates, so there is nothing to compare.")
+    level = FALSE_ALARM / len(judgements)
+    for judgement in judgements:
+        if (pairs := _pairs(baseline, candidate, judgement)) is not None:
+            _judge_regret(pairs, judgement, overall, by_task, level)
+            _judge_failures(pairs, judgement, level)
+            _judge_time(pairs, judgement, for_time if _same_job(baseline, candidate) else None, level)
+    return judgements
+
+
+def _pairs(baseline: Baseline, candidate: Baseline, judgement: Judgement) -> pd.DataFrame | None:
+    """Each run of the baseline beside the candidate's, whose columns end in `_new`."""
+    old, new, name = baseline.header, candidate.header, judgement.surrogate
+    theirs = {task.name: task for task in new.tasks}
+    problems = [f"The candidate lacks the task {task.name}." for task in old.tasks if task.name not in theirs]
+    changed = [task.name for task in old.tasks if theirs.get(task.name, task).identity != task.identity]
+    problems += [f"The task {task} has changed: its data, space, folds, metric or objective." for task in changed]
+    if old.trials != new.trials:
+        problems.append(f"The budgets differ: {old.trials} trials in the baseline, {new.trials} in the candidate.")
+    if name not in (names := [surrogate.name for surrogate in new.surrogates]):
+        problems.append(
+            f"The candidate has no runs of it, only of {', '.join(names)}. Name it there as in the baseline, or give "
+            "--surrogate to compare only some."
+        )
+    sides = {"baseline": baseline, "candidate": candidate}
+    problems += [f"The {side} is unfinished. Run its study to the end." for side, b in sides.items() if b.missing_runs]
+    for problem in problems:
+        judgement.find("incomparable", problem)
+    if problems:
+        return None
+    # Equal seeds are pairs. The rest are independent, so any pairing of them is as good as another.
+    spare = sorted(set(new.seeds) - set(old.seeds))
+    partner = {seed: seed for seed in new.seeds} | dict(
+        zip(spare, sorted(set(old.seeds) - set(new.seeds)), strict=False)
+    )
+    before, after = (b.runs[b.runs["surrogate"] == name] for b in (baseline, candidate))
+    pairs = before.merge(after.assign(seed=after["seed"].map(partner)), on=["task", "seed"], suffixes=("", "_new"))
+    if any(seed != other for seed, other in partner.items()):
+        judgement.reasons.append("The seeds differ, so runs were paired in order.")
+    if len(new.seeds) < len(old.seeds):
+        judgement.seeds_needed = len(old.seeds)
+        judgement.find("inconclusive", f"The candidate has {len(new.seeds)} of the baseline's {len(old.seeds)} seeds.")
+    # Both sides are measured against the baseline's anchors.
+    scales = {
+        t.name: (theirs[t.name].span / t.span, (theirs[t.name].anchors[0] - t.anchors[0]) / t.span) for t in old.tasks
+    }
+    stretch, shift = np.array([scales[task] for task in pairs["task"]]).T[:, :, None]
+    rescaled = pairs[[f"{stage}_new" for stage in STAGES]].to_numpy() * stretch + shift
+    judgement.pairs = len(pairs)
+    return pairs.assign(gap=_score(rescaled) - _score(pairs[STAGES].to_numpy()), task_of=pd.factorize(pairs["task"])[0])
+
+
+def _score(regrets: Array) -> Array:
+    return np.log(np.clip(np.nan_to_num(regrets, nan=1.0), 0, 1) + REGRET_OFFSET).mean(axis=1)
+
+
+def _worse(logs: Estimate, margin: float, level: float) -> bool:
+    return bool(logs.mean > math.log1p(margin) and logs.mean > logs.margin(1 - 2 * level))
+
+
+def _judge_regret(
+    pairs: pd.DataFrame, judgement: Judgement, margin: float, margins: Mapping[str, float], level: float
+) -> None:
+    gaps, task_of, tasks = pairs["gap"].to_numpy(), pairs["task_of"].to_numpy(), pairs["task"].unique()
+    seeds, overall = len(pairs) // len(tasks), estimate(gaps, task_of)
+    by_task = {task: estimate(gaps[task_of == i], task_of[task_of == i]) for i, task in enumerate(tasks)}
+    judgement.regret = Change.of(overall, margin)
+    for task in sorted(by_task, key=lambda task: -by_task[task].mean):
+        judgement.tasks[task] = Change.of(by_task[task], margins.get(task, max(TASK_MARGIN, margin)))
+    if seeds < (least := max(FEWEST_SEEDS, math.ceil(FEWEST_PAIRS / len(tasks)))):
+        judgement.seeds_needed = max(least, judgement.seeds_needed or 0)
+        judgement.find("inconclusive", f"{seeds} seeds are too few to judge; at least {least} are needed.")
+        return
+    judgement.improved = bool(overall.mean + overall.margin(0.99) < 0)
+    tests = [("Regret", overall, judgement.regret, level, True)]
+    tests += [(f"Regret on {t}", by_task[t], c, level / len(tasks), t in margins) for t, c in judgement.tasks.items()]
+    for what, logs, change, test_level, must_pass in tests:
+        if _worse(logs, change.margin, test_level):
+            judgement.find(
+                "regression", f"{what} is {change.estimate:.0%} higher, beyond the margin of {change.margin:.0%}."
+            )
+        elif must_pass and change.high >= change.margin:
+            limit = math.log1p(change.margin)
+            beyond = logs.mean > limit
+            # Enough to show the worsening, or else to rule it out, were the truth a little kinder than the estimate.
+            gap = logs.mean if beyond else limit - min(logs.mean, limit / 2)
+            needed = seeds_to_resolve(float(gap), float(logs.error), seeds, test_level if beyond else PASS_LEVEL, 0.9)
+            judgement.seeds_needed = max(int(needed), seeds + 1, judgement.seeds_needed or 0)
+            judgement.find(
+                "inconclusive",
+                f"{what} may be up to {change.high:.0%} higher, and the margin is {change.margin:.0%}. "
+                f"About {judgement.seeds_needed} seeds on both sides would decide.",
+            )
+
+
+def _judge_failures(pairs: pd.DataFrame, judgement: Judgement, level: float) -> None:
+    before, after = judgement.failed_trials = (int(pairs["failed_trials"].sum()), int(pairs["failed_trials_new"].sum()))
+    extra, task_of = (
+        (pairs["failed_trials_new"] - pairs["failed_trials"]).to_numpy(np.float64),
+        pairs["task_of"].to_numpy(),
+    )
+    if after > before:
+        # Failures on one task are too few signs to reach the level, so the t test may speak as well.
+        p, rise = sign_flip_test(extra[:, None], task_of)[0] / 2, estimate(extra, task_of)
+        rose = f"Failed trials rose from {before:,} to {after:,}"
+        if p <= level or (p <= PASS_LEVEL and rise.mean > rise.margin(1 - 2 * level)):
+            judgement.find("regression", f"{rose}.")
+        elif p <= 10 * FALSE_ALARM or (not before and np.count_nonzero(extra) >= 3):
+            judgement.find("inconclusive", f"{rose}. More seeds would tell whether that is chance.")
+    crashed, crashes = int(pairs["crashed"].sum()), int(pairs["crashed_new"].sum())
+    if crashed:
+        judgement.find("incomparable", f"It raised an error or hung in {crashed} runs of the baseline.")
+    elif crashes:
+        judgement.find("regression", f"It raised an error or hung in {crashes} runs.")
+    elif not np.isfinite(pairs[f"{STAGES[-1]}_new"]).any():
+        judgement.find("incomparable", "No trial of the candidate succeeded.")
+
+
+def _judge_time(pairs: pd.DataFrame, judgement: Judgement, margin: float | None, level: float) -> None:
+    times = pairs[["suggest_ms_new", "suggest_ms", "yardstick_ms_new", "yardstick_ms"]].dropna().to_numpy()
+    if len(times) < 2 or not times.mean(axis=0).all():
+        return
+    raw, relative = _log_ratio(times, [1, -1, 0, 0]), _log_ratio(times, [1, -1, -1, 1])
+    judgement.time, judgement.time_decides = Change.of(raw, margin or math.nan), margin is not None
+    if margin is None or not _worse(raw, margin, level) or times[:, 0].mean() - times[:, 1].mean() <= LEAST_SLOWDOWN_MS:
+        return
+    slower = f"A suggestion takes {1 + judgement.time.estimate:.1f} times as long"
+    # It must be slower against the yardstick too, which a slow or busy machine slows as well.
+    if _worse(relative, margin, level):
+        judgement.find("regression", f"{slower}, beyond the margin of {margin:.0%}.")
+    else:
+        judgement.reasons.append(f"{slower}, but a slower or busier machine could explain that.")
+
+
+def _log_ratio(times: Array, signs: Any) -> Estimate:
+    """The signed sum of the logs of the columns' means, with its error by the delta method."""
+    means = times.mean(axis=0)
+    return estimate((times / means) @ signs, np.zeros(len(times), np.intp))._replace(mean=np.log(means) @ signs)
+
+
+def _same_job(baseline: Baseline, candidate: Baseline) -> bool:
+    old, new = baseline.header, candidate.header
+    try:
+        moments = [datetime.fromisoformat(text) for text in old.started + new.started]
+        return bool(old.job) and old.job == new.job and max(moments) - min(moments) <= SAME_JOB_WITHIN
+    except (ValueError, TypeError):
+        return False

@@ -1,0 +1,58 @@
+"""`run --like`: a study with the grid of a baseline."""
+
+from typing import Any
+
+from bench.gate.baselines import Header
+from bench.study.members import identity
+from bench.study.options import StudyOptions
+from bench.study.plan import Plan
+from bench.tasks.building import build_task
+from bench.tasks.registry import TASKS
+from surrogates.errors import InputError
+from surrogates.registry import CONTESTANTS
+
+
+def follow_baseline(described: StudyOptions, header: Header) -> None:
+    """Takes the grid from a baseline. Only registered names are looked up, so that it can name no code."""
+    described.trials = described.trials or header.trials
+    if described.seeds is None:
+        moved = "first_seed" in described.model_fields_set
+        described.seeds = len(header.seeds) if moved else header.seeds
+    own = {task.name: task for task in map(build_task, described.tasks)}
+    registered = TASKS.entries()
+    if not described.suite:
+        if lacking := [task.name for task in header.tasks if task.name not in own and task.name not in registered]:
+            raise InputError(
+                f"The baseline has the task {lacking[0]}, which is yours. Give it again, as when you made it."
+            )
+        described.tasks = list(({task.name: task.name for task in header.tasks} | own).values())
+    stored = {surrogate.name: surrogate for surrogate in header.surrogates}
+    registered = CONTESTANTS.entries()
+    if not described.surrogates and (plug_ins := [name for name, s in stored.items() if s.reference not in registered]):
+        raise InputError(f"A baseline runs no code, so name the plug-in yourself: --surrogate FILE.py:{plug_ins[0]}.")
+
+    def as_stored(given: Any) -> list[Any]:
+        """A registered name's, or a plug-in's, every entry in the baseline, with the settings that it had."""
+        if not isinstance(given, str):
+            return [given]
+        if given in stored and stored[given].reference in registered:
+            found = [(stored[given], stored[given].reference)]
+        else:
+            found = [(s, given) for s in stored.values() if s.reference.rpartition(":")[2] == given.rpartition(":")[2]]
+        entries: list[Any] = [
+            s.options | {"name": s.name, "surrogate": source, "settings": s.settings} for s, source in found
+        ]
+        return entries or [given]
+
+    described.surrogates = [entry for given in described.surrogates or stored for entry in as_stored(given)]
+
+
+def require_same_tasks(plan: Plan, header: Header) -> None:
+    known = {task.name: task.identity for task in header.tasks}
+    for task in plan.tasks:
+        if task.name in known and known[task.name] != identity(task):
+            raise InputError(
+                f"The task {task.name} is not the baseline's: its data, space, folds, metric or objective differ. "
+                "Give it with the options that it had, or make a new baseline. An objective counts with its whole "
+                "file and the files that it imports, so keep the surrogate out of those."
+            )

@@ -1,0 +1,50 @@
+"""The versions and hardware on which a command ran."""
+
+import contextlib
+import hashlib
+import os
+import platform
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+import joblib
+
+from bench.provenance.sources import library_version
+from surrogates.errors import whole_number
+
+_JOB_VARIABLES = ("SURROBENCH_JOB", "GITHUB_RUN_ID", "GITHUB_RUN_ATTEMPT", "GITHUB_JOB", "CI_JOB_ID", "BUILD_TAG")
+
+
+def usable_cores() -> int:
+    """Minds affinity and container quotas."""
+    return int(joblib.cpu_count())
+
+
+def cores_for(jobs: int | None) -> int:
+    return usable_cores() if jobs is None else whole_number("jobs", jobs, 1, 1024)
+
+
+def describe_environment(libraries: dict[str, str]) -> dict[str, Any]:
+    return {
+        "started": datetime.now(UTC).isoformat(timespec="seconds"),
+        "versions": {"python": platform.python_version()} | dict([library_version("surrobench")]) | libraries,
+        "system": f"{platform.system()} {platform.machine()}",
+        "processor": _processor(),
+        "cores": usable_cores(),
+        "job": _job(),
+    }
+
+
+def _job() -> str:
+    """Equal for commands on one machine and, in CI, in one job. It reveals neither."""
+    parts = [platform.node(), *(os.environ.get(name, "") for name in _JOB_VARIABLES)]
+    return hashlib.sha256(repr(parts).encode()).hexdigest()[:12]
+
+
+def _processor() -> str:
+    with contextlib.suppress(OSError):
+        for line in Path("/proc/cpuinfo").read_text("utf-8").splitlines():
+            if line.startswith("model name"):
+                return line.partition(":")[2].strip()
+    return platform.processor() or "unknown"

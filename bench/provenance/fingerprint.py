@@ -1,0 +1,234 @@
+"""Digests of whatever produced a run, so that stored work is never passed off as new.
+
+Users' code counts twice: as the source of its files, with the files that they import, and as it is
+in memory, with the values that it reads. A script or a notebook counts only in the second way, so that
+the rest of it may change. Libraries are kept apart, by version: an upgrade is the user's to judge.
+"""
+
+import dis
+import hashlib
+import sys
+from collections.abc import Iterator, Mapping
+from importlib.util import resolve_name
+from pathlib import Path
+from types import CellType, CodeType, FunctionType, ModuleType, NoneType
+from typing import Any
+
+import joblib
+import numpy as np
+from ConfigSpace import ConfigurationSpace
+
+from bench.provenance.sources import file_of, library_version, nested_code, origin, outline_of, read_source
+from surrogates.loading import PRIVATE
+
+# These find and name things. They decide no result, and change whenever a name is added.
+_PLUMBING = ("bench", "surrogates", "surrogates.registry", "surrogates.errors", "surrogates.loading")
+_SCALARS = (NoneType, bool, int, float, complex, str, bytes)
+_CLASS_NOISE = {"__dict__", "__doc__", "__module__", "__slotnames__", "__weakref__", "_abc_impl"}
+_CLASS_NOISE |= {"__firstlineno__", "__static_attributes__"}  # from Python 3.13
+
+
+class Fingerprint:
+    """A `portable` one is the same on other machines, releases and Pythons: it leaves out our code, and bytecode."""
+
+    def __init__(self, *things: Any, portable: bool = False) -> None:
+        self.libraries: dict[str, str] = {}
+        self.user_files: dict[str, Path] = {}  # by module name
+        self.late_imports: set[str] = set()  # what users' code imports inside its functions
+        self.opaque: set[str] = set()  # types whose contents could not be seen
+        self._portable = portable
+        self._sources: set[str] = set()
+        self._state = hashlib.sha256()
+        self._modules: set[tuple[str, Path | None]] = set()
+        self._visited: dict[int, tuple[str, Any]] = {}  # a label, and the object, so that no id is used twice
+        self._add(things)
+        self.sources = hashlib.sha256(repr(sorted(self._sources)).encode()).hexdigest()[:10]
+        self.digest = self.sources + self._state.hexdigest()[:14]
+
+    def _write(self, text: object) -> None:
+        self._state.update(f"{text}\x1f".encode(errors="backslashreplace"))
+
+    def _add(self, thing: Any) -> None:
+        if type(thing) in _SCALARS or isinstance(thing, np.generic):
+            self._write(repr(thing))
+        elif type(thing) is np.ndarray and thing.dtype != object:
+            self._write((thing.dtype.str, thing.shape))
+            self._state.update(thing.ravel().view(np.uint8).data)
+        elif type(thing) is tuple:  # here and below: a subclass brings code, and counts as an instance
+            self._add_all(thing)
+        elif id(thing) in self._visited:
+            self._write(self._visited[id(thing)][0])
+        else:
+            self._visit(thing)
+            self._add_composite(thing)
+
+    def _visit(self, thing: Any) -> None:
+        self._visited[id(thing)] = self._state.hexdigest(), thing
+
+    def _add_all(self, things: Any) -> None:
+        self._write(len(things))
+        for thing in things:
+            self._add(thing)
+
+    def _add_composite(self, thing: Any) -> None:
+        if type(thing) is list:
+            self._add_all(thing)
+        elif type(thing) is dict:
+            self._add_all(thing.items())
+        elif isinstance(thing, set | frozenset):
+            self._add_all(sorted(thing, key=repr))
+        elif isinstance(thing, ConfigurationSpace):
+            parts = thing.to_serialized_dict()
+            self._add_all([_all_by_name(parts[kind]) for kind in ("hyperparameters", "conditions", "forbiddens")])
+        elif isinstance(thing, ModuleType):
+            self._add_namespace(vars(thing))
+        elif isinstance(thing, CodeType):
+            self._add_all([(step.opname, step.argval) for step in dis.get_instructions(thing)])
+        elif isinstance(thing, FunctionType | type):
+            self._add_definition(thing)
+        elif isinstance(thing, staticmethod | classmethod | property):
+            self._add(thing.fget if isinstance(thing, property) else thing.__func__)
+        elif type(thing).__name__.endswith("DMatrix"):
+            self._add((thing.get_data(), thing.get_label(), thing.get_weight()))
+        elif (torch := sys.modules.get("torch")) and isinstance(thing, torch.Tensor):  # its pickle holds an address
+            content = thing.detach().to_dense().cpu().contiguous().view(-1).view(torch.uint8).numpy()
+            self._add((str(thing.dtype), tuple(thing.shape), content))
+        elif _is_data(thing) and not isinstance(thing, np.ma.MaskedArray):  # which joblib cannot hash
+            self._write(joblib.hash(thing))
+        else:
+            self._add_instance(thing)
+
+    def _add_instance(self, thing: Any) -> None:
+        self._add((type(thing), getattr(thing, "__wrapped__", None)))
+        try:
+            parts = thing.__reduce_ex__(4)
+        except Exception:
+            if origin(type(thing).__module__) != "none":  # Python's own locks and files hold no data
+                self.opaque.add(type(thing).__name__)
+            return
+        self._add(parts if isinstance(parts, str) else [list(p) if isinstance(p, Iterator) else p for p in parts[1:]])
+
+    def _add_definition(self, thing: Any) -> None:
+        self._write(thing.__qualname__)
+        # A function knows its own namespace, even where another module has since taken its name.
+        known = getattr(sys.modules.get(thing.__module__), "__dict__", {"__name__": thing.__module__ or "builtins"})
+        namespace = thing.__globals__ if isinstance(thing, FunctionType) else known
+        kind = self._add_namespace(namespace)
+        in_memory = kind == "typed in" or (kind == "user" and not self._portable) or "<" in thing.__qualname__
+        if isinstance(thing, type):
+            if kind in ("typed in", "user"):
+                self._add((thing.__bases__, getattr(thing, "fingerprint", None)))
+                self._add({k: v for k, v in by_name(vars(thing)).items() if in_memory and k not in _CLASS_NOISE})
+            return
+        self._add([_contents(cell) for cell in thing.__closure__ or ()])
+        if kind in ("typed in", "user"):
+            self._add((thing.__defaults__, thing.__kwdefaults__, by_name(vars(thing))))
+            if in_memory:
+                self._add((self._portable and outline_of(thing.__code__)) or thing.__code__)
+                self._add_what_it_reads(thing.__code__, namespace)
+
+    def _add_what_it_reads(self, code: CodeType, namespace: dict[str, Any]) -> None:
+        steps = [step for part in nested_code(code) for step in dis.get_instructions(part)]
+        names = {step.argval for step in steps if step.opname in ("LOAD_GLOBAL", "LOAD_NAME")}
+        attributes = {step.argval for step in steps if step.opname in ("LOAD_ATTR", "LOAD_METHOD", "IMPORT_FROM")}
+        values = {name: namespace[name] for name in sorted(names) if name in namespace}
+        self._add(values)
+        modules = [value for value in values.values() if isinstance(value, ModuleType)]
+        for name in sorted(_imports(steps, namespace.get("__package__") or "")):
+            self.late_imports.add(name)
+            self._add_module(name, _folder(namespace))
+            if name in sys.modules and not self._portable:  # perhaps since before an edit
+                modules.append(sys.modules[name])
+        for module in modules:  # grows with the submodules that it meets
+            if _kind_of(vars(module)) == "user":
+                used = {name: vars(module)[name] for name in sorted(attributes) if name in vars(module)}
+                self._add(used)
+                modules += [v for v in used.values() if isinstance(v, ModuleType) and v not in modules]
+
+    def _add_namespace(self, namespace: dict[str, Any]) -> str:
+        kind, name = _kind_of(namespace), namespace.get("__name__", "")
+        if kind == "user" and namespace.get("__file__"):
+            self._add_file(name, Path(namespace["__file__"]), kind)
+            if id(namespace) not in self._visited:
+                self._visit(namespace)
+                self._add({key: value for key, value in by_name(namespace).items() if _holds_data(value)})
+        elif kind != "typed in":
+            self._add_module(name, None)
+        return kind
+
+    def _add_module(self, name: str, near: Path | None) -> None:
+        if name and name not in _PLUMBING and (name, near) not in self._modules:
+            self._modules.add((name, near))
+            kind = origin(name, near)
+            if kind == "library":
+                self.libraries.update([library_version(name.partition(".")[0])])
+            elif kind != "none" and (file := file_of(name, near)):
+                self._add_file(name, file, kind)
+
+    def _add_file(self, name: str, file: Path, kind: str) -> None:
+        if (kind == "user" or not self._portable) and (source := read_source(name, file)):
+            self._sources.add(source.digest)
+            if kind == "user":
+                self.user_files[name] = file
+            for imported in source.imports:
+                self._add_module(imported, _root(name, file) if kind == "user" else None)
+
+
+def _kind_of(namespace: dict[str, Any]) -> str:
+    name = namespace.get("__name__", "__main__")
+    if name == "__main__":
+        return "typed in"
+    kind = origin(name, _folder(namespace))
+    is_pythons = name.partition(".")[0] in sys.stdlib_module_names or name in sys.modules
+    return "typed in" if kind == "none" and not is_pythons else kind
+
+
+def _folder(namespace: dict[str, Any]) -> Path | None:
+    return _root(namespace.get("__name__", ""), Path(namespace["__file__"])) if namespace.get("__file__") else None
+
+
+def _root(module: str, file: Path) -> Path:
+    """The folder from which the module, and so its neighbours, can be imported."""
+    depth = module.count(".") + (file.name == "__init__.py" and PRIVATE not in module)
+    return file.parents[min(depth, len(file.parents) - 1)]
+
+
+def _is_data(thing: Any) -> bool:
+    return isinstance(thing, np.ndarray) or type(thing).__name__ in ("DataFrame", "Series", "DMatrix")
+
+
+def _holds_data(thing: Any) -> bool:
+    """Whether a module's variable is a dataset, which it read as it was imported."""
+    parts = thing.values() if isinstance(thing, dict) else thing if isinstance(thing, list | tuple) else [thing]
+    return any(map(_is_data, parts))
+
+
+def _contents(cell: CellType) -> Any:
+    try:
+        return cell.cell_contents
+    except ValueError:  # not assigned yet
+        return None
+
+
+def _imports(steps: list[dis.Instruction], package: str) -> set[str]:
+    """Modules, and names within them that may be modules too."""
+    steps = [step for step in steps if step.opname != "EXTENDED_ARG"]
+    found, module = set(), ""
+    for position, step in enumerate(steps):
+        if step.opname == "IMPORT_NAME":
+            dots = "." * steps[position - 2].argval if package else ""  # the level is loaded two steps before
+            found.add(module := resolve_name(dots + step.argval, package))
+        elif step.opname == "IMPORT_FROM" and module:
+            found.add(f"{module}.{step.argval}")
+    return found
+
+
+def by_name(mapping: Mapping[str, Any]) -> dict[str, Any]:
+    """For a dict whose order means nothing. Any other's order counts, since code may walk through it."""
+    return {name: mapping[name] for name in sorted(mapping, key=repr)}
+
+
+def _all_by_name(thing: Any) -> Any:
+    if isinstance(thing, dict):
+        return {name: _all_by_name(value) for name, value in by_name(thing).items()}
+    return list(map(_all_by_name, thing)) if isinstance(thing, list) else thing

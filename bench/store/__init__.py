@@ -1,0 +1,1 @@
+"""A study's SQLite file: its schema, reading, writing and merging."""

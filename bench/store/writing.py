@@ -1,0 +1,151 @@
+"""The one writer of a study's folder."""
+
+import contextlib
+import sqlite3
+import time
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from filelock import FileLock, Timeout
+
+from bench.execution.messages import Progress, StoredTrial, as_json
+from bench.store.database import FILE, PACKED, StoreError, connect, explained
+
+COMMIT_EVERY = 0.5
+# What a study writes beside its store. In a folder without a store, these are somebody else's.
+OUTPUTS = ("table.csv", "report.*", "report-*", "model.json", PACKED)
+
+
+class StoredRun(NamedTuple):
+    id: int
+    task: str
+    surrogate: str
+    seed: int
+    fingerprint: str
+    accepted_libraries: str
+    status: str
+    retries: int | None
+    trials: int
+
+
+@contextlib.contextmanager
+def open_store(folder: Path) -> Iterator["Store"]:
+    """Holds the folder's lock throughout, and commits what was recorded however the block ends."""
+    lock = FileLock(folder / "study.lock", timeout=0)
+    try:
+        if not (folder / FILE).exists() and (theirs := [f.name for pattern in OUTPUTS for f in folder.glob(pattern)]):
+            raise StoreError(
+                f"{folder} holds {', '.join(theirs)}, which a new study would replace. Choose another --out."
+            )
+        folder.mkdir(parents=True, exist_ok=True)
+        lock.acquire()
+    except Timeout:
+        raise StoreError(
+            f"Another study is running in {folder}. Wait for it to end, or choose another --out."
+        ) from None
+    except OSError as error:
+        raise StoreError(f"Cannot write to {folder}: {error.strerror}. Choose another --out.") from error
+    try:
+        with explained(folder / FILE), contextlib.closing(connect(folder / FILE, create=True)) as connection:
+            store = Store(connection)
+            try:
+                yield store
+            finally:
+                connection.rollback()  # half a change of the grid is never kept
+                store.commit()
+    finally:
+        lock.release()
+
+
+class Store:
+    def __init__(self, connection: sqlite3.Connection) -> None:
+        self._db = connection
+        self._command = 0
+        self._unwritten: list[Progress] = []
+        self._committed_at = time.monotonic()
+
+    def runs(self) -> list[StoredRun]:
+        query = """
+            SELECT id, task, surrogate, seed, fingerprint, accepted_libraries, status, retries,
+                   coalesce((SELECT max(trial) FROM trials WHERE run = id), 0)
+            FROM runs ORDER BY id"""
+        return [StoredRun(*row) for row in self._db.execute(query)]
+
+    def history(self, run: int) -> list[StoredTrial]:
+        query = f"SELECT {', '.join(StoredTrial._fields)} FROM trials WHERE run = ? ORDER BY trial"
+        return [StoredTrial(*row) for row in self._db.execute(query, (run,))]
+
+    def lacking_test(self, trials: int, retry: bool) -> set[int]:
+        """The runs whose best trial within this budget has not been scored on the test split."""
+        query = """
+            SELECT id FROM (
+                SELECT id, (SELECT trial FROM trials WHERE run = id AND trial <= ? AND loss IS NOT NULL
+                            ORDER BY loss, trial LIMIT 1) AS best FROM runs)
+            WHERE best IS NOT NULL
+              AND NOT EXISTS (SELECT 1 FROM tests WHERE run = id AND trial = best AND (error = '' OR NOT ?))"""
+        return {run for (run,) in self._db.execute(query, (trials, retry))}
+
+    def with_failed_trials(self, trials: int) -> set[int]:
+        query = "SELECT DISTINCT run FROM trials WHERE status = 'failed' AND trial <= ?"
+        return {run for (run,) in self._db.execute(query, (trials,))}
+
+    def add_run(
+        self, task: str, surrogate: str, seed: int, fingerprint: str, libraries: str, retries: int | None
+    ) -> int:
+        query = """INSERT INTO runs (task, surrogate, seed, fingerprint, libraries, accepted_libraries, retries)
+                   VALUES (?, ?, ?, ?, ?, ?, ?)"""
+        return (
+            self._db.execute(query, (task, surrogate, seed, fingerprint, libraries, libraries, retries)).lastrowid or 0
+        )
+
+    def accept_libraries(self, run: int, libraries: str, produced_by_them: bool) -> None:
+        columns = "accepted_libraries = :libraries" + (", libraries = :libraries" if produced_by_them else "")
+        self._db.execute(f"UPDATE runs SET {columns} WHERE id = :run", {"libraries": libraries, "run": run})
+
+    def begin_command(self, description: Mapping[str, Any], grid: Iterable[int], to_play: Iterable[int]) -> None:
+        cursor = self._db.execute("INSERT INTO commands (description) VALUES (?)", (as_json(description),))
+        self._command = cursor.lastrowid or 0
+        self._db.execute("DELETE FROM grid")
+        self._db.executemany("INSERT INTO grid VALUES (?, ?)", enumerate(grid))
+        query = "UPDATE runs SET status = 'unfinished' WHERE id = ? AND status = 'finished'"
+        self._db.executemany(query, ((run,) for run in to_play))
+        self._db.commit()
+
+    def replace_diagnosis(self, task: str, surrogate: str, fingerprint: str, rows: Sequence[Mapping[str, Any]]) -> None:
+        self._db.execute("DELETE FROM diagnoses WHERE task = ? AND surrogate = ?", (task, surrogate))
+        self._db.execute("INSERT INTO diagnoses VALUES (?, ?, ?, ?)", (task, surrogate, fingerprint, as_json(rows)))
+        self._db.commit()
+
+    def record(self, progress: Progress | None) -> None:
+        """Buffers a message. None says that things are quiet, which is a good time to commit."""
+        if progress is not None:
+            self._unwritten.append(progress)
+        if progress is None or time.monotonic() - self._committed_at > COMMIT_EVERY:
+            self.commit()
+
+    def commit(self) -> None:
+        # Every statement can be repeated, so an interrupt anywhere in here loses nothing.
+        for progress in self._unwritten:
+            self._write(progress)
+        self._db.commit()
+        self._unwritten.clear()
+        self._committed_at = time.monotonic()
+
+    def _write(self, progress: Progress) -> None:
+        run = progress.run
+        if progress.trials:
+            marks = ", ?" * len(StoredTrial._fields)
+            self._db.executemany(f"INSERT OR IGNORE INTO trials VALUES ({run:d}{marks})", progress.trials)
+            query = "UPDATE runs SET first_command = coalesce(first_command, :now), last_command = :now WHERE id = :run"
+            self._db.execute(query, {"now": self._command, "run": run})
+        if progress.test:
+            trial, outcome = progress.test
+            self._db.execute(
+                "INSERT OR REPLACE INTO tests VALUES (?, ?, ?, ?)", (run, trial, outcome.loss, outcome.error)
+            )
+        if progress.status:
+            # A job that only adds a test score to a shorter budget leaves the run's own ending as it is.
+            query = """UPDATE runs SET status = ?, error = ?, note = coalesce(nullif(?, ''), note),
+                       yardstick_seconds = coalesce(?, yardstick_seconds) WHERE id = ? AND status = 'unfinished'"""
+            self._db.execute(query, (progress.status, progress.error, progress.note, progress.yardstick_seconds, run))

@@ -1,0 +1,1 @@
+"""Tasks that tune a learner by cross-validation on a dataset."""

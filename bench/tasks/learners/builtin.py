@@ -1,0 +1,52 @@
+"""The built-in XGBoost tasks."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+from ConfigSpace import ConfigurationSpace
+
+from bench.data import examples
+from bench.data.dataset import Dataset
+from bench.tasks.anchors import shipped_anchors
+from bench.tasks.learners.xgboost_names import canonical
+from bench.tasks.learners.xgboost_space import booster_space, default_space
+from bench.tasks.learners.xgboost_task import without, xgboost_task
+from bench.tasks.task import Task
+
+# A few hundred rows fill no more bins than this, and each empty one costs time.
+BINS = 64
+
+
+@dataclass(frozen=True)
+class BuiltIn:
+    name: str
+    load: Callable[[], Dataset]
+    metric: str
+    dataset: str = ""
+    space: Callable[[Dataset], ConfigurationSpace] = default_space
+
+    def __call__(self, **changes: Any) -> Task:
+        """`changes` are those of `xgboost_task`. The shipped anchors hold only without any."""
+        data = self.load()
+        fixed = canonical(changes.get("fixed", {}))
+        options = {"metric": self.metric, "folds": 3, "space": without(self.space(data), fixed)} | changes
+        options["fixed"] = fixed if "max_bin" in options["space"] else {"max_bin": BINS} | fixed
+        task = xgboost_task(self.name, data, dataset=self.dataset, **options)
+        task.anchors = None if changes else shipped_anchors(self.name)
+        return task
+
+
+boston = BuiltIn("boston", examples.boston, "r2")
+boston_original = BuiltIn("boston-original", examples.boston_original, "r2", "boston")
+boston_boosters = BuiltIn("boston-boosters", examples.boston, "r2", "boston", booster_space)
+diabetes = BuiltIn("diabetes", examples.diabetes, "r2")
+friedman = BuiltIn("friedman", examples.friedman, "r2")
+housing = BuiltIn("housing", examples.housing, "r2")
+blobs = BuiltIn("blobs", examples.blobs, "average_precision")
+blobs_threshold = BuiltIn("blobs-threshold", examples.blobs, "f1", "blobs", partial(default_space, threshold=True))
+blobs_rare = BuiltIn("blobs-rare", examples.blobs_rare, "average_precision")
+breast_cancer = BuiltIn("breast-cancer", examples.breast_cancer, "log_loss")
+wine = BuiltIn("wine", examples.wine, "log_loss")
+digits_rare = BuiltIn("digits-rare", examples.digits_rare, "average_precision")

@@ -1,0 +1,53 @@
+"""Makes a dataset into the task of tuning XGBoost on it."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from ConfigSpace import ConfigurationSpace
+
+from bench.data.dataset import Dataset
+from bench.data.metrics import choose_metric
+from bench.data.splits import make_split
+from bench.tasks.learners.cross_validation import CrossValidation
+from bench.tasks.learners.xgboost_names import FOR_TREES_ONLY, canonical
+from bench.tasks.learners.xgboost_space import default_space
+from bench.tasks.task import Task
+from surrogates.errors import InputError
+
+
+def xgboost_task(
+    name: str,
+    data: Dataset,
+    *,
+    metric: str | None = None,
+    space: ConfigurationSpace | None = None,
+    fixed: Mapping[str, Any] | None = None,
+    dataset: str = "",
+    **splitting: Any,
+) -> Task:
+    """`fixed` are XGBoost settings that hold in every trial, and `splitting` goes to `make_split`."""
+    objective = CrossValidation(data, make_split(data, **splitting), choose_metric(data, metric), fixed or {})
+    objective.require_trainable(objective.settings({}))
+    if space is None:
+        space = without(default_space(data), objective.fixed)
+    elif both := canonical(dict.fromkeys(space)).keys() & objective.fixed.keys():
+        raise InputError(f"{', '.join(sorted(both))} cannot be both fixed and in the space. Keep one of the two.")
+    return Task(
+        name,
+        objective,
+        space,
+        maximize=objective.metric.maximize,
+        metric=objective.metric.name,
+        test=objective.test,
+        dataset=dataset,
+    )
+
+
+def without(space: ConfigurationSpace, fixed: Mapping[str, Any]) -> ConfigurationSpace:
+    """One of our own spaces, less the parameters that are fixed or that the fixed booster lacks."""
+    gone = {*fixed, *(FOR_TREES_ONLY if fixed.get("booster") == "gblinear" else ())}
+    kept = {name: parameter for name, parameter in space.items() if name not in gone}
+    smaller = ConfigurationSpace()
+    smaller.add(list(kept.values()))
+    smaller.add([c for c in space.conditions if c.child.name in kept and c.parent.name in kept])
+    return smaller

@@ -1,0 +1,1 @@
+"""Tasks that replay a table of evaluated configurations."""
