@@ -6,6 +6,8 @@ Each name is imported on first use, so that `surrobench --help` loads no numeric
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from bench import optimisers as optimisers  # adds their names to the registry
+
 if TYPE_CHECKING:
     from bench.api.diagnosing import diagnose as diagnose
     from bench.api.gating import baseline as baseline
@@ -15,8 +17,9 @@ if TYPE_CHECKING:
     from bench.api.results import Results as Results
     from bench.api.results import load as load
     from bench.api.running import run as run
+    from bench.core import Exhausted as Exhausted
+    from bench.core import SearchFailed as SearchFailed
     from bench.search.optimizer import Optimizer as Optimizer
-    from bench.search.space import Exhausted as Exhausted
     from bench.tasks.building import build_task as build_task
     from bench.tasks.registry import Suite as Suite
     from bench.tasks.registry import register_suite as register_suite
@@ -27,14 +30,13 @@ if TYPE_CHECKING:
     from bench.tuning.sweeping import sweep as sweep
     from bench.tuning.workflow import tune as tune
     from surrogates.errors import InputError as InputError
-    from surrogates.errors import SearchFailed as SearchFailed
 
 _HOMES = {
-    "Exhausted": "bench.search.space",
+    "Exhausted": "bench.core",
     "InputError": "surrogates.errors",
     "Optimizer": "bench.search.optimizer",
     "Results": "bench.api.results",
-    "SearchFailed": "surrogates.errors",
+    "SearchFailed": "bench.core",
     "Suite": "bench.tasks.registry",
     "Task": "bench.tasks.task",
     "baseline": "bench.api.gating",

@@ -27,11 +27,16 @@ class Entry:
 class Catalogue:
     """Built-in names, then installed packages' entry points, then names registered in this process."""
 
-    def __init__(self, kind: str, group: str, built_in: dict[str, Entry], advice: str = "") -> None:
+    def __init__(
+        self, kind: str, group: str, built_in: dict[str, Entry], advice: str = "", extensions: str = ""
+    ) -> None:
+        """`extensions` is an entry point group of modules that add built-in names as they are imported."""
+        self._extensions = extensions
         self.kind, self.group, self.built_in, self.advice = kind, group, built_in, advice
         self._registered: dict[str, Entry] = {}
 
     def entries(self) -> dict[str, Entry]:
+        self._extend()
         installed = {
             point.name: Entry(point.value, f"from the package {point.dist.name if point.dist else '?'}")
             for point in entry_points(group=self.group)
@@ -43,6 +48,7 @@ class Catalogue:
         """A decorator. A second registration of a name replaces the first, as a notebook needs."""
         if not isinstance(name, str) or not name.strip() or ":" in name:
             raise InputError(f'A {self.kind} needs a name without a colon, as in register("mine"), not {name!r}.')
+        self._extend()
         if name in self.built_in:
             raise InputError(f"{name!r} is a built-in {self.kind}. Register yours under another name.")
 
@@ -66,3 +72,8 @@ class Catalogue:
                 f'In your clone of surrobench, run: pip install ".[{entry.extra}]"'
             )
         return load(entry.target) if isinstance(entry.target, str) else entry.target
+
+    def _extend(self) -> None:
+        group, self._extensions = self._extensions, ""
+        for point in entry_points(group=group) if group else ():
+            point.load()

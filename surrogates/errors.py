@@ -3,19 +3,10 @@
 import difflib
 from collections.abc import Iterable
 from numbers import Integral
-from typing import Any
 
 
 class InputError(ValueError):
     """Says what came, what was expected, and what to do."""
-
-
-class SearchFailed(RuntimeError):
-    """The surrogate failed, or no trial succeeded. `trials` holds what had been evaluated."""
-
-    def __init__(self, message: str, trials: Any = None) -> None:
-        super().__init__(message)
-        self.trials = trials
 
 
 def unknown(kind: str, name: object, known: Iterable[object], advice: str = "") -> InputError:

@@ -11,7 +11,7 @@ from typing import Any
 from surrogates.errors import InputError, unknown
 from surrogates.packages import enclosing_package, package_name
 
-OURS = ("bench", "surrogates")
+OURS = {"surrogates"}  # packages that are never a user's code; one that builds on this package adds itself
 PRIVATE = "_surrobench_"  # begins the name of the module that a file is run as
 
 # Modules that plug-in files imported from their own folders. They are dropped before the next

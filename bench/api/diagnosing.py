@@ -15,17 +15,18 @@ from threadpoolctl import threadpool_limits
 from bench.analysis.accuracy import score_prediction
 from bench.api.arguments import execution, out_folder, plan_study
 from bench.api.sampling import random_trials
+from bench.core import SearchFailed
 from bench.execution.options import ProgressReport
+from bench.search.contestants import ContestantSpec
 from bench.search.loop import LoopOptions
 from bench.search.streams import derive_seed, stream
 from bench.search.transforms import fit_transform
 from bench.store.writing import open_store
 from bench.study.members import contestant_member, task_member
-from bench.study.plan import Contestant
 from bench.tasks.task import Task
 from surrogates.building import build_model
 from surrogates.contract import Array, is_optimiser, predict
-from surrogates.errors import InputError, SearchFailed
+from surrogates.errors import InputError
 
 log = logging.getLogger("surrobench")
 
@@ -75,7 +76,7 @@ def diagnose(
     return frame
 
 
-def _diagnose(contestant: Contestant, task: Task, X: Array, losses: Array) -> list[dict[str, float]]:
+def _diagnose(contestant: ContestantSpec, task: Task, X: Array, losses: Array) -> list[dict[str, float]]:
     unseen = min(UNSEEN, len(losses) // 2)
     rows = []
     for size in (size for size in SIZES if size <= 1.1 * (len(losses) - unseen)):

@@ -1,30 +1,28 @@
 """`bench.minimize`: one search, for its result rather than for a comparison."""
 
-import contextlib
-import json
 import logging
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import pandas as pd
 
 from bench.api.results import improvements
-from bench.execution.job import play
-from bench.execution.messages import Job, Progress, StoredTrial
+from bench.core import Config, SearchFailed
 from bench.execution.options import Execution
-from bench.search.space import Config
 from bench.search.streams import checked_seed
-from bench.store.reading import read_records
 from bench.study.options import build_contestant
 from bench.study.plan import Plan
-from bench.study.runner import run_plan
+from bench.study.runner import run_search
 from bench.tasks.building import build_task
-from surrogates.errors import SearchFailed
 
 log = logging.getLogger("surrobench")
+
+TRIAL_COLUMNS = (
+    *("trial", "config", "loss", "status", "error"),
+    *("mean", "std", "observed", "percentile", "fallback", "suggest_seconds", "evaluate_seconds"),
+)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -61,21 +59,12 @@ def minimize(
     """
     task = build_task({"name": "objective", "objective": objective, "space": space, "maximize": maximize})
     contestant = build_contestant({"surrogate": surrogate} | options)
-    plan = Plan("minimize", [task], [contestant], [checked_seed(seed)], trials, single=True)
-    if out is None and timeout is None:
-        messages: list[Progress] = []
-        play(Job(0, task.name, contestant.name, seed, trials), task, contestant, messages.append)
-        frame = pd.DataFrame([trial for message in messages for trial in message.trials], columns=StoredTrial._fields)
-        status, error, note = messages[-1].status, messages[-1].error, ""
-    else:
-        with contextlib.nullcontext(out) if out else TemporaryDirectory() as folder:
-            run_plan(plan, Path(folder).expanduser(), Execution(1, timeout, retry, new_versions))
-            records = read_records(folder)
-        frame = records.trials[list(StoredTrial._fields)]
-        status, error, note = records.runs[["status", "error", "note"]].iloc[0]
-    frame = frame.drop(columns="details").assign(
-        config=[task.encoding.clean(json.loads(text)) for text in frame["config"]], score=task.to_loss(frame["loss"])
-    )
+    plan = Plan("minimize", [task], [contestant], [checked_seed(seed)], trials, kind="search")
+    how = Execution(1, timeout, retry, new_versions)
+    run = run_search(plan, Path(out).expanduser() if out else None, how)
+    frame = pd.DataFrame({name: [getattr(trial, name) for trial in run.trials] for name in TRIAL_COLUMNS})
+    frame["score"] = task.to_loss(frame["loss"])
+    status, error, note = run.status, run.error, run.note
     if note:
         log.warning(note)
     if status == "failed":

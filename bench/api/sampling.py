@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from bench.core import SearchFailed
 from bench.execution.options import Execution
 from bench.store.reading import read_records
 from bench.study.options import build_contestant
@@ -16,7 +17,7 @@ from bench.study.plan import Plan
 from bench.study.runner import run_plan
 from bench.tasks.tables.table import TableTask
 from bench.tasks.task import Task
-from surrogates.errors import SearchFailed, whole_number
+from surrogates.errors import whole_number
 
 # Rows come in runs of this many, which spreads them over the workers, and lets more be added later.
 ROWS_IN_A_RUN = 50
@@ -35,7 +36,7 @@ def random_trials(tasks: Sequence[Task], rows: int, folder: Path, how: Execution
     found: dict[str, pd.DataFrame] = {}
     for (is_table, length), group in alike.items():
         seeds = range(_FIRST_SEED, _FIRST_SEED + math.ceil(rows / length))
-        plan = Plan(group[0].name, group, [build_contestant("random-search")], seeds, length)
+        plan = Plan(group[0].name, group, [build_contestant("random-search")], seeds, length, kind="recording")
         run_plan(plan, folder, replace(how, jobs=1, timeout=None, cluster=None) if is_table else how)
         trials = read_records(folder).trials.sort_values(["seed", "trial"])
         found |= {task.name: trials[trials["task"] == task.name].drop_duplicates("config").head(rows) for task in group}

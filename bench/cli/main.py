@@ -12,8 +12,9 @@ import typer
 
 from bench.cli import gate, plugins, reports, studies, tuning
 from bench.cli.display import Notices, say
+from bench.core import SearchFailed
 from bench.execution.threads import known_cores
-from surrogates.errors import InputError, SearchFailed
+from surrogates.errors import InputError
 
 app = typer.Typer(
     help="Which surrogate model finds good hyperparameters soonest? Start with: surrobench run",

@@ -11,8 +11,9 @@ from importlib.util import find_spec
 from typing import Any
 
 from bench.execution.cluster_worker import on_worker, require_same, versions_of
-from bench.execution.messages import Job, Progress
+from bench.execution.job import Job
 from bench.execution.pool import IDLE_SECONDS, Sink
+from bench.store.progress import Progress
 from surrogates.errors import InputError
 
 CONNECT_SECONDS = 5
@@ -114,7 +115,11 @@ class DaskPool:
         elif flight.losses < MOST_LOSSES:
             launch(flight.job, flight.losses + 1)
         else:
-            sink(Progress(flight.job.run, status="failed", error=f"Its Dask worker was lost {MOST_LOSSES + 1} times."))
+            sink(
+                Progress(
+                    run=flight.job.run, status="failed", error=f"Its Dask worker was lost {MOST_LOSSES + 1} times."
+                )
+            )
 
     def _clean_up(self, futures: list[Any]) -> None:
         if self._client.status == "running":

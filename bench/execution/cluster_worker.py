@@ -6,13 +6,14 @@ from collections import defaultdict
 from dataclasses import replace
 from functools import cache
 
-from bench.execution.job import play
-from bench.execution.messages import Progress
+from bench.execution.job import carry_out
 from bench.execution.worker import Worker
+from bench.optimisers import DEFAULT_CONTESTANTS
 from bench.provenance.fingerprint import Fingerprint
 from bench.provenance.sources import installed_version
+from bench.store.progress import Progress
 from surrogates.errors import InputError
-from surrogates.registry import DEFAULT_CONTESTANTS, resolve
+from surrogates.registry import resolve
 
 IDLE_WORKER_SECONDS = 5
 
@@ -35,7 +36,7 @@ def on_worker(
         begun.clear()
         return pickle.dumps(None)
     begun.set()
-    ending = Progress(job.run)
+    ending = Progress(run=job.run)
 
     def send(progress: Progress) -> None:
         nonlocal ending
@@ -79,7 +80,7 @@ def _give_back(key: tuple[str, int], worker: Worker) -> None:
 
 @cache
 def _our_code() -> str:
-    return f"source {Fingerprint(play, [resolve(name) for name in DEFAULT_CONTESTANTS]).digest[:8]}"
+    return f"source {Fingerprint(carry_out, [resolve(name) for name in DEFAULT_CONTESTANTS]).digest[:8]}"
 
 
 def versions_of(names: list[str]) -> dict[str, str]:

@@ -1,15 +1,13 @@
 """Evaluates in a child process, so that a hang or a crash costs one trial and nothing more."""
 
-import math
 import os
 import time
 from collections.abc import Callable
 from typing import Any
 
+from bench.core import Config, Proposal, Result
 from bench.execution.child import Child, ChildDied
 from bench.execution.payloads import unpack
-from bench.search.space import Config
-from bench.search.trial import Outcome
 
 
 class IsolatedEvaluator:
@@ -23,13 +21,13 @@ class IsolatedEvaluator:
         self._task, self._payload, self._timeout = task, payload, timeout
         return self
 
-    def evaluate(self, config: Config, seed: int) -> Outcome:
-        return self._call("evaluate", config, seed)
+    def evaluate(self, proposal: Proposal, seed: int) -> Result:
+        return self._call("evaluate", proposal, seed)
 
-    def evaluate_on_test(self, config: Config) -> Outcome:
+    def evaluate_on_test(self, config: Config) -> Result:
         return self._call("evaluate_on_test", config)
 
-    def _call(self, method: str, *arguments: Any) -> Outcome:
+    def _call(self, method: str, *arguments: Any) -> Result:
         if self._child is None:
             self._child, self._sent = Child(__name__, int(os.environ["OMP_NUM_THREADS"])), set()
         start = time.perf_counter()
@@ -47,7 +45,7 @@ class IsolatedEvaluator:
             error = f"The objective's process {death}."
         self._child.kill()
         self._child = None
-        return Outcome(math.nan, error, time.perf_counter() - start)
+        return Result(error=error, evaluate_seconds=time.perf_counter() - start)
 
 
 def main(receive: Callable[[], Any], send: Callable[[Any], None]) -> None:

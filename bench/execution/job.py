@@ -1,151 +1,125 @@
-"""One run: replay what is stored, then ask, evaluate and tell until the budget is spent."""
+"""A job is one run as the driver hands it out. Carrying it out sends the run's trials back as they come."""
 
-import json
-import math
 import time
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
 from typing import Protocol
 
-from bench.execution.messages import Job, Progress, StoredTrial, as_json
-from bench.execution.yardstick import time_yardstick
-from bench.search.optimizer import Optimizer
-from bench.search.random_search import RandomSearch, random_rows
-from bench.search.space import Config, Exhausted
-from bench.search.streams import derive_seed
-from bench.search.trial import Outcome
-from bench.study.plan import Contestant
-from bench.tasks.tables.table import TableTask, UnusedRows
+import numpy as np
+
+from bench.core import Config, Exhausted, Proposal, Result, Trial
+from bench.search.contestants import ContestantSpec
+from bench.search.run import Budget, Run
+from bench.store.progress import Progress
 from bench.tasks.task import Task
 
-# A killed run loses at most this many seconds of finished trials.
-SEND_EVERY = 0.2
+SEND_EVERY = 0.2  # a killed run loses at most this many seconds of finished trials
+_YARDSTICK = np.linspace(0, 1, 48 * 48).reshape(48, 48)
+
+
+@dataclass(kw_only=True)
+class Job:
+    run: int
+    task: str  # the key of its payload, as is `contestant`
+    contestant: str
+    seed: int  # the search's own
+    budget: Budget
+    start: Sequence[Config] = ()
+    timeout: float | None = None
+    isolated: bool = False  # evaluate in a child process, which may die without harm
+    history: list[Trial] = field(default_factory=list)
+    reusable: list[Trial] = field(default_factory=list)  # successes of an earlier attempt at this run
 
 
 class Evaluator(Protocol):
-    def evaluate(self, config: Config, seed: int) -> Outcome: ...
+    def evaluate(self, proposal: Proposal, seed: int) -> Result: ...
 
-    def evaluate_on_test(self, config: Config) -> Outcome: ...
+    def evaluate_on_test(self, config: Config) -> Result: ...
 
 
-def play(
+def carry_out(
     job: Job,
     task: Task,
-    contestant: Contestant,
+    contestant: ContestantSpec,
     send: Callable[[Progress], None],
     evaluator: Evaluator | None = None,
-    suggesting: Callable[[bool], None] | None = None,
+    suggesting: Callable[[bool], None] = lambda now: None,
 ) -> None:
     """`suggesting` is told when the contestant starts and stops working, so that a hang can be caught."""
-    suggesting = suggesting or (lambda now: None)
-    run = _Run(job, task, evaluator or task, send, suggesting)
+    evaluator, outbox = evaluator or task, _Outbox(job.run, send)
+    trials, ending = job.history[: job.budget.trials], Progress(run=job.run, status="finished")
+
+    def evaluate(proposal: Proposal, seed: int) -> Result:
+        suggesting(False)
+        result = evaluator.evaluate(proposal, seed)
+        suggesting(True)
+        return result
+
+    def keep(trial: Trial) -> None:
+        trials.append(trial)
+        outbox.add(trial)
+
+    run = Run(
+        problem=task.problem,
+        snapper=task.snapper(),
+        evaluate=evaluate,
+        seed=job.seed,
+        start=job.start,
+        stored=tuple(trials),
+        reusable=job.reusable,
+        before_suggesting=lambda: suggesting(True),
+    )
     try:
         try:
-            run.progress.status = run.search(contestant)
+            if not run.is_complete(job.budget):
+                suggesting(True)
+                run.search(contestant.build(run.problem, job.seed), job.budget, keep)
+                ending.yardstick_seconds = _time_yardstick()
         except Exhausted:
-            run.progress.status = "exhausted"
+            ending.status = "exhausted"
         except (Exception, SystemExit):
-            run.progress.status, run.progress.error = "failed", traceback.format_exc()
+            ending.status, ending.error = "failed", traceback.format_exc()
         suggesting(False)
-        run.test_best()
-    except KeyboardInterrupt:
-        run.progress.status = ""
-        raise
-    finally:
-        send(run.progress)
-
-
-class _Run:
-    def __init__(
-        self,
-        job: Job,
-        task: Task,
-        evaluator: Evaluator,
-        send: Callable[[Progress], None],
-        suggesting: Callable[[bool], None],
-    ) -> None:
-        self._job, self._task, self._evaluator = job, task, evaluator
-        self._send, self._suggesting = send, suggesting
-        self._trials = job.history[: job.trials]
-        self._spent = sum(trial.seconds for trial in self._trials)
-        self._rows = UnusedRows(task.objective) if isinstance(task, TableTask) else None
-        self._reusable = {(trial.trial, trial.config): trial for trial in job.reusable}
-        self._sent_at = time.monotonic()
-        self.progress = Progress(job.run)
-
-    def search(self, contestant: Contestant) -> str:
-        if self._has_budget():
-            target = contestant.target
-            if isinstance(self._task, TableTask) and target is RandomSearch:
-                target = random_rows(len(self._task.objective.scores), self._task.objective.config)
-            self._suggesting(True)
-            optimizer = Optimizer(
-                self._task.space, target, self._job.seed, settings=contestant.settings, **contestant.options
+        if run.diverged_at:
+            ending.note = (
+                f"On resuming, it proposed something else at trial {run.diverged_at}, so it is not repeatable. "
+                "The stored trials stand, and the run went on from them."
             )
-            self._replay(optimizer)
-            while self._has_budget():
-                self._step(optimizer)
-            self.progress.yardstick_seconds = time_yardstick()
-        return "finished"
+        succeeded = [trial for trial in trials if not trial.error]
+        if task.test is not None and succeeded and ending.status != "failed":
+            best = min(succeeded, key=lambda trial: trial.loss)
+            outbox.flush()
+            ending.test = best.trial, evaluator.evaluate_on_test(task.encoding.clean(best.config))
+    except KeyboardInterrupt:
+        outbox.flush()
+        raise
+    ending.trials = outbox.trials
+    send(ending)
 
-    def test_best(self) -> None:
-        succeeded = [trial for trial in self._trials if trial.status == "ok"]
-        if self._task.test is not None and succeeded and self.progress.status != "failed":
-            best = min(succeeded, key=lambda trial: trial.outcome.loss)
-            self._flush()
-            self.progress.test = best.trial, self._evaluator.evaluate_on_test(self._config_of(best))
 
-    def _has_budget(self) -> bool:
-        return len(self._trials) < self._job.trials and self._spent < (self._job.seconds or math.inf)
+class _Outbox:
+    """Sends quick trials in batches."""
 
-    def _replay(self, optimizer: Optimizer) -> None:
-        for stored in self._trials:
-            try:
-                proposal = as_json(self._ask(optimizer))
-            except Exhausted:
-                proposal = ""
-            if proposal != stored.config and not self.progress.note:
-                self.progress.note = (
-                    f"On resuming, it proposed something else at trial {stored.trial}, so it is not repeatable. "
-                    "The stored trials stand, and the run went on from them."
-                )
-            self._tell(optimizer, self._config_of(stored), stored.outcome)
+    def __init__(self, run: int, send: Callable[[Progress], None]) -> None:
+        self.trials: list[Trial] = []
+        self._run, self._send, self._sent_at = run, send, time.monotonic()
 
-    def _step(self, optimizer: Optimizer) -> None:
-        number = len(self._trials) + 1
-        config = self._ask(optimizer)
-        self._suggesting(False)
-        known = self._reusable.get((number, as_json(config))) if self._reusable else None
-        seed = derive_seed(self._job.seed, "evaluation", number)
-        outcome = known.outcome if known else self._evaluator.evaluate(config, seed)
-        try:
-            self._tell(optimizer, config, outcome)
-        finally:  # an evaluation is kept even if the contestant fails on hearing of it
-            for trial in optimizer.trials[number - 1 :]:
-                stored = StoredTrial.of(trial, outcome.details)
-                self._trials.append(stored)
-                self.progress.trials.append(stored)
-                self._spent += stored.seconds
+    def add(self, trial: Trial) -> None:
+        self.trials.append(trial)
         if time.monotonic() - self._sent_at > SEND_EVERY:
-            self._flush()
+            self.flush()
 
-    def _ask(self, optimizer: Optimizer) -> Config:
-        self._suggesting(True)
-        if len(optimizer.trials) < len(self._job.start):
-            return self._job.start[len(optimizer.trials)]
-        return self._rows.nearest(optimizer.ask()) if self._rows else optimizer.ask()
-
-    def _tell(self, optimizer: Optimizer, config: Config, outcome: Outcome) -> None:
-        if self._rows:
-            self._rows.use(config)
-        self._suggesting(True)
-        optimizer.tell(config, outcome.loss, error=outcome.error, seconds=outcome.seconds)
-
-    def _config_of(self, stored: StoredTrial) -> Config:
-        return self._task.encoding.clean(json.loads(stored.config))
-
-    def _flush(self) -> None:
-        trials, self.progress.trials = self.progress.trials, []
+    def flush(self) -> None:
+        trials, self.trials = self.trials, []
         if trials:
-            self._send(Progress(self._job.run, trials))
+            self._send(Progress(run=self._run, trials=trials))
         self._sent_at = time.monotonic()
+
+
+def _time_yardstick() -> float:
+    """Times a fixed scrap of work that resembles a suggestion, to tell a slow model from a slow or busy machine."""
+    start = time.perf_counter()
+    for _ in range(30):
+        np.exp(-_YARDSTICK @ _YARDSTICK).sum(axis=1).argsort()
+    return time.perf_counter() - start

@@ -8,9 +8,9 @@ from typing import Any, Protocol
 
 from threadpoolctl import threadpool_limits
 
-from bench.execution.job import play
-from bench.execution.messages import Job, Progress
+from bench.execution.job import Job, carry_out
 from bench.execution.worker import Worker
+from bench.store.progress import Progress
 
 # Called with each message, and with None when there has been none for a moment.
 Sink = Callable[[Progress | None], None]
@@ -33,7 +33,7 @@ def in_this_process(jobs: Iterator[Job], members: Mapping[str, Any], threads: in
     # An objective may change the working folder, in which the store and the report are then looked for.
     with threadpool_limits(threads), contextlib.chdir("."):
         for job in jobs:
-            play(job, members[job.task], members[job.contestant], send)
+            carry_out(job, members[job.task], members[job.contestant], send)
 
 
 def in_workers(jobs: Iterator[Job], payloads: Mapping[str, bytes], workers: int, threads: int, sink: Sink) -> None:

@@ -4,8 +4,10 @@ import time
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 
+from bench.core import Trial
 from bench.execution.child import Child, ChildDied
-from bench.execution.messages import Job, Progress, StoredTrial
+from bench.execution.job import Job
+from bench.store.progress import Progress
 
 # A short timeout is meant for objectives. A model's first fit may load libraries, and gets this long.
 LEAST_SECONDS_TO_SUGGEST = 10.0
@@ -22,7 +24,7 @@ class Worker:
         self, job: Job, payloads: Mapping[str, bytes], send: Callable[[Progress], None], stopped: Callable[[], bool]
     ) -> None:
         """Returns when the run has ended, or soon after `stopped()` turns true."""
-        received: list[StoredTrial] = []
+        received: list[Trial] = []
         try:
             self._watch(job, payloads, send, stopped, received)
             return
@@ -34,7 +36,7 @@ class Worker:
         if stopped():
             return
         if error:
-            send(Progress(job.run, status="failed", error=error))
+            send(Progress(run=job.run, status="failed", error=error))
         else:
             # The objective or the surrogate? Going on with the two apart tells, and saves the run if it can be.
             self.run(replace(job, isolated=True, history=job.history + received), payloads, send, stopped)
@@ -50,7 +52,7 @@ class Worker:
         payloads: Mapping[str, bytes],
         send: Callable[[Progress], None],
         stopped: Callable[[], bool],
-        received: list[StoredTrial],
+        received: list[Trial],
     ) -> None:
         if self._child is None:
             self._child, self._sent = Child("bench.execution.run_child", self._threads), set()

@@ -4,8 +4,9 @@ import numpy as np
 from ConfigSpace import ConfigurationSpace
 from xgboost import XGBRegressor
 
+from bench.core import Config
 from bench.peers.translation import with_failures_as_worst
-from bench.search.space import Config, Space
+from bench.search.space import Space
 from bench.search.streams import stream
 from bench.search.unseen import Unseen
 from surrogates.contract import Array

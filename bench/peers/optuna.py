@@ -10,9 +10,9 @@ from ConfigSpace.types import NotSet
 from optuna.distributions import CategoricalDistribution, FloatDistribution, IntDistribution
 from optuna.trial import TrialState
 
+from bench.core import Config
 from bench.peers.translation import FlatPeer
 from bench.search.parameters import Choice, Numeric
-from bench.search.space import Config
 
 
 def _distribution(parameter: Numeric | Choice) -> Any:

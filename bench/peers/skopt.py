@@ -8,9 +8,9 @@ from ConfigSpace import ConfigurationSpace
 from skopt.space import Categorical, Dimension, Integer, Real
 from skopt.utils import cook_estimator, normalize_dimensions
 
+from bench.core import Config
 from bench.peers.translation import FlatPeer
 from bench.search.parameters import Choice, Numeric
-from bench.search.space import Config
 
 
 def dimension(parameter: Numeric | Choice) -> Dimension:

@@ -12,8 +12,9 @@ from smac import HyperparameterOptimizationFacade, Scenario
 from smac.main.exceptions import ConfigurationSpaceExhaustedException
 from smac.runhistory import StatusType, TrialInfo, TrialValue
 
+from bench.core import Config, Exhausted
 from bench.peers.translation import with_failures_as_worst
-from bench.search.space import Config, Exhausted, Space
+from bench.search.space import Space
 
 
 class Smac:

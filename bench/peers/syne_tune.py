@@ -10,9 +10,9 @@ from syne_tune.optimizer.schedulers.searchers.conformal.conformal_quantile_regre
     ConformalQuantileRegression,
 )
 
+from bench.core import Config
 from bench.peers.translation import FlatPeer
 from bench.search.parameters import Choice, Numeric
-from bench.search.space import Config
 
 
 def _domain(parameter: Numeric | Choice) -> Any:

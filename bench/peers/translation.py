@@ -5,8 +5,9 @@ from collections.abc import Sequence
 
 from ConfigSpace import ConfigurationSpace
 
+from bench.core import Config
 from bench.search.parameters import Choice
-from bench.search.space import Config, Forbidden, Space
+from bench.search.space import Forbidden, Space
 
 MOST_FORBIDDEN_IN_A_ROW = 1000
 

@@ -22,7 +22,14 @@ from bench.provenance.sources import file_of, library_version, nested_code, orig
 from surrogates.loading import PRIVATE
 
 # These find and name things. They decide no result, and change whenever a name is added.
-_PLUMBING = ("bench", "surrogates", "surrogates.registry", "surrogates.errors", "surrogates.loading")
+_PLUMBING = (
+    "bench",
+    "bench.optimisers",
+    "surrogates",
+    "surrogates.registry",
+    "surrogates.errors",
+    "surrogates.loading",
+)
 _SCALARS = (NoneType, bool, int, float, complex, str, bytes)
 _CLASS_NOISE = {"__dict__", "__doc__", "__module__", "__slotnames__", "__weakref__", "_abc_impl"}
 _CLASS_NOISE |= {"__firstlineno__", "__static_attributes__"}  # from Python 3.13

@@ -1,18 +1,17 @@
 """The one loop that turns any model into an optimiser."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from bench.core import Config, Forecast, Problem, Proposal, Trial
 from bench.search.acquisition import ACQUISITIONS
 from bench.search.candidates import Neighbours, initial_design
-from bench.search.space import Config, Space
 from bench.search.streams import derive_seed, stream
 from bench.search.transforms import TRANSFORMS, Warp, fit_transform
-from bench.search.trial import Forecast
 from bench.search.unseen import Unseen
 from surrogates.building import build_model
 from surrogates.contract import Prediction, predict
@@ -48,13 +47,21 @@ class _Expectation(NamedTuple):
             return Forecast(fallback=self.fallback)
         mean, std = float(self.prediction.mean[0]), float(self.prediction.std[0])
         if not math.isfinite(loss):
-            return Forecast(mean, std)
+            return Forecast(mean=mean, std=std)
         observed = self.warp(np.array([loss]))
-        return Forecast(mean, std, float(observed[0]), float(self.prediction.percentiles(observed)[0]))
+        percentile = float(self.prediction.percentiles(observed)[0])
+        return Forecast(mean=mean, std=std, observed=float(observed[0]), percentile=percentile)
 
 
 class ModelSearch:
-    def __init__(self, space: Space, target: Any, settings: Mapping[str, Any], seed: int, loop: LoopOptions) -> None:
+    """The contestant that a `fit`/`predict` model becomes."""
+
+    supports: frozenset[str] = frozenset()
+
+    def __init__(
+        self, problem: Problem, target: Any, settings: Mapping[str, Any], seed: int, loop: LoopOptions
+    ) -> None:
+        space = problem.space
         self._space, self._seed, self._loop = space, seed, loop
         self._model = build_model(target, settings, derive_seed(seed, "model"), space.kinds)
         self._design = iter(initial_design(space, stream(seed, "initial design"), loop.initial))
@@ -62,13 +69,11 @@ class ModelSearch:
         self._unseen = Unseen(space)
         self._vectors = np.empty((0, len(space)))
         self._losses = np.empty(0)
-        self._asked = 0
         self._warp: Warp | None = None  # set while the model is fitted to exactly the trials so far
-        self._pending: dict[str, _Expectation] = {}
+        self._expectations: dict[str, _Expectation] = {}
 
-    def ask(self) -> Config:
-        self._asked += 1
-        rng = stream(self._seed, "candidates", self._asked)
+    def suggest(self, number: int, pending: Sequence[Proposal]) -> Proposal:
+        rng = stream(self._seed, "candidates", number)
         config, expectation = None, _Expectation()
         if len(self._losses) < self._loop.initial:
             config = self._unseen.take_first(self._design)
@@ -78,12 +83,13 @@ class ModelSearch:
         else:
             config, expectation = self._propose(rng)
         config = config or self._unseen.take_random(rng)
-        self._pending[repr(config)] = expectation
-        return config
+        self._expectations[repr(config)] = expectation
+        return Proposal(config=config)
 
-    def tell(self, config: Config, loss: float) -> Forecast:
+    def observe(self, trial: Trial) -> Forecast:
+        config, loss = trial.config, math.inf if trial.error else trial.loss
         vector = self._space.encode(config)
-        expectation = self._pending.pop(repr(config), None)
+        expectation = self._expectations.pop(repr(config), None)
         if expectation is None:  # not our proposal: a table moved it, or the user chose it
             prediction = self._warp and predict(self._model, self._space.features(vector[None]))
             expectation = _Expectation(prediction, self._warp)

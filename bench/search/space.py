@@ -14,18 +14,13 @@ from typing import Any
 import numpy as np
 from ConfigSpace import AndConjunction, ConfigurationSpace
 
+from bench.core import Config
 from bench.search.parameters import Choice, Numeric, parameter_for
 from surrogates.contract import Array
 from surrogates.errors import InputError, unknown
 
-Config = dict[str, Any]
-
 MOST_PARAMETERS = 2_000
 MOST_LISTED = 200_000
-
-
-class Exhausted(Exception):
-    """Raised by `ask` when every configuration of a finite space has been proposed."""
 
 
 class Forbidden(InputError):

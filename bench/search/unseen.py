@@ -4,7 +4,8 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from bench.search.space import Config, Exhausted, Space
+from bench.core import Config, Exhausted
+from bench.search.space import Space
 from surrogates.contract import Array
 
 

@@ -4,13 +4,16 @@ import contextlib
 import sqlite3
 import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from operator import itemgetter
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from filelock import FileLock, Timeout
 
-from bench.execution.messages import Progress, StoredTrial, as_json
+from bench.core import Trial
 from bench.store.database import FILE, PACKED, StoreError, connect, explained
+from bench.store.progress import Progress
+from bench.store.rows import COLUMNS, as_json, row_of, trial_of
 
 COMMIT_EVERY = 0.5
 # What a study writes beside its store. In a folder without a store, these are somebody else's.
@@ -72,9 +75,9 @@ class Store:
             FROM runs ORDER BY id"""
         return [StoredRun(*row) for row in self._db.execute(query)]
 
-    def history(self, run: int) -> list[StoredTrial]:
-        query = f"SELECT {', '.join(StoredTrial._fields)} FROM trials WHERE run = ? ORDER BY trial"
-        return [StoredTrial(*row) for row in self._db.execute(query, (run,))]
+    def history(self, run: int) -> list[Trial]:
+        query = f"SELECT {', '.join(COLUMNS)} FROM trials WHERE run = ? ORDER BY trial"
+        return [trial_of(dict(zip(COLUMNS, row, strict=True))) for row in self._db.execute(query, (run,))]
 
     def lacking_test(self, trials: int, retry: bool) -> set[int]:
         """The runs whose best trial within this budget has not been scored on the test split."""
@@ -135,14 +138,14 @@ class Store:
     def _write(self, progress: Progress) -> None:
         run = progress.run
         if progress.trials:
-            marks = ", ?" * len(StoredTrial._fields)
-            self._db.executemany(f"INSERT OR IGNORE INTO trials VALUES ({run:d}{marks})", progress.trials)
+            query = f"INSERT OR IGNORE INTO trials (run, {', '.join(COLUMNS)}) VALUES ({run:d}{', ?' * len(COLUMNS)})"
+            self._db.executemany(query, map(itemgetter(*COLUMNS), map(row_of, progress.trials)))
             query = "UPDATE runs SET first_command = coalesce(first_command, :now), last_command = :now WHERE id = :run"
             self._db.execute(query, {"now": self._command, "run": run})
         if progress.test:
-            trial, outcome = progress.test
+            trial, result = progress.test
             self._db.execute(
-                "INSERT OR REPLACE INTO tests VALUES (?, ?, ?, ?)", (run, trial, outcome.loss, outcome.error)
+                "INSERT OR REPLACE INTO tests VALUES (?, ?, ?, ?)", (run, trial, result.loss, result.error)
             )
         if progress.status:
             # A job that only adds a test score to a shorter budget leaves the run's own ending as it is.

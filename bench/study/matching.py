@@ -5,8 +5,8 @@ import logging
 from collections import Counter, defaultdict
 from dataclasses import dataclass
 
-from bench.execution.messages import as_json
 from bench.execution.options import Execution
+from bench.store.rows import as_json
 from bench.store.writing import Store, StoredRun
 from bench.study.members import Member
 from bench.study.plan import Plan

@@ -11,8 +11,9 @@ from typing import Any
 from bench.execution.payloads import pack
 from bench.provenance.fingerprint import Fingerprint, by_name
 from bench.provenance.sources import file_of, origin, read_source
+from bench.search.contestants import ContestantSpec
 from bench.search.optimizer import Optimizer
-from bench.study.plan import Contestant, Plan
+from bench.study.plan import Plan
 from bench.tasks.task import Task
 from surrogates.building import spread_source
 from surrogates.contract import is_optimiser, shown
@@ -46,9 +47,8 @@ class Member:
 
 
 def task_member(task: Task, plan: Plan) -> Member:
-    _require_storable(task)
     defining = task.definition(), task.space, task.maximize, task.fingerprint
-    ours = type(task), type(task.objective), getattr(task.objective, "costs", None), list(plan.start), plan.single
+    ours = type(task), type(task.objective), getattr(task.objective, "costs", None), list(plan.start), plan.kind
     member = Member(task, defining, ours)
     member.description = {
         "name": task.name,
@@ -74,7 +74,7 @@ def identity(task: Task) -> str:
     return Fingerprint(task.definition(), task.space, task.maximize, task.fingerprint, portable=True).digest
 
 
-def contestant_member(contestant: Contestant, plan: Plan) -> Member:
+def contestant_member(contestant: ContestantSpec, plan: Plan) -> Member:
     target = contestant.target
     settings = dict(contestant.settings), dict(contestant.options)
     loop = None if is_optimiser(target) else Optimizer
@@ -117,14 +117,3 @@ def own_changes_forgiven(members: Sequence[Member]) -> Iterator[None]:
         for member in members:
             if (after := Fingerprint(*member.inputs)).sources == member.found.sources:
                 _before_running[after.digest] = member.digest
-
-
-def _require_storable(task: Task) -> None:
-    for parameter in task.encoding.parameters:
-        try:
-            json.dumps(getattr(parameter, "values", None))
-        except TypeError as error:
-            raise InputError(
-                f"The choices of {parameter.name} cannot be stored: {error}. Use names as the choices, and look "
-                "the objects up in your objective."
-            ) from None

@@ -9,14 +9,16 @@ from pydantic import Field
 
 from bench.checked_options import CheckedOptions, Several
 from bench.data.reading.encoding import decoded
+from bench.optimisers import DEFAULT_CONTESTANTS
+from bench.search.contestants import ContestantSpec
 from bench.search.streams import checked_seed
 from bench.study.limits import MOST_RUNS
-from bench.study.plan import Contestant, Plan
+from bench.study.plan import Plan
 from bench.tasks.building import build_task
 from bench.tasks.registry import SUITES, Suite
 from surrogates.contract import name_of, shown
 from surrogates.errors import InputError, whole_number
-from surrogates.registry import DEFAULT_CONTESTANTS, resolve
+from surrogates.registry import resolve
 
 MOST_STUDY_BYTES = 10 * 2**20
 
@@ -45,7 +47,7 @@ class StudyOptions(CheckedOptions):
     out: Path | None = None
 
 
-def build_contestant(given: Any) -> Contestant:
+def build_contestant(given: Any) -> ContestantSpec:
     """From a name, a reference, a class, an instance, or a mapping of options."""
     options = ContestantOptions.parse(given if isinstance(given, Mapping) else {"surrogate": given}, "a surrogate")
     source = options.name if options.surrogate is None else options.surrogate
@@ -56,7 +58,7 @@ def build_contestant(given: Any) -> Contestant:
     name = reference.rpartition(":")[2] or name_of(target)
     if varied := loop | options.settings:
         name += f"({', '.join(f'{key}={shown(value)}' for key, value in varied.items())})"
-    return Contestant(options.name or name, target, reference, options.settings, loop, options.seeds)
+    return ContestantSpec(options.name or name, target, reference, options.settings, loop, options.seeds)
 
 
 def read_study(path: Path) -> dict[str, Any]:

@@ -1,56 +1,29 @@
 """A study, resolved: the tasks, contestants, seeds and budget of one command."""
 
+import json
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from ConfigSpace import ConfigurationSpace
-
-from bench.search.optimizer import Optimizer, loop_options
-from bench.search.space import Config
+from bench.core import Config
+from bench.search.contestants import ContestantSpec
 from bench.search.streams import derive_seed
 from bench.study.limits import MOST_RUNS, MOST_TRIALS, MOST_TRIALS_IN_ALL, OVERALL
 from bench.tasks.task import Task
-from surrogates.building import validate
 from surrogates.errors import InputError, whole_number
-from surrogates.loading import OURS
-
-
-@dataclass(frozen=True, eq=False)
-class Contestant:
-    name: str
-    target: Any  # a class, or a model that each run copies
-    reference: str = ""  # the name or path that it was given by; empty for an object
-    settings: Mapping[str, Any] = field(default_factory=dict)  # for its constructor
-    options: Mapping[str, Any] = field(default_factory=dict)  # for the loop
-    seeds: int | None = None  # it runs on only the first so many of the study's seeds
-
-    def __post_init__(self) -> None:
-        validate(self.target, self.settings)
-        if self.seeds is not None:
-            whole_number(f"seeds of {self.name}", self.seeds, 1, MOST_RUNS)
-        loop_options(self.target, self.options)
-        if self.settings and self.target.__module__.partition(".")[0] in OURS:  # ours are cheap to build, and check
-            Optimizer(ConfigurationSpace({"x": (0.0, 1.0)}), self.target, settings=self.settings)
-
-    def demands(self, cores: int) -> tuple[int, int]:
-        """The workers, and the threads for each, that it can use. A heavy model states its own."""
-        threads = whole_number(f"threads of {self.name}", getattr(self.target, "threads", 1), 1, 1024)
-        most = whole_number(f"max_workers of {self.name}", getattr(self.target, "max_workers", cores), 1, 100_000)
-        return max(1, min(most, cores // threads)), threads
 
 
 @dataclass(frozen=True, eq=False)
 class Plan:
     name: str
     tasks: Sequence[Task]
-    contestants: Sequence[Contestant]
+    contestants: Sequence[ContestantSpec]
     seeds: Sequence[int]
     trials: int
     seconds: float | None = None  # a second budget for each run: time in its model and its evaluations
     start: Sequence[Config] = ()  # evaluated first, before anything is proposed
-    single: bool = False  # one search on the user's own seed, as opposed to a comparison
+    kind: str = "comparison"  # or "search" (minimize), "tuning" or "recording"; a folder holds one kind
     recipe: Mapping[str, Any] = field(default_factory=dict)  # how to ask for this study again, as plain data
 
     def __post_init__(self) -> None:
@@ -69,15 +42,30 @@ class Plan:
                 f"{runs:,} runs of {self.trials:,} trials are past the limits of {MOST_RUNS:,} runs and "
                 f"{MOST_TRIALS_IN_ALL:,} trials in a study. Split it into several folders."
             )
+        for task in self.tasks:
+            _require_storable(task)
+            for contestant in self.contestants:
+                contestant.require_support(task.problem, task.name)
 
     @property
     def is_timed(self) -> bool:
         """Whether seconds are its only real budget."""
         return self.seconds is not None and self.trials == MOST_TRIALS
 
-    def seeds_of(self, contestant: Contestant) -> Sequence[int]:
+    def seeds_of(self, contestant: ContestantSpec) -> Sequence[int]:
         return self.seeds[: contestant.seeds]
 
     def search_seed(self, task: Task, seed: int) -> int:
-        """The contestant's name stays out, so that all contestants start alike."""
-        return seed if self.single else derive_seed(task.name, seed)
+        """A single search takes the user's own seed. The contestant's name stays out, so that all start alike."""
+        return seed if self.kind in ("search", "tuning") else derive_seed(task.name, seed)
+
+
+def _require_storable(task: Task) -> None:
+    for parameter in task.encoding.parameters:
+        try:
+            json.dumps(getattr(parameter, "values", None))
+        except TypeError as error:
+            raise InputError(
+                f"The choices of {parameter.name} cannot be stored: {error}. Use names as the choices, and look "
+                "the objects up in your objective."
+            ) from None

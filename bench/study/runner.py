@@ -1,15 +1,22 @@
 """The driver: finds what a plan still lacks in the store, has it played, and stores what comes back."""
 
+import contextlib
 import logging
 from collections import defaultdict
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from itertools import product
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
-from bench.execution.messages import Job, Progress, StoredTrial
+from bench.core import Trial
+from bench.execution.job import Job, carry_out
 from bench.execution.options import Execution, ProgressReport
 from bench.execution.pool import in_this_process, in_workers
 from bench.provenance.environment import cores_for, describe_environment
+from bench.search.run import Budget
+from bench.store.progress import Progress
+from bench.store.reading import read_records
 from bench.store.writing import Store, open_store
 from bench.study.matching import Slot, match
 from bench.study.members import contestant_member, own_changes_forgiven, require_distinct_modules, task_member
@@ -37,6 +44,7 @@ def run_plan(plan: Plan, folder: Path, execution: Execution, guard: Callable[[],
         to_play = sorted(match(slots, store, plan, execution), key=lambda slot: slot.seed)
         description = {
             "name": plan.name,
+            "kind": plan.kind,
             "tasks": [task.description for task in tasks],
             "surrogates": [contestant.description for contestant in contestants],
             "seeds": list(plan.seeds),
@@ -63,6 +71,26 @@ def run_plan(plan: Plan, folder: Path, execution: Execution, guard: Callable[[],
                     in_this_process(jobs, {member.key: member.thing for member in tasks + contestants}, threads, sink)
 
 
+def run_search(plan: Plan, folder: Path | None, execution: Execution) -> Progress:
+    """A plan of one run, as its trials and its ending. Without a folder, nothing is stored."""
+    [task], [contestant], [seed] = plan.tasks, plan.contestants, plan.seeds
+    if folder is None and _stays_in_process(plan, execution):
+        messages: list[Progress] = []
+        carry_out(
+            Job(run=0, task="", contestant="", seed=seed, budget=Budget(trials=plan.trials)),
+            task,
+            contestant,
+            messages.append,
+        )
+        return replace(messages[-1], trials=[trial for message in messages for trial in message.trials])
+    with contextlib.nullcontext(folder) if folder else TemporaryDirectory() as place:
+        run_plan(plan, Path(place), execution)
+        [(run, ending)] = read_records(place).runs.iterrows()
+        with open_store(Path(place)) as store:
+            trials = [replace(t, config=task.encoding.clean(t.config)) for t in store.history(run)[: plan.trials]]
+    return Progress(run=run, trials=trials, status=ending["status"], error=ending["error"], note=ending["note"])
+
+
 def _stays_in_process(plan: Plan, execution: Execution) -> bool:
     needs_worker = any(getattr(contestant.target, "needs_worker", False) for contestant in plan.contestants)
     return execution.jobs == 1 and execution.timeout is None and not needs_worker
@@ -71,14 +99,13 @@ def _stays_in_process(plan: Plan, execution: Execution) -> bool:
 def _jobs(slots: list[Slot], store: Store, plan: Plan, timeout: float | None) -> Iterator[Job]:
     for slot in slots:
         yield Job(
-            slot.run,
-            slot.task.key,
-            slot.contestant.key,
-            plan.search_seed(slot.task.thing, slot.seed),
-            plan.trials,
-            plan.seconds,
-            plan.start,
-            timeout,
+            run=slot.run,
+            task=slot.task.key,
+            contestant=slot.contestant.key,
+            seed=plan.search_seed(slot.task.thing, slot.seed),
+            budget=Budget(trials=plan.trials, seconds=plan.seconds),
+            start=plan.start,
+            timeout=timeout,
             isolated=timeout is not None,
             history=store.history(slot.run) if slot.stored_trials else [],
             reusable=[trial for trial in store.history(slot.retries) if not trial.error] if slot.retries else [],
@@ -98,7 +125,7 @@ class _Sink:
         self._done, self._total = 0.0, sum(self._left.values())
         self(None)
 
-    def _amount(self, trials: list[StoredTrial]) -> float:
+    def _amount(self, trials: list[Trial]) -> float:
         return sum(trial.seconds for trial in trials) if self._timed else len(trials)
 
     def __call__(self, progress: Progress | None) -> None:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from ConfigSpace import Categorical, ConfigurationSpace, EqualsCondition, Float, Integer, OrdinalHyperparameter
 
-from bench.search.space import Config
+from bench.core import Config
 from bench.tasks.anchors import shipped_anchors
 from bench.tasks.task import Task
 from surrogates.contract import Array

@@ -9,9 +9,21 @@ from typing import Any
 import numpy as np
 from ConfigSpace import ConfigurationSpace
 
-from bench.search.space import Config, Space
-from bench.search.trial import Outcome, attempt
+from bench.core import Config, Problem, Proposal, Result
+from bench.search.run import Snapper
+from bench.search.space import Space
+from bench.tasks.evaluation import attempt
 from surrogates.errors import InputError
+
+
+class _WholeSpace:
+    """Every configuration can be evaluated as it is."""
+
+    def snap(self, proposal: Proposal) -> Proposal:
+        return proposal
+
+    def use(self, proposal: Proposal) -> None:
+        pass
 
 
 @dataclass(eq=False)
@@ -54,11 +66,18 @@ class Task:
         """Also turns a loss back into a score."""
         return -score if self.maximize else score
 
-    def evaluate(self, config: Config, seed: int) -> Outcome:
-        keywords = {"seed": seed} if self._takes_seed else {}
-        return self._as_loss(attempt(self.objective, dict(config), **keywords))
+    @property
+    def problem(self) -> Problem:
+        return Problem(space=self.encoding)
 
-    def evaluate_on_test(self, config: Config) -> Outcome:
+    def snapper(self) -> Snapper:
+        return _WholeSpace()
+
+    def evaluate(self, proposal: Proposal, seed: int) -> Result:
+        keywords = {"seed": seed} if self._takes_seed else {}
+        return self._as_loss(attempt(self.objective, dict(proposal.config), **keywords))
+
+    def evaluate_on_test(self, config: Config) -> Result:
         assert self.test is not None
         return self._as_loss(attempt(self.test, dict(config)))
 
@@ -67,8 +86,9 @@ class Task:
         definition = getattr(self.objective, "definition", None)
         return definition() if definition else (self.objective, self.test)
 
-    def _as_loss(self, outcome: Outcome) -> Outcome:
-        return outcome._replace(loss=self.to_loss(outcome.loss))
+    def _as_loss(self, result: Result) -> Result:
+        result.loss = self.to_loss(result.loss)
+        return result
 
     @cached_property
     def _takes_seed(self) -> bool:

@@ -1,14 +1,15 @@
 """A dataset task as `tune` searches it: folds side by side, and every shorter training scored too."""
 
 from concurrent.futures import Executor
-from dataclasses import fields
+from dataclasses import fields, replace
 from typing import Any
 
 import numpy as np
 
+from bench.core import Config, Proposal, Result
 from bench.search.parameters import Numeric
-from bench.search.space import Config, Forbidden
-from bench.search.trial import Outcome, attempt
+from bench.search.space import Forbidden
+from bench.tasks.evaluation import attempt
 from bench.tasks.learners.boosting import shares_prefixes
 from bench.tasks.learners.cross_validation import CrossValidation
 from bench.tasks.learners.xgboost_names import ALIASES, DEFAULTS, LINEAR_DEFAULTS, canonical
@@ -45,13 +46,14 @@ class TuningTask(Task):
         tuning.threads, tuning.starts = threads, list({repr(config): config for config in nearest}.values())
         return tuning
 
-    def evaluate(self, config: Config, seed: int) -> Outcome:
-        settings = canonical(config)
-        if config == self.starts[0]:  # a log scale cannot reach the default of 0, so its lower bound stands for it
+    def evaluate(self, proposal: Proposal, seed: int) -> Result:
+        settings = canonical(proposal.config)
+        if (
+            proposal.config == self.starts[0]
+        ):  # a log scale cannot reach the default of 0, so its lower bound stands for it
             logs = [ALIASES.get(p.name, p.name) for p in self.encoding.parameters if getattr(p, "log", False)]
             settings |= {name: 0.0 for name in logs if _defaults(self.objective).get(name) == 0 and name in settings}
-        outcome = attempt(self._best_round_count, settings)
-        return outcome._replace(details=settings)
+        return replace(attempt(self._best_round_count, settings), details=settings)
 
     def _best_round_count(self, settings: dict[str, Any]) -> float:
         """Returns its loss, and writes the count into the settings."""

@@ -14,6 +14,7 @@ from threadpoolctl import threadpool_limits
 from bench.api.arguments import one_task, out_folder
 from bench.api.commands import command_line
 from bench.api.results import Results, load
+from bench.core import SearchFailed
 from bench.data.metrics import Metric
 from bench.execution.options import Execution, ProgressReport
 from bench.search.streams import checked_seed
@@ -29,7 +30,7 @@ from bench.tuning.schema import Schema, digest_of
 from bench.tuning.search import TuningTask
 from bench.tuning.threads import thread_pool
 from bench.tuning.tuned import Tuned
-from surrogates.errors import InputError, SearchFailed
+from surrogates.errors import InputError
 
 log = logging.getLogger("surrobench")
 
@@ -74,7 +75,7 @@ def tune(
             tuning.threads = None
         budget = trials if trials is not None else MOST_TRIALS if seconds else DEFAULT_TRIALS
         seeds = [checked_seed(seed)]
-        plan = Plan(tuning.name, [tuning], [contestant], seeds, budget, seconds, tuning.starts, True, recipe)
+        plan = Plan(tuning.name, [tuning], [contestant], seeds, budget, seconds, tuning.starts, "tuning", recipe)
         results = _search(plan, folder, Execution(1, timeout, new_versions=new_versions, progress=progress), digest)
         tuned = _finish(tuning, results, rule, digest, options.get("missing"), threads)
     tuned.report()

@@ -8,7 +8,8 @@ from pathlib import Path
 import pytest
 
 import bench
-from bench.execution.messages import Progress, StoredTrial
+from bench.core import Trial
+from bench.store.progress import Progress
 from bench.store.writing import open_store
 
 
@@ -75,7 +76,7 @@ def test_scale(ratios, command, write, seeds):
 @pytest.mark.parametrize("batch", [1, 50])
 def test_what_the_store_takes_in(ratios, batch):
     config = "{" + ",".join(f'"parameter_{i}":0.1234567' for i in range(9)) + "}"
-    trials = [StoredTrial(n, config, 0.5, "ok", "", 0.1, 0.2, 0.3, 0.4, "", 0.001, 0.01, None) for n in range(1, 51)]
+    trials = [Trial(n, config, 0.5, "ok", "", 0.1, 0.2, 0.3, 0.4, "", 0.001, 0.01, None) for n in range(1, 51)]
 
     def take_in():
         with open_store(Path("store")) as store:

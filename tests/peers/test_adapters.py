@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 
 import bench
+import surrogates
 from bench.provenance.fingerprint import Fingerprint
 
 EXTRAS = [pytest.param(name, marks=pytest.mark.peers) for name in ("optuna-tpe", "optuna-gp", "smac", "syne-tune-cqr")]
@@ -54,7 +55,7 @@ def test_skopt_gp_is_set_up_as_its_own_function_does_it(square):
     from skopt import gp_minimize
 
     theirs = gp_minimize(lambda p: (p[0] - 0.3) ** 2 + p[1], [(0.0, 1.0)] * 2, n_calls=10, random_state=0)
-    ours = bench.Optimizer(square, "skopt-gp")._search.optimizer
+    ours = surrogates.resolve("skopt-gp")(square, seed=0).optimizer
     assert ours.acq_func == theirs.specs["args"]["acq_func"]
     assert ours.n_initial_points_ == theirs.specs["args"]["n_initial_points"]
     assert ours.base_estimator_.kernel == theirs.specs["args"]["base_estimator"].kernel

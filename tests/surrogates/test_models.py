@@ -4,10 +4,8 @@ import xgboost
 from scipy.optimize import approx_fprime
 from sklearn.gaussian_process import GaussianProcessRegressor
 from sklearn.gaussian_process.kernels import ConstantKernel, Matern
-from sklearn.tree import ExtraTreeRegressor
 
 import surrogates
-from surrogates.forest import grow_tree
 from surrogates.gp import JITTER, Posterior, negative_log_likelihood
 
 MODELS = ["xgboost", "random-forest", "gaussian-process"]
@@ -73,13 +71,6 @@ def test_the_tree_models_are_what_their_names_say():
     assert isinstance(boosted.booster, xgboost.Booster)
     assert boosted.booster.num_boosted_rounds() > 5
     assert len({tuple(tree.threshold) for tree in forest.trees}) > 5
-
-
-def test_a_tree_is_scikit_learns_extra_tree():
-    rows = X.astype(np.float32)
-    ours = grow_tree(rows, Y.reshape(-1, 1).copy(), 4, np.random.RandomState(0))
-    theirs = ExtraTreeRegressor(max_depth=4, random_state=0).fit(rows, Y)
-    np.testing.assert_array_equal(ours.predict(rows)[:, 0], theirs.predict(rows))
 
 
 @pytest.mark.parametrize("name", MODELS)

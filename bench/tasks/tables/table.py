@@ -2,15 +2,16 @@
 
 import math
 from array import array
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
+from bench.core import Config, Exhausted, Problem, Proposal, Result
 from bench.search.parameters import Choice, Numeric
-from bench.search.space import Config, Exhausted, Space
-from bench.search.trial import Outcome
+from bench.search.space import Space
+from bench.search.streams import stream
 from bench.tasks.task import Task
 from surrogates.contract import Array
 
@@ -51,6 +52,12 @@ class Table:
         cells = zip(self.space.parameters, self.cells[row].tolist(), strict=True)
         return {parameter.name: value_of(parameter, cell) for parameter, cell in cells if not math.isnan(cell)}
 
+    def draws(self, seed: int) -> Iterator[Config]:
+        """The rows in random order. Moving uniform points to their nearest rows would favour lonely rows."""
+        for row in stream(seed, "random rows").permutation(len(self.scores)):
+            yield self.config(int(row))
+        raise Exhausted(f"All {len(self.scores)} rows of the table have been used.")
+
     def find(self, config: Config) -> int | None:
         cells = [_cell_of(p, config[p.name]) if p.name in config else math.nan for p in self.space.parameters]
         return self._rows.get(array("d", cells).tobytes())
@@ -88,27 +95,35 @@ class UnusedRows:
         self._table = table
         self._norms = table.norms.copy()  # infinite once a row is used
 
-    def nearest(self, proposal: Config) -> Config:
+    def snap(self, proposal: Proposal) -> Proposal:
         table = self._table
-        row = table.find(proposal)
+        row = table.find(proposal.config)
         if row is None or self._norms[row] == math.inf:
-            point = table.space.features(table.space.encode(proposal)[None])[0]
+            point = table.space.features(table.space.encode(proposal.config)[None])[0]
             row = int(np.argmin(self._norms - table.features @ (2 * point)))
         if self._norms[row] == math.inf:
             raise Exhausted(f"All {len(table.scores)} rows of the table have been used.")
-        return table.config(row)
+        return Proposal(config=table.config(row))
 
-    def use(self, config: Config) -> None:
-        self._norms[self._table.row(config)] = math.inf
+    def use(self, proposal: Proposal) -> None:
+        self._norms[self._table.row(proposal.config)] = math.inf
 
 
 class TableTask(Task):
     objective: Table
 
-    def evaluate(self, config: Config, seed: int) -> Outcome:
-        row = self.objective.row(config)
+    @property
+    def problem(self) -> Problem:
+        return Problem(space=self.encoding, draws=self.objective.draws)
+
+    def snapper(self) -> UnusedRows:
+        return UnusedRows(self.objective)
+
+    def evaluate(self, proposal: Proposal, seed: int) -> Result:
+        row = self.objective.row(proposal.config)
         score, cost = float(self.objective.scores[row]), float(self.objective.costs[row])
-        return Outcome(self.to_loss(score), "" if math.isfinite(score) else "The table has no score here.", cost)
+        error = "" if math.isfinite(score) else "The table has no score here."
+        return Result.of(self.to_loss(score), error=error, evaluate_seconds=cost)
 
 
 def replay_task(name: str, table: Table, maximize: bool, **details: Any) -> TableTask:

@@ -1,0 +1,16 @@
+"""What a run reports as it goes, for the store to keep."""
+
+from dataclasses import dataclass, field
+
+from bench.core import Result, Trial
+
+
+@dataclass(kw_only=True)
+class Progress:
+    run: int
+    trials: list[Trial] = field(default_factory=list)
+    status: str = ""  # at the end: "finished", "exhausted" or "failed"
+    error: str = ""
+    note: str = ""
+    yardstick_seconds: float | None = None
+    test: tuple[int, Result] | None = None  # the best trial's number, and its result on the test split
