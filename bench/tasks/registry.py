@@ -2,8 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
+from bench.tasks.families.members import FAMILIES, LCBENCH, LEARNERS, TABULAR, YAHPO_SO, bbob_members
 from surrogates.catalogue import Catalogue, Entry
 
 _STANDARD = {
@@ -44,7 +46,25 @@ class Suite:
     trials: int = 50
 
 
-TASKS = Catalogue(
+class TaskCatalogue(Catalogue):
+    """Also resolves FAMILY/MEMBER. Those tasks are too many to be among the entries."""
+
+    families = Catalogue("family", "surrobench.families", FAMILIES)
+
+    def __contains__(self, name: str) -> bool:
+        return name in self.entries() or self._is_member(name)
+
+    def resolve(self, name: str) -> Any:
+        if self._is_member(name) and name not in self.entries():
+            family, _, member = name.partition("/")
+            return partial(self.families.resolve(family), family, member)
+        return super().resolve(name)
+
+    def _is_member(self, name: str) -> bool:
+        return name.partition("/")[0] in FAMILIES and ":" not in name and not name.endswith(".py")
+
+
+TASKS = TaskCatalogue(
     "task",
     "surrobench.tasks",
     _entries("learners.builtin", _STANDARD | _ORIGINAL)
@@ -62,6 +82,11 @@ SUITES = Catalogue(
         "replay": Entry(Suite(list(_REPLAY)), "the standard tasks from recorded tables, at no evaluation cost"),
         "synthetic": Entry(Suite(list(_SYNTHETIC)), "six test functions with known optima"),
         "gate": Entry(Suite([*_REPLAY, *_SYNTHETIC], seeds=40, trials=40), "replay and synthetic, for the CI gate"),
+        "learners": Entry(Suite(LEARNERS), "five scikit-learn learners, each on five bundled datasets"),
+        "yahpo-so": Entry(Suite(YAHPO_SO, trials=60), "the 20 single-objective tasks of YAHPO Gym's paper"),
+        "lcbench": Entry(Suite(LCBENCH, trials=60), "all 34 instances of LCBench"),
+        "tabular": Entry(Suite(TABULAR, trials=60), "the 15 tasks of FCNet, HPOBench's MLP and NAS-Bench-201"),
+        "bbob": Entry(Suite(bbob_members(5), trials=60), "the 24 BBOB functions in 5 dimensions"),
     },
 )
 

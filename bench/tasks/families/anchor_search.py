@@ -1,0 +1,62 @@
+"""Finds the anchors of a task by a long search, the same ones every time."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from bench.tasks.task import Task
+from surrogates.contract import Array
+
+
+class Effort(NamedTuple):
+    random_points: int
+    # In each stage: how many of the best climbers go on, for how many steps, and how many moves each tries in a step.
+    stages: tuple[tuple[int, int, int], ...]
+
+
+THOROUGH = Effort(20_000, ((256, 8, 8), (64, 16, 12), (16, 24, 24), (4, 32, 48)))
+
+
+def find_anchors(task: Task, scores: Callable[[Array], Array], effort: Effort = THOROUGH) -> tuple[float, float]:
+    """The best score found, and the median score. `scores` evaluates many vectors of a space that forbids none."""
+    space, sign = task.encoding, task.to_loss(1)
+
+    def vectors_at(points: Array) -> Array:
+        return space.legal(space.from_levels(points))
+
+    best, median = _search(lambda points: sign * scores(vectors_at(points)), len(space), effort)
+    floor = min(median, *(sign * task.objective(space.decode(vector)) for vector in vectors_at(best)))
+    return float(f"{sign * floor:.7g}"), float(f"{sign * median:.7g}")
+
+
+def _search(losses_at: Callable[[Array], Array], dimensions: int, effort: Effort) -> tuple[Array, float]:
+    """The best points of the unit cube that were found, and the median loss of a random point.
+
+    Many hill climbers start from the best random points, because one would stop at the nearest local optimum.
+    """
+    random = np.random.RandomState(0)  # its stream is the same in every version of numpy
+    points = random.rand(effort.random_points, dimensions)
+    median = float(np.median(losses := losses_at(points)))
+    # Optima often lie on a bound, where no random point falls.
+    on_bounds = np.where(random.rand(*points.shape) < 0.6, points.round(), points)[: effort.random_points // 2]
+    points, losses = np.vstack([points, on_bounds]), np.append(losses, losses_at(on_bounds))
+    for climbers, steps, moves in effort.stages:
+        best = np.argsort(losses, kind="stable")[:climbers]
+        points, losses = points[best], losses[best]
+        for _ in range(steps):
+            tried = _moved(points, moves, random)
+            tried_losses = losses_at(tried.reshape(-1, dimensions)).reshape(climbers, moves)
+            winners = np.arange(climbers), tried_losses.argmin(axis=1)
+            better = tried_losses[winners] <= losses
+            points[better], losses[better] = tried[winners][better], tried_losses[winners][better]
+    return points, median
+
+
+def _moved(points: Array, moves: int, random: np.random.RandomState) -> Array:
+    """(points, moves, dimensions). A move changes a few coordinates, by anything from a thousandth to the whole."""
+    shape = len(points), moves, points.shape[1]
+    sizes = 10 ** random.uniform(-3, 0.3, (*shape[:2], 1))
+    chances = random.rand(*shape)
+    changed = (chances < 2 / shape[2]) | (chances == chances.min(axis=2, keepdims=True))
+    return np.clip(points[:, None] + changed * sizes * random.randn(*shape), 0, 1)

@@ -1,0 +1,78 @@
+"""The families, and the names of the members that suites hold. Importing this loads no numerical library."""
+
+from collections.abc import Iterable, Mapping
+
+from bench.tasks.families.datasets import HPOBENCH_DATASETS, LCBENCH_DATASETS
+from bench.tasks.families.scenarios import SCENARIOS
+from surrogates.catalogue import Entry
+
+BBOB_FUNCTIONS = 24
+BUNDLED_DATASETS = ("breast-cancer", "diabetes", "friedman", "housing", "wine")
+LEARNER_SUMMARIES = {
+    "svm": "a support vector machine",
+    "forest": "a random forest",
+    "mlp": "a small neural network",
+    "knn": "k nearest neighbours",
+    "elastic-net": "an elastic net",
+}
+_TABULAR = {
+    "fcnet": ("naval_propulsion", "parkinsons_telemonitoring", "protein_structure", "slice_localization"),
+    "hpobench": tuple(HPOBENCH_DATASETS),
+    "nasbench-201": ("cifar10", "cifar100", "imagenet"),
+}
+_TABULAR_SUMMARIES = {
+    "fcnet": "FCNet: a network for regression",
+    "hpobench": "HPOBench: an MLP",
+    "nasbench-201": "NAS-Bench-201: a convolutional cell",
+}
+# The single-objective suite of YAHPO Gym's paper, version 1.0.
+_SINGLE_OBJECTIVE = {
+    "lcbench": (167168, 189873, 189906),
+    "nb301": ("CIFAR10",),
+    "rbv2_glmnet": (375, 458),
+    "rbv2_ranger": (16, 42),
+    "rbv2_rpart": (14, 40499),
+    "rbv2_super": (15, 1053, 1063, 1457, 1468, 1479),
+    "rbv2_xgboost": (12, 16, 1501, 40499),
+}
+
+
+def _names(members: Mapping[str, Iterable[object]]) -> list[str]:
+    return [f"{family}/{member}" for family, own in members.items() for member in own]
+
+
+def bbob_members(dimensions: int) -> list[str]:
+    return [f"bbob/{function}/{dimensions}" for function in range(1, BBOB_FUNCTIONS + 1)]
+
+
+YAHPO_SO = _names(_SINGLE_OBJECTIVE)
+LCBENCH = _names({"lcbench": LCBENCH_DATASETS})
+TABULAR = _names(_TABULAR)
+LEARNERS = _names(dict.fromkeys(LEARNER_SUMMARIES, BUNDLED_DATASETS))
+
+# Each target is a function from the family's name and a member's name to a task.
+FAMILIES = {
+    **{
+        name: Entry("bench.tasks.learners.bundled:build", f"{summary}, on {len(BUNDLED_DATASETS)} bundled datasets")
+        for name, summary in LEARNER_SUMMARIES.items()
+    },
+    **{
+        name: Entry(
+            "bench.tasks.families.yahpo:build",
+            f"YAHPO Gym: {scenario.learner}",
+            ("onnxruntime", "pooch", "tqdm"),
+            "yahpo",
+        )
+        for name, scenario in SCENARIOS.items()
+    },
+    **{
+        name: Entry(
+            "bench.tasks.families.tabular:build",
+            f"{summary}, on {len(_TABULAR[name])} datasets",
+            ("hpo_benchmarks",),
+            "tabular",
+        )
+        for name, summary in _TABULAR_SUMMARIES.items()
+    },
+    "bbob": Entry("bench.tasks.families.bbob:build", f"BBOB: {BBOB_FUNCTIONS} test functions", ("ioh",), "bbob"),
+}

@@ -1,0 +1,108 @@
+"""The learners that come with a space: scikit-learn's SVM, forest, MLP, nearest neighbours and elastic net."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from ConfigSpace import Categorical, ConfigurationSpace, EqualsCondition, Float, Integer
+from sklearn.calibration import CalibratedClassifierCV
+from sklearn.compose import TransformedTargetRegressor
+from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
+from sklearn.linear_model import ElasticNet, LogisticRegression
+from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
+from sklearn.neural_network import MLPClassifier, MLPRegressor
+from sklearn.preprocessing import StandardScaler
+from sklearn.svm import SVC, SVR
+
+
+@dataclass(frozen=True)
+class Recipe:
+    make: Callable[..., Any]  # (whether the target has classes, **settings) to an unfitted estimator
+    parameters: Callable[[bool, int], list[Any]]  # (whether it has classes, the fewest rows in a training) to a space
+
+    def space(self, classifies: bool, rows: int) -> ConfigurationSpace:
+        space = ConfigurationSpace()
+        space.add(self.parameters(classifies, rows))
+        return space
+
+
+def _on_unit_target(regressor: Any) -> Any:
+    """So that one range of penalties and step sizes suits a target in any unit."""
+    return TransformedTargetRegressor(regressor, transformer=StandardScaler(), check_inverse=False)
+
+
+def _svm(classifies: bool, **settings: Any) -> Any:
+    if classifies:  # an SVM gives no probabilities of its own, and most metrics need them
+        return CalibratedClassifierCV(SVC(**settings), cv=3)
+    return _on_unit_target(SVR(**settings))
+
+
+def _svm_parameters(classifies: bool, rows: int) -> list[Any]:
+    own = [] if classifies else [Float("epsilon", (0.001, 1.0), log=True)]
+    return [Float("C", (0.01, 1000.0), log=True, default=1.0), Float("gamma", (1e-4, 10.0), log=True), *own]
+
+
+def _forest(classifies: bool, **settings: Any) -> Any:
+    return (RandomForestClassifier if classifies else RandomForestRegressor)(**{"random_state": 0} | settings)
+
+
+def _forest_parameters(classifies: bool, rows: int) -> list[Any]:
+    bootstrap, share = Categorical("bootstrap", [True, False]), Float("max_samples", (0.1, 1.0), default=1.0)
+    return [
+        Float("max_features", (0.05, 1.0), default=0.5),
+        Integer("max_depth", (2, 32), log=True, default=32),
+        Integer("min_samples_leaf", (1, 32), log=True, default=1),
+        bootstrap,
+        share,
+        EqualsCondition(share, bootstrap, True),
+    ]
+
+
+def _mlp(classifies: bool, layers: int = 1, width: int = 100, **settings: Any) -> Any:
+    settings = {"hidden_layer_sizes": (width,) * layers, "random_state": 0} | settings
+    return MLPClassifier(**settings) if classifies else _on_unit_target(MLPRegressor(**settings))
+
+
+def _mlp_parameters(classifies: bool, rows: int) -> list[Any]:
+    return [
+        Integer("layers", (1, 3), default=1),
+        Integer("width", (8, 128), log=True, default=100),
+        Categorical("activation", ["relu", "tanh"]),
+        Float("alpha", (1e-6, 10.0), log=True, default=1e-4),
+        Float("learning_rate_init", (1e-4, 0.3), log=True, default=0.001),
+        Integer("batch_size", (32, 256), log=True, default=200),
+    ]
+
+
+def _knn(classifies: bool, **settings: Any) -> Any:
+    return (KNeighborsClassifier if classifies else KNeighborsRegressor)(**settings)
+
+
+def _knn_parameters(classifies: bool, rows: int) -> list[Any]:
+    return [
+        Integer("n_neighbors", (1, min(100, rows)), log=True, default=min(5, rows)),
+        Categorical("weights", ["uniform", "distance"]),
+        Categorical("metric", ["euclidean", "manhattan", "chebyshev", "cosine"]),
+    ]
+
+
+def _elastic_net(classifies: bool, **settings: Any) -> Any:
+    if not classifies:
+        return _on_unit_target(ElasticNet(**settings))
+    # From scikit-learn 1.8, l1_ratio alone selects the penalty.
+    penalty = {"penalty": "elasticnet"} if getattr(LogisticRegression(), "penalty", None) == "l2" else {}
+    return LogisticRegression(**{"solver": "saga", "random_state": 0} | penalty | settings)
+
+
+def _elastic_net_parameters(classifies: bool, rows: int) -> list[Any]:
+    strength = Float("C", (1e-3, 1e3), log=True) if classifies else Float("alpha", (1e-5, 10.0), log=True)
+    return [strength, Float("l1_ratio", (0.0, 1.0))]
+
+
+RECIPES = {
+    "svm": Recipe(_svm, _svm_parameters),
+    "forest": Recipe(_forest, _forest_parameters),
+    "mlp": Recipe(_mlp, _mlp_parameters),
+    "knn": Recipe(_knn, _knn_parameters),
+    "elastic-net": Recipe(_elastic_net, _elastic_net_parameters),
+}
