@@ -12,7 +12,7 @@ from surrogates.errors import InputError, unknown
 from surrogates.regressor import Regressor, is_regressor, offers_spread
 
 # Constructor parameters that the harness fills in, and that are therefore not settings.
-SUPPLIED = ("rng", "seed", "kinds", "space", "draws")
+SUPPLIED = ("rng", "seed", "kinds", "space", "draws", "shared_design")
 
 
 def validate(target: Any, settings: Mapping[str, Any]) -> None:

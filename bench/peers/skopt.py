@@ -9,7 +9,8 @@ from skopt.space import Categorical, Dimension, Integer, Real
 from skopt.utils import cook_estimator, normalize_dimensions
 
 from bench.core import Config
-from bench.peers.translation import FlatPeer
+from bench.peers.failures import FiniteLosses
+from bench.peers.translation import FlatPeer, defaults_of, require_known
 from bench.search.parameters import Choice, Numeric
 
 
@@ -22,17 +23,24 @@ def dimension(parameter: Numeric | Choice) -> Dimension:
 
 
 class _Skopt(FlatPeer):
+    """The settings are the arguments of `skopt.Optimizer`."""
+
     estimator: str
     options: ClassVar[dict[str, Any]]
 
-    def __init__(self, space: ConfigurationSpace, seed: int) -> None:
-        super().__init__(space)
+    def __init__(self, space: ConfigurationSpace, seed: int, shared_design: int = 0, **settings: Any) -> None:
+        defaults = defaults_of(skopt.Optimizer, but=("base_estimator", "random_state", "model_queue_size"))
+        require_known(settings, defaults, self)
+        settings = {"n_initial_points": shared_design or defaults["n_initial_points"]} | self.options | settings
+        super().__init__(space, seed, settings["n_initial_points"])
+        self._points: list[list[Any]] = []
+        self._losses = FiniteLosses()
         dimensions = [dimension(parameter) for parameter in self.searched]
         model = self.estimator
         if model == "GP":
             dimensions = normalize_dimensions(dimensions)
             model = cook_estimator(model, space=dimensions, random_state=seed, noise="gaussian")
-        self.optimizer = skopt.Optimizer(dimensions, model, random_state=seed, model_queue_size=1, **self.options)
+        self.optimizer = skopt.Optimizer(dimensions, model, random_state=seed, model_queue_size=1, **settings)
 
     def propose(self) -> Config:
         with warnings.catch_warnings(action="ignore"):
@@ -40,8 +48,13 @@ class _Skopt(FlatPeer):
 
     def observe(self, point: Config, loss: float) -> None:
         point = self.completed(point)
-        with warnings.catch_warnings(action="ignore"):
-            self.optimizer.tell([point[parameter.name] for parameter in self.searched], self.finite(loss))
+        self._points.append([point[parameter.name] for parameter in self.searched])
+        news, told = self._losses.add(loss), len(self.optimizer.yi)
+        for position in news.keys() & range(told):
+            self.optimizer.yi[position] = news.pop(position)
+        if news:
+            with warnings.catch_warnings(action="ignore"):
+                self.optimizer.tell(self._points[told:], list(news.values()))
 
 
 class SkoptGP(_Skopt):

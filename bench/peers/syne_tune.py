@@ -11,7 +11,8 @@ from syne_tune.optimizer.schedulers.searchers.conformal.conformal_quantile_regre
 )
 
 from bench.core import Config
-from bench.peers.translation import FlatPeer
+from bench.peers.failures import FiniteLosses
+from bench.peers.translation import FlatPeer, defaults_of, require_known
 from bench.search.parameters import Choice, Numeric
 
 
@@ -29,12 +30,19 @@ def _domain(parameter: Numeric | Choice) -> Any:
 
 
 class SyneTuneCQR(FlatPeer):
-    def __init__(self, space: ConfigurationSpace, seed: int) -> None:
-        super().__init__(space)
-        self._searcher = ConformalQuantileRegression({p.name: _domain(p) for p in self.searched}, random_seed=seed)
+    """The settings are the arguments of `ConformalQuantileRegression`, and its model's number of `quantiles`."""
+
+    def __init__(self, space: ConfigurationSpace, seed: int, shared_design: int = 0, **settings: Any) -> None:
+        defaults = defaults_of(ConformalQuantileRegression, but=("random_seed", "points_to_evaluate"))
+        require_known(settings, [*defaults, "quantiles"], self)
+        settings = {"num_init_random_draws": shared_design or defaults["num_init_random_draws"]} | settings
+        super().__init__(space, seed, settings["num_init_random_draws"])
+        space_of_domains = {p.name: _domain(p) for p in self.searched}
+        self.searcher = ConformalQuantileRegression(space_of_domains, random_seed=seed, **settings)
         self._as_text = {p.name for p in self.searched if p.kind == "categorical"}
         self._state = np.random.RandomState(seed).get_state()
-        self._observed = 0
+        self._points: list[Config] = []
+        self._losses = FiniteLosses()
 
     def propose(self) -> Config:
         # It also draws from numpy's global generator, so it is lent a seeded state of its own.
@@ -42,12 +50,13 @@ class SyneTuneCQR(FlatPeer):
         np.random.set_state(self._state)  # noqa: NPY002
         try:
             with warnings.catch_warnings(action="ignore"):
-                return dict(self._searcher.suggest())
+                return dict(self.searcher.suggest())
         finally:
             self._state = np.random.get_state()  # noqa: NPY002
             np.random.set_state(outer)  # noqa: NPY002
 
     def observe(self, point: Config, loss: float) -> None:
-        self._observed += 1
         point = {name: str(v) if name in self._as_text else v for name, v in self.completed(point).items()}
-        self._searcher.on_trial_complete(self._observed, point, self.finite(loss))
+        self._points.append(point)
+        for position, finite in self._losses.add(loss).items():  # it goes by a trial's latest result
+            self.searcher.on_trial_complete(position, self._points[position], finite)

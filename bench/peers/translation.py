@@ -1,40 +1,55 @@
-"""What the adapters share: a space for libraries that lack conditions, forbidden clauses or failures."""
+"""What the adapters share: settings, and a space for libraries that lack conditions or forbidden clauses."""
 
+import inspect
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any
 
 from ConfigSpace import ConfigurationSpace
 
 from bench.core import Config
 from bench.search.parameters import Choice
 from bench.search.space import Forbidden, Space
+from bench.search.streams import stream
+from bench.search.unseen import Unseen
+from surrogates.errors import unknown
 
-MOST_FORBIDDEN_IN_A_ROW = 1000
+MOST_FORBIDDEN_IN_A_ROW = 20
 
 
-def with_failures_as_worst(losses: Sequence[float]) -> list[float]:
-    worst = max((loss for loss in losses if math.isfinite(loss)), default=0.0)
-    return [min(loss, worst) for loss in losses]
+def defaults_of(function: Callable[..., Any], but: Iterable[str] = ()) -> dict[str, Any]:
+    """The optional arguments of a library's function or class, with their defaults."""
+    parameters = inspect.signature(function).parameters.values()
+    return {p.name: p.default for p in parameters if p.default is not p.empty and p.name not in but}
+
+
+def require_known(settings: Mapping[str, Any], known: Iterable[str], peer: object) -> None:
+    for key in settings:
+        if key not in known:
+            raise unknown(f"setting of {type(peer).__name__}:", key, known)
 
 
 class FlatPeer:
     """Drives a library over raw points: dicts of numbers, in which a choice is its index.
 
-    A subclass proposes and observes raw points. Inactive values are dropped from its proposals, and a
-    forbidden proposal is reported to it as a failure without spending a trial.
+    A subclass proposes and observes raw points. Inactive values are dropped from its proposals. A forbidden
+    proposal spends no trial, and is reported as a failure once the library has left its random start.
     """
 
-    def __init__(self, space: ConfigurationSpace) -> None:
+    def __init__(self, space: ConfigurationSpace, seed: int, random_start: int) -> None:
+        """`random_start` is the number of trials that the library draws at random before it fits a model."""
         self.space = Space(space)
         self.searched = [parameter for parameter in self.space.parameters if parameter.size > 1]
-        self.losses: list[float] = []
         self._defaults = self.space.decode(self.space.defaults)
         self._last: Config = {}
+        self._random_trials_left = random_start
+        self._unseen, self._rng = Unseen(self.space), stream(seed, "instead of forbidden")
 
     def propose(self) -> Config:
         raise NotImplementedError
 
     def observe(self, point: Config, loss: float) -> None:
+        """A failure's loss is infinity."""
         raise NotImplementedError
 
     def ask(self) -> Config:
@@ -43,16 +58,14 @@ class FlatPeer:
             try:
                 return self.space.clean(self._defaults | self.values(self._last))
             except Forbidden:
-                self.observe(self._last, math.inf)
-        raise RuntimeError(f"It proposed {MOST_FORBIDDEN_IN_A_ROW} forbidden configurations in a row.")
+                if self._random_trials_left <= 0:  # before then, it would only use up the random start
+                    self.observe(self._last, math.inf)
+        return self._unseen.take_random(self._rng)
 
     def tell(self, config: Config, loss: float) -> None:
-        self.losses.append(loss)
+        self._random_trials_left -= 1
+        self._unseen.mark(config)
         self.observe(self._last | self.point(config), loss)
-
-    def finite(self, loss: float) -> float:
-        """A failure as the worst loss so far."""
-        return with_failures_as_worst([*self.losses, loss])[-1] if loss == math.inf else loss
 
     def completed(self, point: Config) -> Config:
         return self.point(self._defaults) | point

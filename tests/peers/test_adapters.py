@@ -70,3 +70,72 @@ def test_torch_weights_count_by_their_values():
         return Fingerprint(torch.nn.Linear(3, 2).to(torch.bfloat16), torch.tensor(1.0)).digest
 
     assert digest(0) == digest(0) != digest(1)
+
+
+def told_losses(peer):
+    """The losses that the library itself holds."""
+    if hasattr(peer, "optimizer"):
+        return list(peer.optimizer.yi)
+    if hasattr(peer, "searcher"):
+        return list(peer.searcher.make_input_target()[1])
+    if hasattr(peer, "study"):
+        return [trial.value for trial in peer.study.trials if trial.value is not None]
+    return [value.cost for value in peer.facade.runhistory.values() if value.status.name != "RUNNING"]
+
+
+@pytest.mark.parametrize("peer", PEERS)
+def test_failures_rank_last_whenever_they_come(peer, square):
+    optimiser = surrogates.resolve(peer)(square, seed=0)
+    for loss in (math.inf, math.inf):
+        optimiser.tell(optimiser.ask(), loss)
+    assert told_losses(optimiser) == []
+    for loss in (100.0, math.inf, 300.0):
+        optimiser.tell(optimiser.ask(), loss)
+    told = sorted(told_losses(optimiser))
+    assert told[:2] == [100.0, 300.0]
+    assert len(told) == 5
+    assert told[2] > 300
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("peer", ["skopt-forest", *EXTRAS])
+def test_a_peer_survives_an_optimum_that_is_forbidden(peer):
+    space = CS.ConfigurationSpace({"a": ["z", "y", "x"], "b": ["z", "y", "x"], "c": (0.0, 1.0)})
+    space.add(CS.ForbiddenAndConjunction(*(CS.ForbiddenEqualsClause(space[name], "x") for name in "ab")))
+    optimizer = bench.Optimizer(space, peer)
+    for _ in range(12 if peer == "skopt-forest" else 25):
+        config = optimizer.ask()
+        optimizer.tell(config, (config["a"] != "x") + (config["b"] != "x") + 0.1 * config["c"])
+    assert min(trial.loss for trial in optimizer.trials) < 1.1
+
+
+@pytest.mark.parametrize(
+    ("peer", "settings", "read"),
+    [
+        ("skopt-gp", {"acq_func": "LCB"}, lambda peer: peer.optimizer.acq_func),
+        pytest.param(
+            "optuna-tpe", {"multivariate": True}, lambda p: p.study.sampler._multivariate, marks=pytest.mark.peers
+        ),
+        pytest.param("smac", {"n_trees": 3}, lambda p: p.facade.meta["model"]["n_estimators"], marks=pytest.mark.peers),
+        pytest.param(
+            "syne-tune-cqr", {"update_frequency": 2}, lambda p: p.searcher.update_frequency, marks=pytest.mark.peers
+        ),
+    ],
+)
+def test_a_peer_takes_its_own_settings(peer, settings, read, square):
+    assert [read(surrogates.resolve(peer)(square, seed=0, **settings))] == list(settings.values())
+    with pytest.raises(bench.InputError, match=f"Unknown setting .*'nonsense'.*{next(iter(settings))}"):
+        bench.Optimizer(square, peer, settings={"nonsense": 1})
+
+
+@pytest.mark.peers
+def test_smac_is_its_own_facade_on_one_thread(square):
+    from smac import HyperparameterOptimizationFacade
+
+    ours = surrogates.resolve("smac")(square, seed=0).facade
+    theirs = HyperparameterOptimizationFacade(
+        ours.scenario, lambda config, seed=0: 0.0, logging_level=False, overwrite=True
+    )
+    assert ours.meta["model"] == theirs.meta["model"] | {"n_jobs": 1}
+    for name in ("acquisition_function", "initial_design", "random_design", "runhistory_encoder"):
+        assert ours.meta[name] == theirs.meta[name]
