@@ -1,10 +1,9 @@
-"""The convergence table, and the curves that summarise all tasks."""
+"""The convergence table, and the curves that summarise all tasks. Each takes curves in which all are present."""
 
 from typing import Any
 
 import numpy as np
 import pandas as pd
-import scipy
 
 from bench.analysis.curves import Curves
 from bench.analysis.statistics import estimate, overall_mean
@@ -26,60 +25,62 @@ def trials_at(share: float, budget: int) -> int:
     return max(1, int(np.ceil(share * budget)))
 
 
+def at_checkpoints(curves: Array) -> dict[str, Array]:
+    return {stage: curves[:, :, trials_at(share, curves.shape[2]) - 1] for stage, share in CHECKPOINTS.items()}
+
+
+def with_margins(measured: dict[str, Array], task_of: Any) -> dict[str, Array]:
+    """Each measure's mean, and under NAME_ci half the width of its 95% interval."""
+    columns = {}
+    for name, values in measured.items():
+        found = estimate(values, task_of)
+        columns |= {name: found.mean, f"{name}_ci": found.margin()}
+    return columns
+
+
 def trials_to_reach(curves: Array, level: float) -> Array:
     """For each of the (surrogates, trials) mean curves, the first trial at or below the level, or NaN."""
     reached = curves <= level + 1e-12
     return np.where(reached.any(axis=1), reached.argmax(axis=1) + 1, np.nan)
 
 
-def convergence_table(records: Records, curves: Curves) -> pd.DataFrame:
+def convergence_table(records: Records, by_task: dict[str, Curves], overall: Curves) -> pd.DataFrame:
     """One row for each task and surrogate, then one overall, where the metric is regret."""
-    if not curves.tasks:
-        return pd.DataFrame(columns=COLUMNS)
-    runs = records.runs.loc[curves.run_ids.ravel()]
-    facts = {name: runs[name].to_numpy().reshape(curves.run_ids.shape) for name in runs}
-    return pd.concat([_rows(records, curves, facts, task) for task in [*curves.tasks, None]], ignore_index=True)
+    parts = [_rows(records, curves, task) for task, curves in [*by_task.items(), (None, overall)] if curves.tasks]
+    return pd.concat(parts, ignore_index=True) if parts else pd.DataFrame(columns=COLUMNS)
 
 
-def _rows(records: Records, curves: Curves, facts: dict[str, Any], task: str | None) -> pd.DataFrame:
-    blocks = curves.blocks_of(task)
-    task_of, regret = curves.task_of[blocks], curves.regret[blocks]
+def _rows(records: Records, curves: Curves, task: str | None) -> pd.DataFrame:
+    task_of, regret = curves.task_of, curves.regret
+
+    def fact(name: str) -> Any:
+        return curves.of_runs(records.runs[name])
+
     sign = -1 if task and records.tasks[task]["maximize"] else 1
-    scores = sign * curves.best[blocks] if task else regret
-    measured = {
-        f"best_{stage}": scores[:, :, trials_at(s, scores.shape[2]) - 1] for stage, s in CHECKPOINTS.items()
-    } | {
-        "regret": regret[:, :, -1],
-        "area": regret.mean(axis=2),
-        "test_score": sign * facts["test_loss"][blocks] * (1 if task else np.nan),
+    stages = at_checkpoints(sign * curves.best if task else regret)
+    measured = {f"best_{stage}": scores for stage, scores in stages.items()} | {
+        "regret": curves.measure("final"),
+        "area": curves.measure("area"),
+        "test_score": sign * fact("test_loss") * (1 if task else np.nan),
     }
-    rows: dict[str, Any] = {"task": task or OVERALL, "surrogate": curves.surrogates, "runs": blocks.sum()}
+    rows: dict[str, Any] = {"task": task or OVERALL, "surrogate": curves.surrogates, "runs": len(task_of)}
     rows["metric"] = records.tasks[task]["metric"] if task else "regret"
-    for name, values in measured.items():
-        found = estimate(values, task_of)
-        rows |= {name: found.mean, f"{name}_ci": found.margin()}
+    rows |= with_margins(measured, task_of)
     mean = overall_mean(regret, task_of)
-    random = records.random_searches
-    succeeded = random and np.isfinite(curves.best[blocks, random[0], -1]).any()
+    random = [i for i, name in enumerate(curves.surrogates) if records.surrogates[name]["reference"] == "random-search"]
+    succeeded = random and np.isfinite(curves.best[:, random[0], -1]).any()
     rows["trials_to_match_random"] = trials_to_reach(mean, mean[random[0], -1]) if succeeded else np.nan
-    rows["model_seconds"] = overall_mean(facts["suggest_seconds"][blocks], task_of)
-    rows["evaluation_seconds"] = overall_mean(facts["evaluate_seconds"][blocks], task_of)
-    rows |= {name: facts[name][blocks].sum(axis=0) for name in ("failed_trials", "fallbacks")}
-    rows |= {f"{status}_runs": (facts["status"][blocks] == status).sum(axis=0) for status in ("failed", "exhausted")}
-    return pd.DataFrame(rows)[COLUMNS]
+    rows["model_seconds"] = overall_mean(fact("suggest_seconds"), task_of)
+    rows["evaluation_seconds"] = overall_mean(fact("evaluate_seconds"), task_of)
+    rows |= {name: fact(name).sum(axis=0) for name in ("failed_trials", "fallbacks")}
+    rows |= {f"{status}_runs": (fact("status") == status).sum(axis=0) for status in ("failed", "exhausted")}
+    return pd.DataFrame({column: rows[column] for column in COLUMNS})
 
 
-def trials_to_match(curves: Curves) -> pd.DataFrame:
+def trials_to_match(regret: Array, task_of: Any, surrogates: list[str]) -> pd.DataFrame:
     """The trials that each row's surrogate needs to reach the final mean regret of each column's."""
-    mean = overall_mean(curves.regret, curves.task_of)
-    return pd.DataFrame(
-        {name: trials_to_reach(mean, mean[i, -1]) for i, name in enumerate(curves.surrogates)}, curves.surrogates
-    )
-
-
-def mean_ranks(values: Array, task_of: Any) -> Array:
-    """1 is the best; ties share their ranks."""
-    return overall_mean(scipy.stats.rankdata(values, axis=1), task_of)
+    mean = overall_mean(regret, task_of)
+    return pd.DataFrame({name: trials_to_reach(mean, mean[i, -1]) for i, name in enumerate(surrogates)}, surrogates)
 
 
 def reached_targets(curves: Curves) -> pd.DataFrame:

@@ -1,9 +1,10 @@
-"""A study's runs as arrays of shape (blocks, surrogates, trials).
+"""The one step from stored runs to regret. Statistics, reports and the gate see only its result.
 
-A block is one task on one seed, and counts only once every surrogate has ended its run there. So all
-numbers compare equal sets of runs, also while a study is half finished.
+Arrays have the shape (blocks, surrogates, trials). A block is one task on one seed. A surrogate is present in a block
+if its run there has ended. A ranking uses only blocks in which all are present, so it compares equal sets of runs.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -12,12 +13,16 @@ import numpy as np
 import pandas as pd
 
 from bench.store.reading import Records
+from bench.tasks.ceiling import SOUND, ceiling
 from surrogates.contract import Array
 
+ABSENT = -1  # in place of a run's id
+_UNGUIDED = 2  # so many of a run's first trials are chosen before any optimiser has a model
 
-def regret(best: Array, floor: Any, median: Any) -> Array:
-    """0 at the best known loss, 1 at a random configuration's median loss, and 1 until a trial succeeds."""
-    span = np.asarray(median - floor)
+
+def regret(best: Array, floor: Any, top: Any) -> Array:
+    """0 at the floor, which is the best known loss; 1 at the top (see `ceiling`), and until a trial succeeds."""
+    span = np.asarray(top - floor)
     scaled = np.clip((best - floor) / np.where(span > 0, span, np.inf), -1, 1)
     return np.where(np.isnan(best), 1.0, scaled)
 
@@ -30,39 +35,75 @@ class Curves:
     run_ids: Any  # (blocks, surrogates)
     best: Array  # the best loss so far, NaN until a trial succeeds; carried forward where a run ended early
     seconds: Array  # in the model and in evaluations, summed up to each trial
-    anchors: Array  # (tasks, 2): the floor and the median
+    anchors: Array  # (tasks, 2): the losses at which regret is 0 and 1
+    diverging: frozenset[str]  # the tasks whose second anchor is below the median
+
+    @cached_property
+    def present(self) -> Any:
+        return self.run_ids != ABSENT
 
     @cached_property
     def regret(self) -> Array:
-        floor, median = self.anchors[self.task_of].T[:, :, None, None]
-        return regret(self.best, floor, median)
+        """NaN where a surrogate is absent."""
+        floor, top = self.anchors[self.task_of].T[:, :, None, None]
+        return np.where(self.present[:, :, None], regret(self.best, floor, top), np.nan)
 
     def measure(self, name: str) -> Array:
         """For each run, its "final" regret, or the "area" under its regret curve as a mean over the trials."""
         return self.regret[:, :, -1] if name == "final" else self.regret.mean(axis=2)
 
     def regret_of(self, trials: pd.DataFrame) -> Array:
-        """The regret after each of these trials; NaN where its block does not count yet."""
-        position = pd.Index(self.run_ids.ravel()).get_indexer(trials["run"])
-        found, counts = np.full(len(trials), np.nan), position >= 0
-        by_run = self.regret.reshape(self.run_ids.size, self.best.shape[2])
-        found[counts] = by_run[position[counts], trials["trial"].to_numpy()[counts] - 1]
+        """The regret after each of these trials; NaN where its run has not ended."""
+        position = pd.Index(self.run_ids[self.present]).get_indexer(trials["run"])
+        found, ended = np.full(len(trials), np.nan), position >= 0
+        found[ended] = self.regret[self.present][position[ended], trials["trial"].to_numpy()[ended] - 1]
         return found
 
-    def blocks_of(self, task: str | None) -> Any:
-        """A mask of one task's blocks, or of all."""
-        return np.ones(len(self.task_of), bool) if task is None else self.task_of == self.tasks.index(task)
+    def of_runs(self, column: pd.Series) -> Any:
+        """A column of `Records.runs` as (blocks, surrogates), NaN where a surrogate is absent."""
+        return column.reindex(self.run_ids.ravel()).to_numpy().reshape(self.run_ids.shape)
+
+    def blocks_of(self, task: str) -> Any:
+        """A mask of one task's blocks."""
+        return self.task_of == self.tasks.index(task)
+
+    def shared_by_all(self) -> "Curves":
+        """The blocks in which every surrogate is present."""
+        return self if self.present.all() else self._cut(self.present.all(axis=1), np.ones(len(self.surrogates), bool))
+
+    def on(self, tasks: Sequence[str]) -> "Curves":
+        """The surrogates that ran any of these tasks, on those blocks of them in which all of these are present."""
+        blocks = np.isin(self.task_of, [self.tasks.index(task) for task in tasks])
+        ran = self.present[blocks].any(axis=0)
+        return self._cut(blocks & self.present[:, ran].all(axis=1), ran)
+
+    def _cut(self, blocks: Any, surrogates: Any) -> "Curves":
+        tasks, task_of = np.unique(self.task_of[blocks], return_inverse=True)
+        cells = np.ix_(blocks, surrogates)
+        return Curves(
+            [self.tasks[task] for task in tasks],
+            [name for name, kept in zip(self.surrogates, surrogates, strict=True) if kept],
+            task_of,
+            self.run_ids[cells],
+            self.best[cells],
+            self.seconds[cells],
+            self.anchors[tasks],
+            self.diverging,
+        )
 
 
 def curves_of(records: Records) -> Curves:
+    """Every run that has ended."""
     runs, trials, surrogates = records.runs, records.trials, list(records.surrogates)
-    ended = runs[runs["status"] != "unfinished"].reset_index()
-    ids = ended.pivot(index=["task", "seed"], columns="surrogate", values="id").reindex(columns=surrogates).dropna()
-    tasks = [task for task in records.tasks if task in ids.index.get_level_values("task")]
-    ids = ids.loc[tasks].astype(np.int64)
-    position = pd.Index(ids.to_numpy().ravel()).get_indexer(trials["run"])
+    ended = runs[runs["status"] != "unfinished"].rename_axis("id").reset_index()
+    ids = ended.pivot(index=["task", "seed"], columns="surrogate", values="id").reindex(columns=surrogates)
+    begun = set(ended["task"])
+    tasks = [task for task in records.tasks if task in begun]
+    ids = ids.loc[tasks].fillna(ABSENT).astype(np.int64)
+    filled = np.flatnonzero(ids.to_numpy() != ABSENT)
+    position = pd.Index(ids.to_numpy().ravel()[filled]).get_indexer(trials["run"])
     used = position >= 0
-    cells = position[used], trials["trial"].to_numpy()[used] - 1
+    cells = filled[position[used]], trials["trial"].to_numpy()[used] - 1
     # A search with a budget in seconds allows far more trials than it makes.
     length = int(trials["trial"].to_numpy().max(initial=1)) if records.command.get("seconds") else records.budget
     losses, seconds = np.full((ids.size, length), np.nan), np.zeros((ids.size, length))
@@ -70,10 +111,15 @@ def curves_of(records: Records) -> Curves:
     seconds[cells] = (trials["suggest_seconds"] + trials["evaluate_seconds"].fillna(0)).to_numpy()[used]
     losses, seconds = (values.reshape(*ids.shape, length) for values in (losses, seconds))
     task_of = pd.Index(tasks).get_indexer(ids.index.get_level_values("task"))
-    random = records.random_searches
-    anchors = [
-        records.tasks[t]["anchors"] or _derive_anchors(losses[task_of == i], random) for i, t in enumerate(tasks)
-    ]
+    about, random = records.tasks, records.random_searches
+    anchors, diverging = [], set()
+    for number, task in enumerate(tasks):
+        of_task = losses[task_of == number]
+        floor, median = about[task]["anchors"] or _derive_anchors(of_task, random)
+        top = ceiling(floor, median, _sound_draws(of_task, floor + SOUND * (median - floor), random))
+        anchors.append((floor, top))
+        if top < median:
+            diverging.add(task)
     return Curves(
         tasks,
         surrogates,
@@ -82,12 +128,24 @@ def curves_of(records: Records) -> Curves:
         np.fmin.accumulate(losses, axis=2),
         seconds.cumsum(axis=2),
         np.array(anchors, dtype=np.float64).reshape(-1, 2),
+        frozenset(diverging),
     )
 
 
 def _derive_anchors(losses: Array, random_search: list[int]) -> tuple[float, float]:
     """The best loss of all, and the median of the draws that no model chose."""
-    for draws in (losses[:, random_search], losses[:, :, :2], losses):
+    for draws in (losses[:, random_search], losses[:, :, :_UNGUIDED], losses):
         if np.isfinite(draws).any():
             return float(np.nanmin(losses)), float(np.nanmedian(draws))
     return 0.0, 0.0
+
+
+def _sound_draws(losses: Array, limit: float, random_search: list[int]) -> Array:
+    """The losses below the limit that a model had little part in: all of random search's, and each other run's first.
+
+    A model that has seen nothing below the limit cannot yet know what is best there.
+    """
+    sound = losses < limit
+    unguided = sound.cumsum(axis=2) <= _UNGUIDED
+    unguided[:, random_search] = True
+    return losses[sound & unguided]

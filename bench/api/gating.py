@@ -5,9 +5,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from pathlib import Path
 
+from bench.analysis.subsets import Names
 from bench.api.results import Results, load
 from bench.gate.baselines import KIND, Baseline, baseline_of, read_baseline
 from bench.gate.judging import EXIT_CODES, MARGIN, TIME_MARGIN, Judgement, gravest, judge
+from bench.gate.pairing import differing_versions
 from bench.gate.report import gate_report
 from bench.report.files import write_file
 from bench.report.formats.markdown import as_markdown
@@ -21,7 +23,8 @@ Side = str | Path | Results | Baseline
 class Verdict(Printable):
     """True only for a pass, so `assert bench.compare(...)` is a test. `check()` fails with the whole evidence."""
 
-    def __init__(self, judgements: Sequence[Judgement]) -> None:
+    def __init__(self, judgements: Sequence[Judgement], notes: Sequence[str] = ()) -> None:
+        self.notes = list(notes)  # about the comparison as a whole, such as versions that differ
         self.surrogates = {judgement.surrogate: judgement for judgement in judgements}
         self.status = gravest([judgement.status for judgement in judgements])
         self.passed = self.status == "pass"
@@ -36,7 +39,7 @@ class Verdict(Printable):
             raise AssertionError(str(self))
 
     def summary(self) -> Document:
-        return gate_report(list(self.surrogates.values()))
+        return gate_report(list(self.surrogates.values()), self.notes)
 
     def to_markdown(self) -> str:
         return as_markdown(self.summary())
@@ -46,14 +49,20 @@ class Verdict(Printable):
             "status": self.status,
             "exit_code": self.exit_code,
             "surrogates": list(map(asdict, self.surrogates.values())),
+            "notes": self.notes,
         }
         # JSON has no NaN, so an unknown number becomes null.
         return json.dumps(json.loads(json.dumps(content), parse_constant=lambda _: None), indent=2)
 
 
-def baseline(study: Side, out: str | Path) -> Path:
-    """Writes what later comparisons need of a finished study, as a small text file to commit."""
-    made, out = _side(study), Path(out).expanduser()
+def baseline(study: Side, out: str | Path, *, tasks: Names = None, surrogates: Names = None) -> Path:
+    """Writes what later comparisons need of a finished study, as a small text file to commit.
+
+    `study` is a folder or its results. `tasks` and `surrogates` keep only those that they name.
+
+    >>> bench.baseline("results/runs/gate", "baseline.json", surrogates="xgboost")
+    """
+    made, out = _side(study, tasks, surrogates), Path(out).expanduser()
     if made.missing_runs or made.runs.empty:
         raise InputError("The study is unfinished. Run it to the end before making it a baseline.")
     if made.runs["crashed"].any():
@@ -81,19 +90,21 @@ def compare(
     A margin of 0.2 or "20%" tolerates 20% more regret. With `time_margin=None`, time is only ever advisory.
     """
     chosen = [surrogates] if isinstance(surrogates, str) else surrogates
-    return Verdict(judge(_side(baseline), _side(candidate), chosen, margin, task_margins, time_margin))
+    old, new = _side(baseline), _side(candidate)
+    judgements = judge(old, new, chosen, margin, task_margins, time_margin)
+    return Verdict(judgements, differing_versions(old.header, new.header))
 
 
-def _side(given: Side) -> Baseline:
-    if isinstance(given, Baseline):
-        return given
+def _side(given: Side, tasks: Names = None, surrogates: Names = None) -> Baseline:
     if isinstance(given, str | Path):
         path = Path(given).expanduser()
         if not path.exists():
             raise InputError(f"There is no {path}. Give a study's folder or a baseline file.")
-        if not path.is_dir() and path.suffix not in (".xz", ".sqlite"):
-            return read_baseline(path)
-        given = load(path)
+        given = load(path) if path.is_dir() or path.suffix in (".xz", ".sqlite") else read_baseline(path)
+    if isinstance(given, Baseline):
+        if tasks or surrogates:
+            raise InputError("Tasks and surrogates are chosen from a study. Give its folder, not a baseline file.")
+        return given
     if not isinstance(given, Results):
         raise InputError(f"Give a study's folder, its results or a baseline file, not {given!r:.80}.")
-    return baseline_of(given.findings)
+    return baseline_of((given.only(tasks, surrogates) if tasks or surrogates else given).findings)

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from bench.analysis.findings import Findings, known_measure
+from bench.analysis.findings import Findings
+from bench.analysis.subsets import Names, subset
 from bench.report.files import write_file
 from bench.report.model import Document
 from bench.report.printable import Printable
@@ -60,21 +61,48 @@ class Results(Printable):
         """The convergence table: one row for each task and surrogate, then one for each surrogate overall."""
         return self.findings.table.copy()
 
-    def pairs(self, by: str = "area") -> pd.DataFrame:
-        """The paired tests between all surrogates, on the "area" under the regret curve or on "final" regret."""
-        if not self.findings.curves.tasks:
-            raise InputError("No seed has been run by every surrogate yet. Run the study further.")
-        return self.findings.comparison(by).pairs.copy()
+    def families(self) -> pd.DataFrame:
+        """Regret for each family of tasks and surrogate, then "overall" with the families weighted equally."""
+        return self.findings.family_table.copy()
+
+    def pairs(self, by: str = "area", against: str | None = None) -> pd.DataFrame:
+        """The paired tests between surrogates, each on the runs that its two sides share.
+
+        `by` is the "area" under the regret curve, "final" regret, or the loss on the "test" split. `against` names a
+        control, and keeps only the pairs with it. A `difference` exceeds its `difference_ci` exactly if `p` ≤ 0.05.
+
+        >>> results.pairs("test", against="random-search")[["better", "worse", "wins", "losses", "p"]]
+        """
+        self._require_runs()
+        return self.findings.comparison(by, against).pairs.copy()
+
+    def effects(self, by: str = "area") -> pd.DataFrame:
+        """For a study with `vary`: each factor's `effect`, the gap between its `best` and `worst` level, largest first.
+
+        `by` is as for `pairs`. The model is one of the factors.
+        """
+        self._require_runs()
+        if (found := self.findings.effects(by)) is None:
+            raise InputError("This study crossed no option with its models. Run it with --vary OPTION=A,B.")
+        return found.factors
 
     def figures(self, by: str = "area") -> dict[str, "Figure"]:
+        """The report's figures, by name."""
         return {plot.name: plot.draw() for plot in self._document(by).plots}
 
-    def report(self, format: str = "html", *, by: str = "area", out: str | Path | None = None) -> Path:
-        """Writes "html", "md", "latex" or "csv" into the study's folder, or into `out`, and returns the file."""
-        return write_document(self._document(by), Path(out or self.folder), format, self.table())
+    def report(
+        self, format: str = "html", *, by: str = "area", against: str | None = None, out: str | Path | None = None
+    ) -> Path:
+        """Writes "html", "md", "latex" or "csv" into the study's folder, or into `out`, and returns the file.
+
+        `by` and `against` are as for `pairs`, and decide the verdict.
+        """
+        return write_document(self._document(by, against), Path(out or self.folder), format, self.table())
 
     def export(self, file: str | Path) -> Path:
         """Packs the grid's runs into one small file, which `bench.load` and `surrobench report` open."""
+        if "subset" in self.records.command:
+            raise InputError("Only a whole study can be packed. Load it without tasks= and surrogates=.")
         if Path(file).suffix != ".xz":
             raise InputError(f"The packed study's name must end in .xz, as in study.sqlite.xz, not {Path(file).name}.")
         return write_file(Path(file), packed_store(self._store))
@@ -82,15 +110,28 @@ class Results(Printable):
     def summary(self) -> Document:
         return summary(self.findings)
 
-    def _document(self, by: str) -> Document:
+    def _require_runs(self) -> None:
+        if not self.findings.curves.tasks:
+            raise InputError("No run of the study has ended yet. Run it further.")
+
+    def _document(self, by: str, against: str | None = None) -> Document:
         from bench.report.study_report import study_report  # loads matplotlib
 
-        return study_report(self.findings, known_measure(by))
+        return study_report(self.findings, by, against)
+
+    def only(self, tasks: Names = None, surrogates: Names = None) -> "Results":
+        """These results, cut to the named tasks and surrogates. A family's name stands for its tasks."""
+        return Results(subset(self.records, tasks, surrogates), self._store)
 
 
-def load(place: str | Path) -> Results:
-    """Opens a study's folder or a packed study, also while it runs."""
-    return Results(read_records(place), locate(place))
+def load(place: str | Path, *, tasks: Names = None, surrogates: Names = None) -> Results:
+    """Opens a study's folder or a packed study, also while it runs.
+
+    `tasks` and `surrogates` keep only those that they name, as if the study had held no others.
+
+    >>> bench.load("results/runs/quick", tasks="boston", surrogates=["xgboost", "random-search"]).pairs()
+    """
+    return Results(read_records(place), locate(place)).only(tasks, surrogates)
 
 
 def _parsed(texts: pd.Series) -> pd.Series:

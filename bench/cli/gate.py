@@ -8,6 +8,7 @@ import typer
 import bench
 from bench.cli.display import say
 from bench.cli.options import assignments
+from bench.cli.reports import Surrogates, Tasks
 from surrogates.errors import unknown
 
 _SIDE = "A study's folder or a baseline file."
@@ -16,9 +17,11 @@ _SIDE = "A study's folder or a baseline file."
 def baseline(
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="A finished study.")],
     out: Annotated[Path, typer.Option(metavar="FILE")],
+    tasks: Tasks = None,
+    surrogates: Surrogates = None,
 ) -> None:
     """Write a baseline to commit, for later comparisons."""
-    say(bench.baseline(folder, out))
+    say(bench.baseline(folder, out, tasks=tasks, surrogates=surrogates))
 
 
 def compare(

@@ -8,24 +8,38 @@ import typer
 import bench
 from bench.cli.display import say
 
+Tasks = Annotated[
+    list[str] | None, typer.Option("--task", metavar="NAME", help="Only this task or family. Repeat it for more.")
+]
+Surrogates = Annotated[
+    list[str] | None, typer.Option("--surrogate", metavar="NAME", help="Only this surrogate. Repeat it for more.")
+]
+
 
 def report(
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="A study's folder, or a packed study.")],
     formats: Annotated[
         list[str] | None, typer.Option("--format", metavar="html|md|latex|csv", help="Repeatable.")
     ] = None,
-    by: Annotated[str, typer.Option(metavar="area|final", help="The regret that the verdict rests on.")] = "area",
+    by: Annotated[
+        str, typer.Option(metavar="area|final|test", help="What the verdict rests on: a regret, or the test split.")
+    ] = "area",
+    against: Annotated[str | None, typer.Option(metavar="NAME", help="Compare all with this surrogate only.")] = None,
+    tasks: Tasks = None,
+    surrogates: Surrogates = None,
     out: Annotated[Path | None, typer.Option(metavar="DIR", help="The default is the study's folder.")] = None,
 ) -> None:
     """Write a study's report: who won, how surely, and why."""
-    results = bench.load(folder)
+    results = bench.load(folder, tasks=tasks, surrogates=surrogates)
     for kind in formats or ["html"]:
-        say(results.report(kind, by=by, out=out))
+        say(results.report(kind, by=by, against=against, out=out))
 
 
 def export(
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="A study's folder.")],
     out: Annotated[Path, typer.Option(metavar="FILE.xz")],
+    tasks: Tasks = None,
+    surrogates: Surrogates = None,
 ) -> None:
     """Pack a study into one small file, to publish or to send."""
-    say(bench.load(folder).export(out))
+    say(bench.load(folder, tasks=tasks, surrogates=surrogates).export(out))

@@ -11,9 +11,11 @@ from pydantic import BaseModel, Field, FiniteFloat, ValidationError
 
 from bench.analysis.convergence import trials_at
 from bench.analysis.findings import Findings
+from bench.store.reading import Records
 from surrogates.errors import InputError
 
-FORMAT = 1
+FORMAT = 2  # format 1 rounded stages to five decimals, and gave every surrogate all tasks and seeds
+DIGITS = 6  # significant ones, in a stage
 KIND = "surrobench baseline"
 MOST_BYTES = 200 * 2**20
 SHARES = (0.25, 0.5, 0.75, 1.0)
@@ -24,7 +26,8 @@ COLUMNS = ["surrogate", "task", "seed", *STAGES, "failed_trials", "crashed", "su
 class BaselineTask(BaseModel):
     name: str
     identity: str
-    anchors: tuple[FiniteFloat, FiniteFloat]
+    anchors: tuple[FiniteFloat, FiniteFloat]  # the losses at which regret is 0 and 1
+    misread_before: list[str] | None = None  # see Task.misread_before; None if release 0.1 read the task
 
     @property
     def span(self) -> float:
@@ -36,6 +39,8 @@ class BaselineSurrogate(BaseModel):
     reference: str
     settings: dict[str, Any]
     options: dict[str, Any]
+    seeds: list[int] | None = None  # None for all of the header's
+    runs: int | None = None  # that its study held; None for one on each task and seed
 
 
 class Header(BaseModel):
@@ -66,13 +71,15 @@ class Baseline:
 
     @property
     def missing_runs(self) -> int:
-        return len(self.header.tasks) * len(self.header.surrogates) * len(self.header.seeds) - len(self.runs)
+        header = self.header
+        expected = (s.runs or len(header.tasks) * len(s.seeds or header.seeds) for s in header.surrogates)
+        return sum(expected) - len(self.runs)
 
     def as_text(self) -> str:
         """JSON with one line for each task, surrogate and run."""
-        runs = json.loads(self.runs.to_json(orient="values", double_precision=12))
+        runs = self.runs.astype(object).where(self.runs.notna(), None).to_numpy().tolist()
         lines = []
-        for key, value in (self.header.model_dump() | {"columns": COLUMNS, "runs": runs}).items():
+        for key, value in (self.header.model_dump(exclude_defaults=True) | {"columns": COLUMNS, "runs": runs}).items():
             listed = key in ("tasks", "surrogates", "runs")
             text = "[\n" + ",\n".join(map(_compact, value)) + "\n]" if listed else _compact(value)
             lines.append(f'"{key}": {text}')
@@ -96,20 +103,34 @@ def baseline_of(findings: Findings) -> Baseline:
         started=started[:1] + started[-1:],
         versions=environments[-1]["versions"] if environments else {},
         tasks=[BaselineTask(**task | {"anchors": anchors.get(name, (0, 0))}) for name, task in records.tasks.items()],
-        surrogates=[BaselineSurrogate(**surrogate) for surrogate in records.surrogates.values()],
+        surrogates=[_surrogate(about, records) for about in records.surrogates.values()],
     )
-    runs = records.runs.loc[curves.run_ids.T.ravel()]
+    present = curves.present.T
+    runs = records.runs.loc[curves.run_ids.T[present]]
     tasks = {task.name: task for task in header.tasks}
     scales = np.array([(tasks[name].anchors[0], tasks[name].span) for name in runs["task"]]).reshape(-1, 2)
     columns = [trials_at(share, curves.best.shape[2]) - 1 for share in SHARES]
-    best = curves.best[:, :, columns].swapaxes(0, 1).reshape(-1, len(SHARES))
+    best = curves.best[:, :, columns].swapaxes(0, 1)[present]
     frame = runs[["surrogate", "task", "seed"]].reset_index(drop=True)
-    frame[STAGES] = np.clip((best - scales[:, :1]) / scales[:, 1:], -1e9, 1e9).round(5)
+    stages = np.clip((best - scales[:, :1]) / scales[:, 1:], -1e9, 1e9)
+    frame[STAGES] = np.char.mod(f"%.{DIGITS}g", stages).astype(np.float64)
     frame["failed_trials"] = runs["failed_trials"].to_numpy()
     frame["crashed"] = (runs["status"] == "failed").to_numpy()
     frame["suggest_ms"] = (1e3 * runs["suggest_seconds"] / runs["trials"].clip(lower=1)).to_numpy().round(3)
     frame["yardstick_ms"] = (1e3 * runs["yardstick_seconds"].to_numpy(np.float64, na_value=np.nan)).round(3)
     return Baseline(header, frame)
+
+
+def _surrogate(about: dict[str, Any], records: Records) -> BaselineSurrogate:
+    """Its seeds and its count of runs are stated only where the grid is uneven."""
+    ran = records.runs.loc[records.runs["surrogate"] == about["name"], "seed"]
+    every_seed, own = records.command["seeds"], set(ran)
+    seeds = [seed for seed in every_seed if seed in own]
+    uneven = {
+        "seeds": None if seeds == every_seed else seeds,
+        "runs": None if len(ran) == len(seeds) * len(records.tasks) else len(ran),
+    }
+    return BaselineSurrogate(**about | uneven)
 
 
 def read_baseline(path: Path) -> Baseline:

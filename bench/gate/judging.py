@@ -14,7 +14,8 @@ import numpy as np
 import pandas as pd
 
 from bench.analysis.statistics import Estimate, estimate, seeds_to_resolve, sign_flip_test
-from bench.gate.baselines import STAGES, Baseline
+from bench.gate.baselines import Baseline
+from bench.gate.pairing import NEW_STAGES, obstacles, paired_runs, score_gaps
 from surrogates.contract import Array
 from surrogates.errors import InputError, unknown
 
@@ -25,7 +26,6 @@ TIME_MARGIN = 0.75
 FALSE_ALARM = 0.002  # for each of a surrogate's tests, shared among the surrogates
 PASS_LEVEL = 0.05
 FEWEST_SEEDS, FEWEST_PAIRS = 3, 10
-REGRET_OFFSET = 0.01  # differences far below this regret do not matter
 SAME_JOB_WITHIN = timedelta(hours=2)
 LEAST_SLOWDOWN_MS = 0.1
 
@@ -113,49 +113,32 @@ def judge(
 
 
 def _pairs(baseline: Baseline, candidate: Baseline, judgement: Judgement) -> pd.DataFrame | None:
-    """Each run of the baseline beside the candidate's, whose columns end in `_new`."""
-    old, new, name = baseline.header, candidate.header, judgement.surrogate
-    theirs = {task.name: task for task in new.tasks}
-    problems = [f"The candidate lacks the task {task.name}." for task in old.tasks if task.name not in theirs]
-    changed = [task.name for task in old.tasks if theirs.get(task.name, task).identity != task.identity]
-    problems += [f"The task {task} has changed: its data, space, folds, metric or objective." for task in changed]
-    if old.trials != new.trials:
-        problems.append(f"The budgets differ: {old.trials} trials in the baseline, {new.trials} in the candidate.")
-    if name not in (names := [surrogate.name for surrogate in new.surrogates]):
-        problems.append(
-            f"The candidate has no runs of it, only of {', '.join(names)}. Name it there as in the baseline, or give "
-            "--surrogate to compare only some."
-        )
-    sides = {"baseline": baseline, "candidate": candidate}
-    problems += [f"The {side} is unfinished. Run its study to the end." for side, b in sides.items() if b.missing_runs]
-    for problem in problems:
-        judgement.find("incomparable", problem)
-    if problems:
+    """Each run of the baseline beside the candidate's, with the `gap` between their scores."""
+    if problems := obstacles(baseline, candidate, judgement.surrogate):
+        for problem in problems:
+            judgement.find("incomparable", problem)
         return None
-    # Equal seeds are pairs. The rest are independent, so any pairing of them is as good as another.
-    spare = sorted(set(new.seeds) - set(old.seeds))
-    partner = {seed: seed for seed in new.seeds} | dict(
-        zip(spare, sorted(set(old.seeds) - set(new.seeds)), strict=False)
-    )
-    before, after = (b.runs[b.runs["surrogate"] == name] for b in (baseline, candidate))
-    pairs = before.merge(after.assign(seed=after["seed"].map(partner)), on=["task", "seed"], suffixes=("", "_new"))
-    if any(seed != other for seed, other in partner.items()):
-        judgement.reasons.append("The seeds differ, so runs were paired in order.")
-    if len(new.seeds) < len(old.seeds):
-        judgement.seeds_needed = len(old.seeds)
-        judgement.find("inconclusive", f"The candidate has {len(new.seeds)} of the baseline's {len(old.seeds)} seeds.")
-    # Both sides are measured against the baseline's anchors.
-    scales = {
-        t.name: (theirs[t.name].span / t.span, (theirs[t.name].anchors[0] - t.anchors[0]) / t.span) for t in old.tasks
-    }
-    stretch, shift = np.array([scales[task] for task in pairs["task"]]).T[:, :, None]
-    rescaled = pairs[[f"{stage}_new" for stage in STAGES]].to_numpy() * stretch + shift
+    before, after = (side.runs[side.runs["surrogate"] == judgement.surrogate] for side in (baseline, candidate))
+    pairs = paired_runs(before, after)
     judgement.pairs = len(pairs)
-    return pairs.assign(gap=_score(rescaled) - _score(pairs[STAGES].to_numpy()), task_of=pd.factorize(pairs["task"])[0])
-
-
-def _score(regrets: Array) -> Array:
-    return np.log(np.clip(np.nan_to_num(regrets, nan=1.0), 0, 1) + REGRET_OFFSET).mean(axis=1)
+    if (pairs["seed"] != pairs["seed_new"]).any():
+        judgement.reasons.append("The seeds differ, so runs were paired in order.")
+    if len(pairs) < len(before):
+        judgement.seeds_needed = int(before["task"].value_counts().max())
+        judgement.find(
+            "inconclusive",
+            f"The candidate has {len(pairs):,} of the baseline's {len(before):,} runs. "
+            f"Give it {judgement.seeds_needed} seeds.",
+        )
+    gaps, coarse = score_gaps(pairs, baseline.header, candidate.header)
+    if coarse:
+        side = "baseline" if baseline.header.format == 1 else "candidate"
+        judgement.find(
+            "inconclusive",
+            f"The {side} is of format 1, and is rounded too coarsely to judge {', '.join(coarse)}, where the useful "
+            "results all lie very near the best. Remake it with `surrobench baseline DIR --out FILE`.",
+        )
+    return pairs.assign(gap=gaps)
 
 
 def _worse(logs: Estimate, margin: float, level: float) -> bool:
@@ -166,7 +149,7 @@ def _judge_regret(
     pairs: pd.DataFrame, judgement: Judgement, margin: float, margins: Mapping[str, float], level: float
 ) -> None:
     gaps, task_of, tasks = pairs["gap"].to_numpy(), pairs["task_of"].to_numpy(), pairs["task"].unique()
-    seeds, overall = len(pairs) // len(tasks), estimate(gaps, task_of)
+    seeds, overall = int(np.bincount(task_of).min()), estimate(gaps, task_of)
     by_task = {task: estimate(gaps[task_of == i], task_of[task_of == i]) for i, task in enumerate(tasks)}
     judgement.regret = Change.of(overall, margin)
     for task in sorted(by_task, key=lambda task: -by_task[task].mean):
@@ -216,7 +199,7 @@ def _judge_failures(pairs: pd.DataFrame, judgement: Judgement, level: float) -> 
         judgement.find("incomparable", f"It raised an error or hung in {crashed} runs of the baseline.")
     elif crashes:
         judgement.find("regression", f"It raised an error or hung in {crashes} runs.")
-    elif not np.isfinite(pairs[f"{STAGES[-1]}_new"]).any():
+    elif not np.isfinite(pairs[NEW_STAGES[-1]]).any():
         judgement.find("incomparable", "No trial of the candidate succeeded.")
 
 

@@ -39,10 +39,11 @@ def _remarks(judgement: Judgement) -> list[str]:
     return remarks
 
 
-def gate_report(judgements: Sequence[Judgement]) -> Document:
+def gate_report(judgements: Sequence[Judgement], notes: Sequence[str] = ()) -> Document:
     status = gravest([judgement.status for judgement in judgements])
     header = ("surrogate", "verdict", "change in regret", "margin", "pairs", "failed trials", "time a suggestion")
     caption = "Lower is better. Each end of an interval holds with 95% confidence."
     table = Table("gate", caption, header, list(map(_row, judgements)), labels=2)
     remarks = [Text(f"{j.surrogate}: {' '.join(said)}") for j in judgements if (said := _remarks(j))]
+    remarks += map(Text, notes)
     return Document("", [Section("", [Text(f"{status.upper()}: {_MEANING[status]}.", lead=True), table, *remarks])])

@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from bench.gate.baselines import Header
+from bench.gate.baselines import BaselineSurrogate, Header
+from bench.gate.pairing import why_changed
 from bench.study.members import identity
 from bench.study.options import StudyOptions
 from bench.study.plan import Plan
@@ -39,20 +40,31 @@ def follow_baseline(described: StudyOptions, header: Header) -> None:
             found = [(stored[given], stored[given].reference)]
         else:
             found = [(s, given) for s in stored.values() if s.reference.rpartition(":")[2] == given.rpartition(":")[2]]
-        entries: list[Any] = [
-            s.options | {"name": s.name, "surrogate": source, "settings": s.settings} for s, source in found
-        ]
-        return entries or [given]
+        return [_entry(s, source, header) for s, source in found] or [given]
 
     described.surrogates = [entry for given in described.surrogates or stored for entry in as_stored(given)]
 
 
-def require_same_tasks(plan: Plan, header: Header) -> None:
-    known = {task.name: task.identity for task in header.tasks}
-    for task in plan.tasks:
-        if task.name in known and known[task.name] != identity(task):
+def _entry(stored: BaselineSurrogate, source: str, header: Header) -> Any:
+    for option, value in stored.options.items():
+        if ":" in str(value):
             raise InputError(
-                f"The task {task.name} is not the baseline's: its data, space, folds, metric or objective differ. "
+                f"A baseline runs no code, and the {option} of {stored.name} is {value}. List that surrogate in a "
+                "study file, with its name and options, and give the file beside --like."
+            )
+    entry = stored.options | {"name": stored.name, "surrogate": source, "settings": stored.settings}
+    # A plan gives a surrogate the first so many of its seeds. These are the fewest that include all of its own.
+    positions = [number for number, seed in enumerate(header.seeds, 1) if seed in (stored.seeds or ())]
+    return entry | {"seeds": max(positions)} if positions else entry
+
+
+def require_same_tasks(plan: Plan, header: Header) -> None:
+    known = {task.name: task for task in header.tasks}
+    for task in plan.tasks:
+        if task.name in known and known[task.name].identity != identity(task):
+            raise InputError(
+                why_changed(known[task.name], list(task.misread_before))
+                or f"The task {task.name} is not the baseline's: its data, space, folds, metric or objective differ. "
                 "Give it with the options that it had, or make a new baseline. An objective counts with its whole "
                 "file and the files that it imports, so keep the surrogate out of those."
             )

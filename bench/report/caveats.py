@@ -1,50 +1,88 @@
 """What a reader must know before trusting a study's numbers."""
 
-from bench.analysis.comparison import MEASURES, separates
+from bench.analysis.comparison import REGRETS, separates
 from bench.analysis.findings import Findings
 from bench.report.model import Text
-from bench.report.numbers import counted, listed
+from bench.report.numbers import counted, listed, plain, some
 
 
 def caveats(findings: Findings) -> list[Text]:
-    records, curves = findings.records, findings.curves
+    notes = [*_about_the_grid(findings), *_about_regret(findings), *_about_the_runs(findings)]
+    return [Text(note) for note in notes]
+
+
+def _about_the_grid(findings: Findings) -> list[str]:
+    records, curves, shared = findings.records, findings.curves, findings.shared
     runs, notes = records.runs, []
-    if unfinished := int((runs["status"] == "unfinished").sum()):
+    if whole := records.command.get("subset"):
         notes.append(
-            f"The study is unfinished: {unfinished:,} of {len(runs):,} runs have not ended. All numbers use only the "
-            f"{curves.run_ids.size:,} runs on seeds that every surrogate has finished."
+            f"This shows {len(records.tasks):,} of the study's {counted(whole['tasks'], 'task')} and "
+            f"{len(records.surrogates):,} of its {counted(whole['surrogates'], 'surrogate')}."
         )
+    if unfinished := int((runs["status"] == "unfinished").sum()):
+        notes.append(f"The study is unfinished: {unfinished:,} of {len(runs):,} runs have not ended.")
+    if not curves.present.all():
+        counts = curves.present.sum(axis=0)
+        fewer = [
+            f"{name} has {n:,}" for name, n in zip(curves.surrogates, counts, strict=True) if n < len(curves.task_of)
+        ]
+        notes.append(
+            f"The surrogates have different runs: of {len(curves.task_of):,} on all tasks and seeds, {some(fewer)}. "
+            f"The ranking and the overall figures use only the {len(shared.task_of):,} that all have. Each task's "
+            "table uses the seeds that all in it have, and each comparison of two uses all that those two share."
+        )
+        if shared.tasks and (left_out := [task for task in curves.tasks if task not in shared.tasks]):
+            notes.append(f"The ranking leaves out {some(left_out)}, which not all surrogates ran on the same seeds.")
+    if len(records.others):
+        kept = records.others.groupby("task", sort=False)["runs"].sum()
+        notes.append(
+            f"The folder also keeps {counted(kept.sum(), 'other run')}, not shown, on {some(list(kept.index))}."
+        )
+    return notes
+
+
+def _about_regret(findings: Findings) -> list[str]:
+    records, curves, notes = findings.records, findings.curves, []
+    about, anchors = records.tasks, dict(zip(curves.tasks, curves.anchors, strict=True))
+    if len(curves.surrogates) > 1 and len(curves.task_of) > len(curves.tasks) > 1:
+        contested = {task: runs for task, runs in findings.by_task.items() if len(runs.surrogates) > 1}
+        if idle := [t for t, runs in contested.items() if not any(separates(runs.measure(name)) for name in REGRETS)]:
+            notes.append(f"Taken alone, these tasks separate no surrogates: {some(idle, 16)}.")
+    solved = set(records.runs.loc[records.runs["best_loss"].notna(), "task"])
+    if flat := [task for task, (best, median) in anchors.items() if best == median and task in solved]:
+        notes.append(
+            f"On {some(flat)}, the median configuration has the best score already, so regret shows a tie. "
+            "Read the scores there instead."
+        )
+    if diverging := [task for task in curves.tasks if task in curves.diverging]:
+        tops = [f"{plain(anchors[t][1] * (-1 if about[t]['maximize'] else 1))} on {t}" for t in diverging]
+        notes.append(
+            f"On {some(diverging)}, most configurations are so bad that all useful results would have a regret of 0. "
+            f"Regret there is 1 at the median of the others instead, as this study's trials show it: {some(tops)}."
+        )
+    if derived := [task for task in curves.tasks if not about[task]["anchors"]]:
+        notes.append(f"Regret on {some(derived)} is anchored on this study's own trials, and moves if runs are added.")
+    return notes
+
+
+def _about_the_runs(findings: Findings) -> list[str]:
+    records, notes = findings.records, []
+    runs = records.runs
     if failed := runs.loc[runs["status"] == "failed", "surrogate"].value_counts().to_dict():
         which = listed([f"{name} in {counted(count, 'run')}" for name, count in failed.items()])
         notes.append(f"A surrogate failed: {which}. Such a run keeps the best result that it had reached.")
     if exhausted := int((runs["status"] == "exhausted").sum()):
         notes.append(f"{counted(exhausted, 'run')} exhausted the space; the last result carries forward.")
-    if len(curves.surrogates) > 1 and len(curves.task_of) > len(curves.tasks) > 1:
-        measures = [curves.measure(name) for name in MEASURES]
-        if idle := [t for t in curves.tasks if not any(separates(values[curves.blocks_of(t)]) for values in measures)]:
-            notes.append(f"Taken alone, these tasks separate no surrogates: {', '.join(idle)}.")
-    solved = set(runs.loc[runs["best_loss"].notna(), "task"])
-    if flat := [
-        t for t, (best, median) in zip(curves.tasks, curves.anchors, strict=True) if best == median and t in solved
-    ]:
-        notes.append(
-            f"On {listed(flat)}, the median configuration has the best score already, so regret shows a tie. "
-            "Read the scores there instead."
-        )
     own_loops = [about["own_loop"] for about in records.surrogates.values()]
     if any(own_loops) and not all(own_loops):
         controlled = any(about["reference"] == "no-model" for about in records.surrogates.values())
         notes.append(
-            "Models share the harness's loop, which starts at the centre and looks near the best trials. That alone "
-            "gains on other optimisers: "
+            "Models share the harness's loop, which chooses the first trials and the candidates. That alone may "
+            "gain on other optimisers: "
             + ("no-model shows how much." if controlled else "add --surrogate no-model to see how much.")
         )
     if untested := int((runs["test_error"].fillna("") != "").sum()):
         notes.append(f"Scoring on the test split failed in {counted(untested, 'run')}. --retry tries again.")
-    if derived := [task for task in curves.tasks if not records.tasks[task]["anchors"]]:
-        notes.append(
-            f"Regret on {listed(derived)} is anchored on this study's own trials, and moves if runs are added."
-        )
     if supplied := [name for name, about in records.surrogates.items() if about["spread"].startswith("supplied")]:
         notes.append(f"The harness supplied the spread of {listed(supplied)}, from the distance to the nearest trial.")
     if diverged := runs.loc[runs["note"] != "", "surrogate"].unique().tolist():
@@ -52,9 +90,4 @@ def caveats(findings: Findings) -> list[Text]:
     made = runs[runs["trials"] > 0]
     if (made["libraries"] != made["accepted_libraries"]).any():
         notes.append("Some runs were made with other library versions, and kept on request.")
-    if len(records.others):
-        kept = records.others.groupby("task", sort=False)["runs"].sum()
-        notes.append(
-            f"The folder also keeps {counted(kept.sum(), 'other run')}, not shown, on {listed(list(kept.index))}."
-        )
-    return [Text(note) for note in notes]
+    return notes

@@ -2,14 +2,18 @@
 
 import re
 from collections import Counter
+from collections.abc import Sequence
+from functools import partial
+from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from bench.analysis.comparison import MEASURES
 from bench.analysis.convergence import CHECKPOINTS, trials_at
 from bench.analysis.findings import Findings
 from bench.report.model import Table
-from bench.report.numbers import fixed, plain, whole, with_intervals
+from bench.report.numbers import BLANK, fixed, plain, whole, with_intervals
 from bench.study.limits import OVERALL
 
 CONVERGENCE_KEY = (
@@ -19,35 +23,72 @@ CONVERGENCE_KEY = (
 )
 
 
-def convergence_tables(findings: Findings) -> list[Table]:
-    """Each task's table, then the overall one."""
-    tasks = [*findings.curves.tasks, OVERALL] if findings.curves.tasks else []
-    slugs = ["-".join(re.findall("[a-z0-9]+", task.lower()))[:60] for task in tasks]
-    counts = Counter(slugs)
-    names = [
-        slug if task == OVERALL or (slug and counts[slug] == 1) else f"{slug}--{number}"
-        for number, (task, slug) in enumerate(zip(tasks, slugs, strict=True), 1)
+def file_names(names: Sequence[str], taken: Sequence[str] = ()) -> list[str]:
+    """Distinct, and safe on any system."""
+    slugs = ["-".join(re.findall("[a-z0-9]+", name.lower()))[:60] for name in names]
+    counts = Counter([*slugs, *taken])
+    return [slug if slug and counts[slug] == 1 else f"{slug}--{number}" for number, slug in enumerate(slugs, 1)]
+
+
+def task_tables(findings: Findings) -> list[Table]:
+    tasks, rows = list(findings.by_task), findings.table.groupby("task")
+    names = file_names(tasks, [OVERALL])
+    return [_table(findings, task, rows.get_group(task), name) for task, name in zip(tasks, names, strict=True)]
+
+
+def overall_table(findings: Findings) -> list[Table]:
+    """Empty if the surrogates share no run."""
+    rows = findings.table[findings.table["task"] == OVERALL]
+    return [_table(findings, OVERALL, rows, OVERALL)] if len(rows) else []
+
+
+def tasks_against_surrogates(findings: Findings, measure: str, tasks: Sequence[str], suffix: str = "") -> list[Table]:
+    """Empty if none of these tasks has the measure."""
+    column = {"final": "regret", "test": "test_score"}.get(measure, measure)
+    data = findings.table.loc[findings.table["task"].isin(tasks), ["task", "surrogate", column, f"{column}_ci"]]
+    data = data[data.groupby("task")[column].transform("count") > 0]
+    if data.empty:
+        return []
+    what, signs = MEASURES[measure], None
+    if measure == "test":
+        what, signs = "score on the test split, in each task's own metric", findings.records.signs(data["task"])
+    caption = f"The {what}, with 95% intervals. Each task's best mean is in bold, beyond noise or not."
+    surrogates = findings.curves.surrogates
+    return [cross_table(f"tasks-{measure}{suffix}", caption, data, "task", column, surrogates, data, signs)]
+
+
+def cross_table(
+    name: str,
+    caption: str,
+    cells: pd.DataFrame,
+    corner: str,
+    column: str,
+    surrogates: list[str],
+    data: pd.DataFrame,
+    signs: Any = None,
+) -> Table:
+    """The values of `corner` against the surrogates. `signs` turn `column` into losses, of which the lowest is bold."""
+    down, across = list(cells[corner].unique()), surrogates
+    shown = fixed if signs is None else partial(plain, digits=4)
+    texts = [
+        shown(mean) if np.isnan(margin) else f"{shown(mean)} ±{fixed(margin) if signs is None else plain(margin, 2)}"
+        for mean, margin in cells[[column, f"{column}_ci"]].to_numpy()
     ]
-    return [_table(findings, task, name) for task, name in zip(tasks, names, strict=True)]
-
-
-def tasks_against_surrogates(findings: Findings, measure: str) -> Table:
-    column = "regret" if measure == "final" else measure
-    data = findings.table[["task", "surrogate", column, f"{column}_ci"]]
-    across, down = findings.curves.surrogates, [*findings.curves.tasks, OVERALL]
-    means = data[column].to_numpy().reshape(len(down), len(across))
-    texts = [fixed(m) if np.isnan(ci) else f"{fixed(m)} ±{fixed(ci)}" for m, ci in data.iloc[:, 2:].to_numpy()]
-    cells, lowest, corner = np.reshape(texts, means.shape), means == means.min(axis=1, keepdims=True), "task"
+    cells = cells.assign(text=texts, loss=cells[column] * (1 if signs is None else signs))
+    text, loss = (
+        cells.pivot(index=corner, columns="surrogate", values=kind).reindex(index=down, columns=across)
+        for kind in ("text", "loss")
+    )
+    text, lowest = text.fillna(BLANK).to_numpy(), loss.eq(loss.min(axis=1), axis=0).to_numpy()
     if len(across) > len(down):  # a page has more room downwards
-        cells, lowest, corner, across, down = cells.T, lowest.T, "surrogate", down, across
-    rows = [(name, *row) for name, row in zip(down, cells.tolist(), strict=True)]
+        text, lowest, corner, across, down = text.T, lowest.T, "surrogate", down, across
+    rows = [(label, *row) for label, row in zip(down, text.tolist(), strict=True)]
     bold = {(row, place + 1) for row, place in np.argwhere(lowest).tolist()}
-    caption = f"The {MEASURES[measure]}, with 95% intervals. Each task's lowest mean is in bold, beyond noise or not."
-    return Table(f"tasks-{measure}", caption, (corner, *across), rows, data, bold=bold)
+    return Table(name, caption, (corner, *across), rows, data, bold=bold)
 
 
-def _table(findings: Findings, task: str, name: str) -> Table:
-    records, rows = findings.records, findings.table[findings.table["task"] == task]
+def _table(findings: Findings, task: str, rows: pd.DataFrame, name: str) -> Table:
+    records = findings.records
     stages = [f"best_{stage}" for stage in CHECKPOINTS]
     # The three stages share their decimals, so that a row can be read across.
     scores = with_intervals(rows[stages].to_numpy().T.ravel(), rows[[f"{s}_ci" for s in stages]].to_numpy().T.ravel())
@@ -61,7 +102,7 @@ def _table(findings: Findings, task: str, name: str) -> Table:
         direction = "higher" if records.tasks[task]["maximize"] else "lower"
         caption = f"{task}: best {rows['metric'].iloc[0]}, {direction} is better, over {rows['runs'].iloc[0]:,} seeds"
         columns += [(measure, list(map(fixed, rows[measure]))) for measure in ("regret", "area")]
-    if records.random_searches:
+    if any(records.surrogates[name]["reference"] == "random-search" for name in rows["surrogate"]):
         columns.append(("match random", [whole(value, "not reached") for value in rows["trials_to_match_random"]]))
     if rows["test_score"].notna().any():
         tests = with_intervals(rows["test_score"], rows["test_score_ci"])

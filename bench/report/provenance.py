@@ -1,6 +1,10 @@
-"""The section that says how a study was made, and how to make it again."""
+"""The sections that say how a study was made, how to make it again, and whose work it rests on."""
+
+from collections.abc import Callable
+from typing import Any
 
 from bench.report.model import Block, Code, Section, Text
+from bench.report.numbers import some
 from bench.store.reading import Records
 
 
@@ -8,9 +12,8 @@ def provenance(records: Records) -> Section:
     blocks: list[Block] = []
     if command := records.command["recipe"].get("command"):
         blocks += [Text("This command makes it again:"), Code(command)]
-    for task, about in records.tasks.items():
-        if about["notes"]:
-            blocks += [Text(f"What was understood of {task}:"), Code("\n".join(about["notes"]))]
+    for notes, tasks in _tasks_by(records, lambda about: "\n".join(about["notes"])).items():
+        blocks += [Text(f"What was understood of {some(tasks)}:"), Code(notes)]
     for name, about in records.surrogates.items():
         if settings := about["options"] | about["settings"]:
             blocks.append(Text(f"{name} is {about['reference'] or 'an object'} with {settings}."))
@@ -20,3 +23,17 @@ def provenance(records: Records) -> Section:
         for e in records.environments
     ]
     return Section("How it was made", blocks + [Text(f"Run on {text}.") for text in dict.fromkeys(described)])
+
+
+def credits(records: Records) -> Section:
+    by_credit = _tasks_by(records, lambda about: about.get("credit", ""))
+    return Section("Credit", [Text(f"{some(tasks, 3)}: {credit}") for credit, tasks in by_credit.items()])
+
+
+def _tasks_by(records: Records, text_of: Callable[[dict[str, Any]], str]) -> dict[str, list[str]]:
+    """The tasks that share each text, so that a family of a hundred states it once."""
+    tasks: dict[str, list[str]] = {}
+    for name, about in records.tasks.items():
+        if text := text_of(about):
+            tasks.setdefault(text, []).append(name)
+    return tasks

@@ -1,6 +1,6 @@
 """The figures of a study's report. Each function returns a deferred drawing."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -10,9 +10,9 @@ from matplotlib.ticker import MaxNLocator
 
 from bench.analysis.accuracy import COVERAGES
 from bench.analysis.comparison import Comparison
-from bench.analysis.convergence import mean_ranks, regret_by_seconds
+from bench.analysis.convergence import regret_by_seconds
 from bench.analysis.curves import Curves
-from bench.analysis.statistics import estimate
+from bench.analysis.statistics import estimate, mean_ranks
 from bench.report.drawing import legend, log_axis, marker, panels, shortened, styled
 from surrogates.contract import Array
 
@@ -50,10 +50,10 @@ def _bands(axes: Any, x: Array, values: Array, task_of: Any, looks: Looks) -> No
 
 
 @styled
-def regret_overall(curves: Curves, looks: Looks) -> Figure:
+def regret_overall(curves: Curves, regret: Array, looks: Looks) -> Figure:
     figure, (axes,) = panels(1, height=2.8)
     steps = _steps(curves)
-    _bands(axes, steps + 1, curves.regret[:, :, steps], curves.task_of, looks)
+    _bands(axes, steps + 1, regret[:, :, steps], curves.task_of, looks)
     axes.set(xlabel="trials", ylabel="mean regret")
     axes.xaxis.set_major_locator(MaxNLocator(6, integer=True))
     legend(figure, looks)
@@ -71,13 +71,12 @@ def regret_over_time(curves: Curves, looks: Looks) -> Figure:
 
 
 @styled
-def regret_by_task(curves: Curves, tasks: Sequence[str], looks: Looks) -> Figure:
-    figure, all_axes = panels(len(tasks))
-    steps = _steps(curves)
-    for axes, task in zip(all_axes, tasks, strict=True):
-        blocks = curves.blocks_of(task)
-        _bands(axes, steps + 1, curves.regret[blocks][:, :, steps], curves.task_of[blocks], looks)
-        axes.set_title(shortened(task, 22), y=1)
+def regret_in_panels(by_title: Mapping[str, Curves], looks: Looks) -> Figure:
+    figure, all_axes = panels(len(by_title))
+    for axes, (title, curves) in zip(all_axes, by_title.items(), strict=True):
+        steps, present = _steps(curves), {name: looks[name] for name in curves.surrogates}
+        _bands(axes, steps + 1, curves.regret[:, :, steps], curves.task_of, present)
+        axes.set_title(shortened(title, 22), y=1)
         axes.xaxis.set_major_locator(MaxNLocator(4, integer=True))
     figure.supxlabel("trials", fontsize=9)
     figure.supylabel("mean regret", fontsize=9)
@@ -98,8 +97,9 @@ def rank_over_trials(curves: Curves, looks: Looks) -> Figure:
 
 
 @styled
-def critical_difference(comparison: Comparison, looks: Looks) -> Figure:
-    ranks, groups = comparison.ranks.sort_values(kind="stable"), comparison.groups()
+def critical_difference(comparison: Comparison, across_datasets: bool, looks: Looks) -> Figure:
+    ranks = (comparison.dataset_ranks if across_datasets else comparison.ranks).sort_values(kind="stable")
+    groups = comparison.groups(across_datasets)
     count, half = len(ranks), (len(ranks) + 1) // 2
     top = 1 + 0.5 * len(groups)
     figure, (axes,) = panels(1, height=0.22 * (top + half) + 0.2)
@@ -107,13 +107,14 @@ def critical_difference(comparison: Comparison, looks: Looks) -> Figure:
         left = place < half
         depth, edge = top + (place if left else count - 1 - place), 0.9 if left else count + 0.1
         axes.plot([rank, rank, edge], [0, depth, depth], **looks[name], clip_on=False)
-        label = f" {shortened(name)} ({rank:.2f}) "
+        label = f" {shortened(name, 44)} ({rank:.2f}) "
         axes.text(edge, depth, label, ha="right" if left else "left", va="center")
     for level, group in enumerate(groups):
         ends = ranks[group[0]] - 0.02, ranks[group[-1]] + 0.02
         axes.plot(ends, [0.6 + 0.5 * level] * 2, color="#555555", linewidth=4, solid_capstyle="round")
     axes.set(xlim=(0.9, count + 0.1), ylim=(top + half - 0.5, 0), yticks=[], xticks=range(1, count + 1))
-    axes.set_xlabel("mean rank (1 is best)")
+    over = f"across {comparison.datasets} datasets" if across_datasets else "over runs, not across datasets"
+    axes.set_xlabel(f"mean rank {over} (1 is best)")
     axes.xaxis.set(ticks_position="top", label_position="top")
     axes.spines[["left", "bottom"]].set_visible(False)
     axes.spines["top"].set_visible(True)

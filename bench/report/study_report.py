@@ -1,57 +1,97 @@
 """A stored study as a document: who won, how surely, and why."""
 
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
 import pandas as pd
 
 from bench.analysis.accuracy import accuracy_along_runs, summarise_diagnoses
-from bench.analysis.comparison import MEASURES
+from bench.analysis.comparison import MEASURES, REGRETS
 from bench.analysis.curves import Curves
+from bench.analysis.families import evenly_weighted
 from bench.analysis.findings import Findings
 from bench.report import study_figures as figures
 from bench.report import study_tables as tables
 from bench.report.caveats import caveats
-from bench.report.convergence_tables import CONVERGENCE_KEY, convergence_tables, tasks_against_surrogates
+from bench.report.convergence_tables import (
+    CONVERGENCE_KEY,
+    file_names,
+    overall_table,
+    task_tables,
+    tasks_against_surrogates,
+)
 from bench.report.drawing import looks as looks_for
-from bench.report.model import Block, Code, Document, Plot, Section, Table, Text
-from bench.report.provenance import provenance
+from bench.report.fairness import effects_blocks, parts_table
+from bench.report.family_tables import families_against_surrogates, is_large
+from bench.report.model import Block, Code, Document, Plot, Section, Text
+from bench.report.numbers import counted
+from bench.report.provenance import credits, provenance
 from bench.report.study_figures import Looks
 from bench.report.verdict import verdict
 from bench.store.reading import Records
+from bench.study.limits import OVERALL
 
 PANELS = 12  # in one figure, which then still fits a page
 
 
-def study_report(findings: Findings, measure: str) -> Document:
+def study_report(findings: Findings, measure: str, against: str | None = None) -> Document:
+    findings.require_known(measure, against)
     records, curves = findings.records, findings.curves
-    diagnosed = list(records.diagnoses.get("surrogate", []))
-    references = {name: about["reference"] for name, about in records.surrogates.items()}
-    controls = [name for kind in ("random-search", "no-model") for name in references if references[name] == kind]
-    every_look = looks_for(list(dict.fromkeys([*curves.surrogates, *diagnosed])), controls)
+    every_look = _looks(records)
     looks = {name: every_look[name] for name in curves.surrogates}
-    within = records.trials["run"].isin(curves.run_ids.ravel())
-    counted = records.trials if within.all() else records.trials[within]
+    compared = [run for shared in findings.by_task.values() for run in shared.run_ids.ravel()]
     sections = []
     if records.tasks:
-        sections.append(Section("Verdict", [*verdict(findings, measure), *caveats(findings)]))
+        sections.append(Section("Verdict", [*verdict(findings, measure, against), *caveats(findings)]))
+        effects = effects_blocks(findings.effects(measure), measure)
+        sections.append(Section("The contestants", [parts_table(records), *effects]))
     if curves.tasks:
-        *by_task, overall = convergence_tables(findings)
         sections += [
-            _convergence(curves, looks, overall),
-            _certainty(findings, looks, measure),
-            _by_task(curves, looks, [tasks_against_surrogates(findings, measure), *by_task]),
-            _chosen(records, curves, counted, looks),
+            _convergence(findings, looks),
+            _by_family(findings, looks, measure),
+            _certainty(findings, looks, measure, against),
+            _by_task(findings, looks, measure),
+            _chosen(findings, records.runs.loc[compared], looks),
         ]
-    sections += [_accuracy(records, counted, every_look), _incidents(findings), provenance(records)]
+    sections += [_accuracy(records, _trials_of(records, findings.shared.run_ids.ravel()), every_look)]
+    sections += [_incidents(findings), provenance(records), credits(records)]
+    if is_large(findings):
+        sections.append(Section("Every task", task_tables(findings)))
     return Document(f"surrobench: {records.command['name']}", [section for section in sections if section.blocks])
 
 
-def _in_pages(tasks: list[str]) -> list[tuple[int, list[str]]]:
-    return list(enumerate((tasks[start : start + PANELS] for start in range(0, len(tasks), PANELS)), 1))
+def _looks(records: Records) -> Looks:
+    about = records.surrogates
+    models = {name: (name, "") for name in [*about, *records.diagnoses.get("surrogate", [])]}
+    models |= {n: (a["parts"]["model"], str(sorted(a["varied"].items()))) for n, a in about.items() if a.get("varied")}
+    controls = [name for kind in ("random-search", "no-model") for name in about if about[name]["reference"] == kind]
+    return looks_for(models, controls)
 
 
-def _convergence(curves: Curves, looks: Looks, overall: Block) -> Section:
+def _trials_of(records: Records, runs: Any) -> pd.DataFrame:
+    within = records.trials["run"].isin(runs)
+    return records.trials if within.all() else records.trials[within]
+
+
+def _in_pages(names: list[str]) -> list[tuple[int, list[str]]]:
+    return list(enumerate((names[start : start + PANELS] for start in range(0, len(names), PANELS)), 1))
+
+
+def _panels(name: str, caption: str, by_title: Mapping[str, Curves], looks: Looks) -> list[Block]:
+    return [
+        Plot(f"{name}-{number}", caption, figures.regret_in_panels({title: by_title[title] for title in page}, looks))
+        for number, page in _in_pages(list(by_title))
+    ]
+
+
+def _convergence(findings: Findings, looks: Looks) -> Section:
+    curves = findings.shared
+    if not curves.tasks:
+        return Section("", [])
     caption = "Regret as a mean over tasks and seeds, with 95% intervals. Lower is better. Wide axes are logarithmic."
-    blocks = [Plot("regret", caption, figures.regret_overall(curves, looks)), overall]
-    blocks += [Text(CONVERGENCE_KEY), tables.targets(curves)]
+    blocks: list[Block] = [Plot("regret", caption, figures.regret_overall(curves, curves.regret, looks))]
+    blocks += [*overall_table(findings), Text(CONVERGENCE_KEY), tables.targets(curves)]
     if len(looks) > 1:
         ranks = Plot("rank", "Each surrogate's rank on each seed, as a mean.", figures.rank_over_trials(curves, looks))
         blocks += [tables.matching(curves), ranks]
@@ -61,42 +101,85 @@ def _convergence(curves: Curves, looks: Looks, overall: Block) -> Section:
     )
 
 
-def _certainty(findings: Findings, looks: Looks, measure: str) -> Section:
+def _by_family(findings: Findings, looks: Looks, measure: str) -> Section:
+    if len(findings.families) < 2:
+        return Section("", [])
+    measures = sorted(REGRETS, key=lambda name: name != measure)
+    blocks: list[Block] = [table for name in measures for table in families_against_surrogates(findings, name)]
+    blocks += _panels("families", "Regret on each family, with 95% intervals over seeds.", findings.by_family, looks)
+    if (curves := findings.shared).tasks:
+        regret = evenly_weighted(curves, findings.families)
+        caption = "Regret with the families weighted equally, however many tasks each has."
+        blocks.append(Plot("regret-families", caption, figures.regret_overall(curves, regret, looks)))
+        blocks += [tables.matching(curves, regret)] if len(looks) > 1 else []
+    return Section("Family by family", blocks)
+
+
+def _certainty(findings: Findings, looks: Looks, measure: str, against: str | None) -> Section:
     if len(looks) < 2:
         return Section("", [])
-    comparisons = {name: findings.comparison(name) for name in dict.fromkeys([measure, *MEASURES])}
-    caption = f"Mean ranks by {MEASURES[measure]}. A bar joins surrogates that the paired tests do not tell apart."
+    measures = dict.fromkeys([measure, *(MEASURES if findings.has_test_scores else REGRETS)])
+    comparisons = {name: findings.comparison(name, against) for name in measures}
+    blocks: list[Block] = [tables.pairwise(c, name, against) for name, c in comparisons.items() if len(c.pairs)]
     method = (
-        "The test for these tasks flips the sign of each paired difference, on one task and seed. The test for new "
-        "tasks is Wilcoxon's, on one mean for each dataset. The win share is how often one beats the other on the "
-        "same seed, with a tie as half. Seeds to decide assumes that the measured gap is the true one."
+        "The test for these tasks is a t test on the differences on each task and seed, with Šidák's correction. The "
+        "test for new tasks is Wilcoxon's, on one mean for each dataset, with Holm's. The win share is how often one "
+        "beats the other on the same seed, with a tie as half. Seeds to decide assumes that the measured gap is the "
+        "true one."
     )
-    diagram = Plot("critical-difference", caption, figures.critical_difference(comparisons[measure], looks))
-    return Section(
-        "How surely", [diagram, *(tables.pairwise(c, name) for name, c in comparisons.items()), Text(method)]
-    )
+    if findings.has_test_scores:
+        method += " A gap on the test split is in the task's own metric, or over several tasks in units of regret."
+    return Section("How surely", [*_diagram(findings, looks, measure), *blocks, Text(method)] if blocks else [])
 
 
-def _by_task(curves: Curves, looks: Looks, task_tables: list[Table]) -> Section:
-    caption = "Regret on each task, with 95% intervals over seeds."
-    plots = [
-        Plot(f"tasks-{n}", caption, figures.regret_by_task(curves, page, looks)) for n, page in _in_pages(curves.tasks)
-    ]
-    return Section("Task by task", [*plots, *task_tables] if len(curves.tasks) > 1 else task_tables[1:])
+def _diagram(findings: Findings, looks: Looks, measure: str) -> list[Block]:
+    comparison = findings.comparison(measure)
+    if comparison.means.empty:
+        return []
+    if across_datasets := comparison.datasets >= comparison.datasets_needed:
+        caption = (
+            f"Mean ranks by {MEASURES[measure]}, across {comparison.datasets} datasets. A bar joins surrogates that "
+            "Wilcoxon's test across the datasets, corrected for all pairs, does not tell apart."
+        )
+    else:
+        caption = (
+            f"Mean ranks by {MEASURES[measure]} over the runs on these tasks, not across datasets: that needs "
+            f"{comparison.datasets_needed} datasets, and this study has {comparison.datasets}. A bar joins surrogates "
+            "that the paired tests, corrected for all pairs, do not tell apart. It says nothing about other tasks."
+        )
+    return [Plot("critical-difference", caption, figures.critical_difference(comparison, across_datasets, looks))]
 
 
-def _chosen(records: Records, curves: Curves, trials: pd.DataFrame, looks: Looks) -> Section:
-    scores = tables.chosen_scores(records, records.runs.loc[curves.run_ids.ravel()])
+def _by_task(findings: Findings, looks: Looks, measure: str) -> Section:
+    if len(findings.curves.tasks) == 1:
+        return Section("Task by task", task_tables(findings))
+    blocks: list[Block] = []
+    if is_large(findings):
+        for (family, tasks), name in zip(findings.families.items(), file_names(list(findings.families)), strict=True):
+            suffix, title = (f"-{name}", f"{family}, ") if len(findings.families) > 1 else ("", "")
+            blocks += [
+                replace(table, caption=f"{title}{counted(len(tasks), 'task')}. {table.caption}", folded=True)
+                for table in tasks_against_surrogates(findings, measure, tasks, suffix)
+            ]
+    else:
+        blocks += _panels("tasks", "Regret on each task, with 95% intervals over seeds.", findings.by_task, looks)
+        blocks += [*tasks_against_surrogates(findings, measure, [*findings.by_task, OVERALL]), *task_tables(findings)]
+    return Section("Task by task", blocks)
+
+
+def _chosen(findings: Findings, runs: pd.DataFrame, looks: Looks) -> Section:
+    records, large = findings.records, is_large(findings)
+    scores = tables.chosen_scores(records, runs)
     tested = scores[scores["test"].notna()]
     caption = (
         "Each run's chosen configuration, on the folds and on the test split; the grey line marks equal scores. Where "
         "better scores on the folds bring no better test scores, the search is fitting the folds."
     )
     blocks: list[Block | None] = [tables.best_configurations(scores) if len(scores) else None]
-    for number, page in _in_pages(list(tested["task"].unique())):
+    for number, page in _in_pages([] if large else list(tested["task"].unique())):
         metrics = {task: records.tasks[task]["metric"] for task in page}
         blocks.append(Plot(f"test-{number}", caption, figures.validation_against_test(tested, metrics, looks)))
-    blocks.append(tables.importances(records, trials))
+    blocks.append(tables.importances(records, _trials_of(records, runs.index), 500 if large else 3000))
     return Section("What was found", [block for block in blocks if block])
 
 

@@ -11,17 +11,19 @@ from bench.analysis.convergence import reached_targets, trials_to_match
 from bench.analysis.curves import Curves
 from bench.analysis.importance import parameter_importance
 from bench.report.model import Table
-from bench.report.numbers import BLANK, p_value, percent, plain, whole, with_intervals
+from bench.report.numbers import BLANK, p_value, percent, plain, some, whole, with_intervals
 from bench.store.reading import Records
+from surrogates.contract import Array
 
 
-def pairwise(comparison: Comparison, measure: str) -> Table:
+def pairwise(comparison: Comparison, measure: str, against: str | None) -> Table:
     pairs = comparison.pairs
     gaps = with_intervals(pairs["difference"], pairs["difference_ci"])
     rows = [
         (
             *(pair.better, pair.worse, gap, f"{pair.wins} / {pair.ties} / {pair.losses}", percent(pair.win_share)),
-            *(p_value(pair.p), ">10,000" if pair.seeds_needed > 10_000 else whole(pair.seeds_needed)),
+            "too few" if np.isnan(pair.difference_ci) else p_value(pair.p),
+            ">10,000" if pair.seeds_needed > 10_000 else whole(pair.seeds_needed),
             p_value(pair.p_new_tasks, "too few"),
         )
         for pair, gap in zip(pairs.itertuples(), gaps, strict=True)
@@ -36,7 +38,10 @@ def pairwise(comparison: Comparison, measure: str) -> Table:
         "seeds to decide",
         "p, new tasks",
     )
-    caption = f"Every pair by {MEASURES[measure]}. The p values are Holm-corrected; the intervals are not."
+    caption = (
+        f"Every {f'surrogate against {against},' if against else 'pair'} by {MEASURES[measure]}. The p values and the "
+        "95% intervals allow for the number of pairs, so a gap is beyond noise exactly if it exceeds its ±."
+    )
     return Table(f"pairs-{measure}", caption, header, rows, pairs, labels=2, folded=len(rows) > 15)
 
 
@@ -49,14 +54,23 @@ def targets(curves: Curves) -> Table:
     )
 
 
-def matching(curves: Curves) -> Table:
-    needed = trials_to_match(curves)
+def matching(curves: Curves, evenly_weighted: Array | None = None) -> Table:
+    """Over tasks, or with `evenly_weighted` regret over families."""
+    by_family = evenly_weighted is not None
+    needed = trials_to_match(
+        curves.regret if evenly_weighted is None else evenly_weighted, curves.task_of, curves.surrogates
+    )
     rows = [(f"{number}. {name}", *map(whole, row)) for number, (name, row) in enumerate(needed.iterrows(), 1)]
     caption = (
         f"Trials that each row needs to reach the final mean regret of the numbered surrogate ({BLANK}: not reached)"
     )
     header = ("surrogate", *map(str, range(1, len(needed) + 1)))
-    return Table("trials-to-match", caption, header, rows, needed.reset_index(names="surrogate"))
+    name, caption = (
+        ("trials-to-match-families", f"{caption}, with families weighted equally")
+        if by_family
+        else ("trials-to-match", caption)
+    )
+    return Table(name, caption, header, rows, needed.reset_index(names="surrogate"))
 
 
 def chosen_scores(records: Records, runs: pd.DataFrame) -> pd.DataFrame:
@@ -77,11 +91,12 @@ def best_configurations(scores: pd.DataFrame) -> Table:
     return Table("best-configurations", "The best configuration of each task", header, rows, best, 3, len(rows) > 12)
 
 
-def importances(records: Records, trials: pd.DataFrame) -> Table | None:
+def importances(records: Records, trials: pd.DataFrame, most_trials: int) -> Table | None:
+    """From a sample of at most `most_trials` on each task."""
     columns = trials[["task", "loss"]].assign(row=np.arange(len(trials)))
     found = {}
     for task, of_task in columns.groupby("task", sort=False):
-        sample = trials.iloc[of_task["row"].sample(min(len(of_task), 3000), random_state=0)]
+        sample = trials.iloc[of_task["row"].sample(min(len(of_task), most_trials), random_state=0)]
         found[task] = parameter_importance(sample, records.tasks[task]["parameters"])
     found = {task: shares for task, shares in found.items() if shares.sum() > 0}
     if not found:
@@ -122,5 +137,5 @@ def diagnosis(diagnoses: pd.DataFrame) -> Table:
         for row in summary.to_dict("records")
     ]
     header = ("surrogate", "points", "Spearman", "among the best tenth", "CRPS", "within 90%", "fit ms", "predict ms")
-    caption = f"Accuracy on shared unseen points, as a mean over {', '.join(tasks)}"
+    caption = f"Accuracy on shared unseen points, as a mean over {some(tasks)}"
     return Table("diagnosis", caption, header, rows, diagnoses)

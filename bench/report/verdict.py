@@ -1,82 +1,210 @@
 """A study's result in plain words."""
 
 import math
+from typing import TYPE_CHECKING, Any
 
-from bench.analysis.comparison import MEASURES, Comparison
-from bench.analysis.curves import Curves
+import numpy as np
+import pandas as pd
+
+from bench.analysis.comparison import MEASURES, REGRETS, Comparison, tasks_behind_a_lead
 from bench.analysis.findings import Findings
-from bench.analysis.statistics import ALPHA, fewest_pairs
-from bench.report.model import Text
-from bench.report.numbers import counted, listed, plain, with_intervals
+from bench.analysis.statistics import ALPHA, FEWEST_RUNS
+from bench.report.fairness import beyond_the_model, tuned_on_these_tasks
+from bench.report.model import Block, Text
+from bench.report.numbers import counted, listed, percent, plain, some, with_intervals
+
+if TYPE_CHECKING:
+    from bench.study.plan import Plan
 
 
-def verdict(findings: Findings, measure: str) -> list[Text]:
-    records, curves = findings.records, findings.curves
-    if not curves.tasks:
+def why_undecidable(plan: "Plan") -> str:
+    """For a study in which no result, however clear, could be beyond noise: a sentence that says so. Else empty."""
+    seeds = sorted(len(plan.seeds_of(contestant)) for contestant in plan.contestants)
+    if len(seeds) < 2 or (runs := seeds[-2] * len(plan.tasks)) >= FEWEST_RUNS:
+        return ""
+    return (
+        f"This study cannot decide between its surrogates: they share {counted(runs, 'run')}, and a verdict needs "
+        f"{FEWEST_RUNS}. For one, give at least --seeds {math.ceil(FEWEST_RUNS / len(plan.tasks))}."
+    )
+
+
+def verdict(findings: Findings, measure: str, against: str | None = None) -> list[Block]:
+    """With `against`, every surrogate is compared with that one, and with no other."""
+    if not findings.curves.tasks:
         return [Text("No seed has been run by every surrogate yet, so there is nothing to rank.", lead=True)]
-    if records.runs["best_loss"].isna().all():
+    if findings.records.runs["best_loss"].isna().all():
         return [Text("No trial succeeded, so there is nothing to rank.", lead=True)]
-    comparison, what = findings.comparison(measure), MEASURES[measure]
-    best, value = comparison.means.index[0], plain(comparison.means.iloc[0])
-    if len(curves.surrogates) == 1:
-        return [
-            Text(f"{best} is the only surrogate, so there is nothing to compare. Its {what} is {value}.", lead=True)
-        ]
-    if not (comparison.pairs["wins"] + comparison.pairs["losses"]).any():
+    comparison, what = findings.comparison(measure, against), MEASURES[measure]
+    if len(findings.curves.surrogates) == 1:
+        only = f"{comparison.means.index[0]} is the only surrogate, so there is nothing to compare."
+        return [Text(f"{only} Its {_standing(findings, comparison, measure)}.", lead=True)]
+    if len(comparison.pairs) and not (comparison.pairs["wins"] + comparison.pairs["losses"]).any():
         return [Text(f"It is a tie: on every seed, all surrogates have the same {what}.", lead=True)]
-    rivals = comparison.pairs[comparison.pairs["better"] == best]
-    beaten, close = rivals[rivals["p"] <= ALPHA], rivals[rivals["p"] > ALPHA]
-    where = "this task" if len(curves.tasks) == 1 else f"these {len(curves.tasks)} tasks"
-    if close.empty:
+    if comparison.pairs.empty or (comparison.means.empty and not against):
+        return [Text(_without_a_ranking(comparison, what), lead=True)]
+    if against:
+        best = comparison.of(against)["rival"].iloc[0]
+        blocks: list[Block] = [*_beside_the_control(findings, comparison, measure, against)]
+    else:
+        best = comparison.means.index[0]
+        blocks = [*_the_leader(findings, comparison, measure, best)]
+    rivals = comparison.of(best)
+    remarks = [
+        _on_the_test_split(findings, best, against) if measure != "test" else "",
+        _from_few_tasks(findings, measure, best, rivals),
+        _about_new_tasks(best, comparison),
+        tuned_on_these_tasks(findings),
+    ]
+    return [*blocks, *map(Text, filter(None, remarks)), *beyond_the_model(findings, best, list(rivals["rival"]))]
+
+
+def _standing(findings: Findings, comparison: Comparison, measure: str) -> str:
+    """The leader's value, in words that follow "its"."""
+    value = comparison.means.iloc[0]
+    if measure != "test":
+        return f"{MEASURES[measure]} is {plain(value)}"
+    if (task := _only_tested_task(findings)) is None:
+        return f"{MEASURES[measure]} is {plain(value)} above the lowest of any run, in units of regret"
+    return f"{task['metric']} on the test split is {plain(-value if task['maximize'] else value, 4)}"
+
+
+def _only_tested_task(findings: Findings) -> dict[str, Any] | None:
+    tested = np.unique(findings.curves.task_of[~np.isnan(findings.values("test")).all(axis=1)])
+    return findings.records.tasks[findings.curves.tasks[tested[0]]] if len(tested) == 1 else None
+
+
+def _without_a_ranking(comparison: Comparison, what: str) -> str:
+    sentence = "No seed has been run by every surrogate on one task, so there is nothing to rank."
+    clear = comparison.pairs[comparison.pairs["p"] <= ALPHA]
+    if beats := [f"{pair.better} beats {pair.worse}" for pair in clear.itertuples()]:
+        sentence += f" By {what}, on the runs that each pair shares, {some(beats)}."
+    return f"{sentence} To rank some of them, choose them with --surrogate."
+
+
+def _where(tasks: int) -> str:
+    return "this task" if tasks == 1 else f"these {tasks} tasks"
+
+
+def _amounts(pairs: pd.DataFrame) -> str:
+    gaps = with_intervals(pairs["difference"], pairs["difference_ci"])
+    return listed([f"{name} by {gap}" for name, gap in zip(pairs["rival"], gaps, strict=True)])
+
+
+def _crashes(findings: Findings, name: str) -> int:
+    runs = findings.records.runs
+    return int(((runs["surrogate"] == name) & (runs["status"] == "failed")).sum())
+
+
+def _the_leader(findings: Findings, comparison: Comparison, measure: str, best: str) -> list[Text]:
+    rivals, where, standing = comparison.of(best), _where(comparison.tasks), _standing(findings, comparison, measure)
+    clear, ahead = rivals["p"] <= ALPHA, rivals["lead"] >= 0
+    beaten, close, beaten_by = rivals[clear & ahead], rivals[~clear], rivals[clear & ~ahead]
+    if crashes := _crashes(findings, best):
         lead = (
-            f"{best} is the best on {where}: its {what} is {value}, and every other surrogate's is higher beyond noise."
+            f"No winner: {best} has the lowest {MEASURES[measure]}, but it failed in {counted(crashes, 'run')}. "
+            "Mend it first."
+        )
+    elif len(beaten_by):
+        lead = (
+            f"No winner: {best} leads on the runs that all surrogates share, but on all that it shares with "
+            f"{listed(list(beaten_by['rival']))} it is behind beyond noise."
+        )
+    elif close.empty:
+        lead = f"{best} is the best on {where}: its {standing}, and every other surrogate is behind beyond noise."
+    elif close["difference_ci"].isna().all():
+        lead = (
+            f"{best} leads on {where}, where its {standing}, but with so few runs it is within noise of "
+            f"{listed(list(close['rival']))}."
         )
     else:
-        lead = (
-            f"{best} leads on {where}, where its {what} is {value}, but is within noise of "
-            f"{listed(list(close['worse']))}."
-        )
-    if crashes := ((records.runs["surrogate"] == best) & (records.runs["status"] == "failed")).sum():
-        lead = f"No winner: {best} has the lowest {what}, but it failed in {counted(crashes, 'run')}. Mend it first."
-    gaps = with_intervals(rivals["difference"], rivals["difference_ci"])
-    amounts = [f"{name} by {gap}" for name, gap in zip(rivals["worse"], gaps, strict=True)]
-    sentences = [f"It is ahead of {listed(amounts)}."]
-    if (close["difference"] > close["difference_ci"]).any():
-        sentences.append("An interval may exclude 0 and still be noise: the verdict allows for the number of pairs.")
+        lead = f"{best} leads on {where}, where its {standing}, but is within noise of {listed(list(close['rival']))}."
+    sentences = [f"It is ahead of {_amounts(rivals[ahead])}."] if ahead.any() else []
+    if not ahead.all():
+        sentences.append(f"On all the runs that the two share, it is behind {_amounts(rivals[~ahead])}.")
     if len(beaten) and len(close):
-        sentences.append(f"The lead over {listed(list(beaten['worse']))} is beyond noise.")
+        sentences.append(f"The lead over {listed(list(beaten['rival']))} is beyond noise.")
     if len(close):
-        sentences.append(
-            _what_would_decide(close.iloc[-1]["worse"], close.iloc[-1]["seeds_needed"], comparison, curves)
-        )
-    other = next(name for name in MEASURES if name != measure)
+        sentences.append(_what_would_decide(close.iloc[-1]))
+    other = next(name for name in REGRETS if name != measure)
     second = findings.comparison(other)
     leader = second.means.index[0]
-    clear = [name for name in second.means.index[1:] if second.differ(leader, name)]
-    standing = f"ahead of {listed(clear)} beyond noise" if clear else "within noise of the rest"
-    sentences.append(
-        f"By {MEASURES[other]}, {leader} comes first {'too' if leader == best else 'instead'}, {standing}."
-    )
-    return [Text(lead, lead=True), Text(" ".join(sentences)), Text(_about_new_tasks(best, comparison))]
+    behind = second.of(leader).query(f"p <= {ALPHA} and lead > 0")["rival"].tolist()
+    result = f"ahead of {listed(behind)} beyond noise" if behind else "within noise of the rest"
+    sentences.append(f"By {MEASURES[other]}, {leader} comes first {'too' if leader == best else 'instead'}, {result}.")
+    return [Text(lead, lead=True), Text(" ".join(sentences))]
 
 
-def _what_would_decide(rival: str, seeds: float, comparison: Comparison, curves: Curves) -> str:
-    if math.isnan(seeds) and len(curves.task_of) < 2 * len(curves.tasks):
-        least = max(2, math.ceil(fewest_pairs(len(comparison.pairs)) / len(curves.tasks)))
-        return f"One seed cannot show the noise: run at least {least}."
+def _beside_the_control(findings: Findings, comparison: Comparison, measure: str, control: str) -> list[Text]:
+    others = comparison.of(control)
+    clear, ahead = others["p"] <= ALPHA, others["lead"] < 0
+    kinds = {"better beyond noise": clear & ahead, "within noise": ~clear, "worse beyond noise": clear & ~ahead}
+    clauses = [
+        f"{listed(list(others.loc[chosen, 'rival']))} {'is' if chosen.sum() == 1 else 'are'} {kind}"
+        for kind, chosen in kinds.items()
+        if chosen.any()
+    ]
+    lead = f"Against {control}, by {MEASURES[measure]} on {_where(others['tasks'].max())}: {'; '.join(clauses)}."
+    if crashed := [name for name in [control, *others["rival"]] if _crashes(findings, name)]:
+        lead += f" But {listed(crashed)} failed in some runs. Mend that first."
+    sides = {"behind": others[ahead], "ahead of": others[~ahead]}
+    sentences = [f"{control} is {side} {_amounts(pairs)}." for side, pairs in sides.items() if len(pairs)]
+    if not clear.all():
+        sentences.append(_what_would_decide(others.loc[others.loc[~clear, "difference"].idxmax()]))
+    return [Text(lead, lead=True), Text(" ".join(sentences))]
+
+
+def _what_would_decide(pair: pd.Series) -> str:
+    seeds = pair["seeds_needed"]
+    if math.isnan(seeds) and pair["runs"] < max(FEWEST_RUNS, 2 * pair["tasks"]):
+        least = max(2, math.ceil(FEWEST_RUNS / pair["tasks"]))
+        few = "One seed" if pair["runs"] < 2 * pair["tasks"] else "So few seeds"
+        return f"{few} cannot show the noise: run at least {least}."
     if not seeds <= 10_000:
-        return f"The gap to {rival} is too small for any practical number of seeds to decide."
-    return f"If the gap to {rival} is real, about {seeds:,.0f} seeds would show it."
+        return f"The gap to {pair['rival']} is too small for any practical number of seeds to decide."
+    return f"If the gap to {pair['rival']} is real, about {seeds:,.0f} seeds would show it."
+
+
+def _on_the_test_split(findings: Findings, best: str, against: str | None) -> str:
+    """What the lead is worth on unseen rows: against the control, else random search, else the nearest rival there."""
+    if not findings.has_test_scores or (rivals := findings.comparison("test", against).of(best)).empty:
+        return ""
+    random = rivals[rivals["rival"].isin([findings.curves.surrogates[i] for i in findings.records.random_searches])]
+    pair = (random if len(random) else rivals).iloc[0]
+    return (
+        f"On the test split, which the search never saw, the choice of {best} beats that of {pair['rival']} in "
+        f"{counted(pair['wins'], 'run')} and loses in {pair['losses']:,}. On average it is "
+        f"{'ahead' if pair['lead'] > 0 else 'behind' if pair['lead'] < 0 else 'level'} there, "
+        f"{'beyond' if pair['p'] <= ALPHA else 'within'} noise. `surrobench report --by test` gives the whole verdict."
+    )
+
+
+def _from_few_tasks(findings: Findings, measure: str, best: str, rivals: pd.DataFrame) -> str:
+    """For the two narrowest of the leads that are beyond noise and rest on a few tasks."""
+    curves, values = findings.curves, findings.values(measure)
+    sentences = []
+    for rival in rivals.loc[(rivals["p"] <= ALPHA) & (rivals["lead"] > 0), "rival"]:
+        gaps = values[:, curves.surrogates.index(rival)] - values[:, curves.surrogates.index(best)]
+        if found := tasks_behind_a_lead(gaps, curves.task_of):
+            tasks, share, rest = found
+            amount = f"Most ({percent(share)})" if rest > 0 else "All"
+            elsewhere = (
+                f"ahead by {plain(rest, 2)}" if rest > 0 else f"behind by {plain(-rest, 2)}" if rest else "level"
+            )
+            sentences.append(
+                f"{amount} of the lead of {best} over {rival} comes from {counted(len(tasks), 'task')}: "
+                f"{some([curves.tasks[task] for task in tasks])}. On the others it is {elsewhere}."
+            )
+    return " ".join(sentences[:2])
 
 
 def _about_new_tasks(best: str, comparison: Comparison) -> str:
-    needed = fewest_pairs(len(comparison.pairs))
-    if comparison.datasets < needed:
-        return f"A claim about new tasks would need {needed} datasets, and this study has {comparison.datasets}."
-    rivals = comparison.pairs[(comparison.pairs["better"] == best) & comparison.pairs["holds_on_new_tasks"]]
-    if rivals.empty:
-        return f"For new tasks like these, the {comparison.datasets} datasets do not show that {best} beats any other."
-    return (
-        f"On new tasks like these, expect {best} to beat {listed(list(rivals['worse']))} ({comparison.datasets} "
-        "datasets)."
-    )
+    rivals, datasets = comparison.of(best), comparison.datasets
+    if rivals["p_new_tasks"].isna().all():
+        return (
+            f"A claim about new tasks would need {comparison.datasets_needed} datasets, and this study has {datasets}."
+        )
+    beaten = rivals.loc[(rivals["lead"] > 0) & rivals["holds_on_new_tasks"], "rival"].tolist()
+    count = f"the {datasets} datasets" if rivals["tasks"].max() == comparison.tasks else "the datasets"
+    if not beaten:
+        return f"For new tasks like these, {count} do not show that {best} beats any other."
+    return f"On new tasks like these, expect {best} to beat {listed(beaten)}, as a test across {count} shows."

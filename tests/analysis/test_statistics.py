@@ -35,7 +35,7 @@ def test_intervals_cover_about_95_percent_at_ten_seeds(pool):
         return np.mean(np.abs(found.mean - pool[tasks].mean()) <= found.margin())
 
     assert 0.93 <= coverage([0, 1, 2, 3]) <= 0.97
-    # A task on which a rare run ends far from the rest falls short of this, as docs/methods.md says.
+    # A task on which a rare run ends far from the rest falls short of this, as docs/statistics.md says.
     assert 0.92 <= np.median([coverage([task]) for task in range(4)]) <= 0.97
 
 

@@ -1,22 +1,22 @@
-"""Measures the gate at its default settings: python tests/benchmarks/gate_rates.py FOLDER
+"""Measures the error rates of the gate and of a study's verdict: python tests/benchmarks/gate_rates.py FOLDER
 
-It runs pools of sound and of broken models on the `gate` suite (resumably, into FOLDER), then compares
-disjoint draws of 40 seeds from them.
+It runs pools of sound and of broken models on the `gate` suite (resumably, into FOLDER), then compares disjoint draws
+of seeds from them. With --stored after the folder, it takes the pools as they are, whatever code made them.
 """
 
 import sys
 from collections import Counter
 from dataclasses import replace
+from itertools import combinations
 from pathlib import Path
 
 import numpy as np
 
 import bench
 import surrogates
-from bench.analysis.comparison import compare_all
-from bench.analysis.statistics import estimate
+from bench.analysis.statistics import ALPHA, estimate, paired_tests
 from bench.gate.baselines import STAGES, baseline_of
-from bench.gate.judging import REGRET_OFFSET
+from bench.gate.pairing import REGRET_OFFSET
 
 MODELS = ["xgboost", "random-forest", "gaussian-process"]
 SEEDS, SOUND_POOL, BROKEN_POOL = 40, 120, 72
@@ -43,9 +43,19 @@ def half_shuffled(name):
     return Shuffled
 
 
-def pool(folder, make, seeds, first):
-    named = [{"name": name, "surrogate": make(name)} for name in MODELS]
-    return baseline_of(bench.run(suite="gate", surrogates=named, seeds=seeds, first_seed=first, out=folder).findings)
+def pool(name, surrogates, seeds=BROKEN_POOL, first=SOUND_POOL):
+    folder = Path(sys.argv[1], name)
+    if "--stored" in sys.argv:
+        return bench.load(folder).findings
+    return bench.run(suite="gate", surrogates=surrogates, seeds=seeds, first_seed=first, out=folder).findings
+
+
+def renamed(side, name):
+    """A side with one surrogate, which takes another's place."""
+    header = side.header.model_copy(
+        update={"surrogates": [side.header.surrogates[0].model_copy(update={"name": name})]}
+    )
+    return replace(side, header=header, runs=side.runs.assign(surrogate=name))
 
 
 def draw(side, seeds):
@@ -67,33 +77,57 @@ def show(case, found):
     print(f"{case}: {shares} of {len(found)}; regret {change:+.0%}", flush=True)
 
 
-folder = Path(sys.argv[1])
-sound = pool(folder / "sound", lambda name: name, SOUND_POOL, 0)
-show("the same code, all three models", verdicts(sound, sound, 400))
-for fault, make in {"random": lambda _: "random-search", "shuffled": half_shuffled, "certain": without_spread}.items():
-    broken = pool(folder / fault, make, BROKEN_POOL, SOUND_POOL)
+def gate_rates(sound, random):
+    show("the same code, all three models", verdicts(sound, sound, 400))
     for model in MODELS:
-        show(f"{fault} {model}", verdicts(sound, broken, 100, surrogates=model))
-for factor in (1.14, 1.15, 1.16, 1.17):
-    worse = sound.runs.assign(**{s: (sound.runs[s].clip(0) + REGRET_OFFSET) * factor - REGRET_OFFSET for s in STAGES})
-    found = (v for model in MODELS for v in verdicts(sound, replace(sound, runs=worse), 50, surrogates=model))
-    show(f"every regret times {factor}", found)
+        show(f"random {model}", verdicts(sound, renamed(random, model), 100, surrogates=model))
+    for fault, make in {"shuffled": half_shuffled, "certain": without_spread}.items():
+        broken = baseline_of(pool(fault, [{"name": name, "surrogate": make(name)} for name in MODELS]))
+        for model in MODELS:
+            show(f"{fault} {model}", verdicts(sound, broken, 100, surrogates=model))
+    for factor in (1.15, 1.16):
+        stages = {s: (sound.runs[s].clip(0) + REGRET_OFFSET) * factor - REGRET_OFFSET for s in STAGES}
+        worse = replace(sound, runs=sound.runs.assign(**stages))
+        show(f"every regret times {factor}", (v for m in MODELS for v in verdicts(sound, worse, 50, surrogates=m)))
 
-# The same pool shows how often a 95% interval from ten seeds covers the mean of all seeds.
-curves = bench.load(folder / "sound").findings.curves
-for measure in ("area", "final"):
-    values = curves.measure(measure).reshape(len(curves.tasks), SOUND_POOL, len(MODELS))
 
-    def coverage(runs):
-        found = estimate(np.vstack([rng.choice(task, (10, 2000)) for task in runs]), np.repeat(range(len(runs)), 10))
-        return np.mean(np.abs(found.mean - runs.mean()) <= found.margin() + 1e-12)
+def coverage(runs):
+    """How often a 95% interval from ten seeds covers the mean of all. `runs` is (tasks, seeds)."""
+    found = estimate(np.vstack([rng.choice(task, (10, 2000)) for task in runs]), np.repeat(range(len(runs)), 10))
+    return np.mean(np.abs(found.mean - runs.mean()) <= found.margin() + 1e-12)
 
-    overall = [coverage(runs) for runs in values.transpose(2, 0, 1)]
-    single = [coverage(task[None]) for runs in values.transpose(2, 0, 1) for task in runs]
+
+def pairs_told_apart(pools, seeds, draws):
+    """(draws, pairs), in the order of `combinations`. `pools` has each contestant's runs, as (tasks, seeds)."""
+    pairs = list(combinations(range(len(pools)), 2))
+    runs = [np.vstack([rng.choice(task, (seeds, draws)) for task in runs]) for runs in pools]
+    task_of = np.repeat(range(len(pools[0])), seeds)
+    return np.transpose([paired_tests(runs[a] - runs[b], task_of, len(pairs)).p <= ALPHA for a, b in pairs])
+
+
+def verdict_rates(measure, models, random):
+    """`models` is (models, tasks, seeds), and `random` is (tasks, seeds)."""
+    single = [coverage(task[None]) for runs in models for task in runs]
     print(
-        f"coverage of {measure}: overall {np.mean(overall):.1%}; on a task {np.median(single):.1%}, least "
-        f"{min(single):.1%}"
+        f"{measure}: intervals cover {np.mean([coverage(runs) for runs in models]):.1%} overall; on a task "
+        f"{np.median(single):.1%}, least {min(single):.1%}"
     )
-    draws = (rng.permuted(values[:, :, 0], axis=1)[:, :40].reshape(-1, 4) for _ in range(1000))
-    tests = (compare_all(runs, np.repeat(range(len(values)), 10), list("abcd"), curves.tasks) for runs in draws)
-    print(f"four copies of one model called different: {np.mean([(t.pairs['p'] <= 0.05).any() for t in tests]):.1%}")
+    for copies in (2, 4, 8, 16):
+        overall = [pairs_told_apart([runs] * copies, 10, 2000).any(axis=1).mean() for runs in models]
+        print(f"{measure}: {copies} copies of one model called different: overall {np.mean(overall):.1%}", end="")
+        for seeds in (10, 6):
+            alone = [pairs_told_apart([t[None]] * copies, seeds, 2000).any(axis=1).mean() for t in np.vstack(models)]
+            print(f"; on a task with {seeds} seeds {np.median(alone):.1%}, most {max(alone):.1%}", end="")
+        tasks = zip(random, models[-1], strict=True)
+        power = [pairs_told_apart([r[None], *[m[None]] * (copies - 1)], 10, 500)[:, 0].mean() for r, m in tasks]
+        print(f"; the GP beats random search on a task in {np.mean(power):.0%}", flush=True)
+
+
+sound, random = pool("sound", MODELS, SOUND_POOL, 0), pool("random", ["random-search"])
+for measure in ("area", "final"):
+    by_task = [
+        side.values(measure).reshape(len(side.curves.tasks), -1, len(side.curves.surrogates))
+        for side in (sound, random)
+    ]
+    verdict_rates(measure, by_task[0].transpose(2, 0, 1), by_task[1][:, :, 0])
+gate_rates(baseline_of(sound), baseline_of(random))

@@ -119,7 +119,7 @@ def test_time_decides_only_in_one_job_and_against_the_yardstick(base):
 @pytest.mark.parametrize(
     ("spoil", "message"),
     [
-        (lambda text: text.replace('"format": 1', '"format": 7'), "newer format 7"),
+        (lambda text: text.replace('"format": 2', '"format": 7'), "newer format 7"),
         (lambda text: "<<<<<<< HEAD\n" + text, "merge conflict"),
         (lambda text: text.replace('"branin",1,', '"branin",0,'), "repeats a run"),
         (lambda text: "[]", "no baseline"),

@@ -20,6 +20,7 @@ from bench.report.numbers import with_intervals
 from surrogates.control import NoModel
 
 NAMES = ["<b>", "a_b%", "$x$", "|", "=1+1", "模型", "_\\end{x} [y]"]
+NOT_A_NUMBER = re.compile(r"(?i)(?<![a-z])(?:nan|inf)(?![a-z])")  # also in ±nan, (nan) and nan%
 
 
 def needs(program):
@@ -153,7 +154,7 @@ def test_the_verdict_suits_the_study(square, objective, grid, said):
     results = bench.run(objective=objective, space=square, jobs=1, **{"seeds": 2, "trials": 7} | grid)
     text = results.report("md").read_text("utf-8")
     assert said in text
-    assert "nan" not in text.lower().split()
+    assert not NOT_A_NUMBER.findall(text + str(results))
 
 
 def test_a_half_finished_study_says_so_and_ranks_only_equal_sets():

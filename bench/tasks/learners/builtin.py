@@ -5,11 +5,13 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
+import xgboost
 from ConfigSpace import ConfigurationSpace
 
 from bench.data import examples
 from bench.data.dataset import Dataset
-from bench.tasks.anchors import shipped_anchors
+from bench.tasks.anchors import xgboost_anchors
+from bench.tasks.learners.boosters import fail_without_linear_booster
 from bench.tasks.learners.xgboost_names import canonical
 from bench.tasks.learners.xgboost_space import booster_space, default_space
 from bench.tasks.learners.xgboost_task import without, xgboost_task
@@ -29,13 +31,25 @@ class BuiltIn:
 
     def __call__(self, **changes: Any) -> Task:
         """`changes` are those of `xgboost_task`. The shipped anchors hold only without any."""
+        task = self.without_anchors(**changes)
+        if fail_without_linear_booster(task) or changes:
+            return task
+        task.anchors = xgboost_anchors(task, xgboost.__version__)
+        if task.anchors is None:
+            task.notes = [
+                f"XGBoost {xgboost.__version__} scores {self.name} differently from every version that surrobench has "
+                "anchors for. Regret on it is anchored on the study's own trials, so do not set it beside published "
+                "figures."
+            ]
+        return task
+
+    def without_anchors(self, **changes: Any) -> Task:
+        """Trains nothing, whatever the version of XGBoost."""
         data = self.load()
         fixed = canonical(changes.get("fixed", {}))
         options = {"metric": self.metric, "folds": 3, "space": without(self.space(data), fixed)} | changes
         options["fixed"] = fixed if "max_bin" in options["space"] else {"max_bin": BINS} | fixed
-        task = xgboost_task(self.name, data, dataset=self.dataset, **options)
-        task.anchors = None if changes else shipped_anchors(self.name)
-        return task
+        return xgboost_task(self.name, data, dataset=self.dataset, **options)
 
 
 boston = BuiltIn("boston", examples.boston, "r2")

@@ -1,0 +1,116 @@
+"""Sets each run of a baseline beside the candidate's, on one scale of regret, or says why that cannot be done."""
+
+import numpy as np
+import pandas as pd
+
+from bench.gate.baselines import STAGES, Baseline, BaselineTask, Header
+from surrogates.contract import Array
+
+REGRET_OFFSET = 0.01  # differences far below this regret do not matter
+NEW_STAGES = [f"{stage}_new" for stage in STAGES]
+# Where the candidate puts regret 1 so many times closer to the floor, the baseline's median is a loss that diverged.
+_BLIND = 20
+_FORMAT_1_STEP = 1e-5  # format 1 rounds its stages to this
+
+
+def why_changed(old: BaselineTask, misread_before: list[str] | None) -> str:
+    """For a task whose identity is not the baseline's: how the baseline's release misread it, if it did."""
+    if old.misread_before is not None or not misread_before:
+        return ""
+    return (
+        f"The baseline was made by surrobench 0.1, which misread the task {old.name}. {' '.join(misread_before)} "
+        "Remake the baseline."
+    )
+
+
+def obstacles(baseline: Baseline, candidate: Baseline, name: str) -> list[str]:
+    """What makes the two sides incomparable for this surrogate."""
+    old, new = baseline.header, candidate.header
+    ours, theirs = (set(side.runs.loc[side.runs["surrogate"] == name, "task"]) for side in (baseline, candidate))
+    new_tasks, problems = {task.name: task for task in new.tasks}, []
+    for task in (task for task in old.tasks if task.name in ours):
+        if task.name not in new_tasks or (theirs and task.name not in theirs and not candidate.missing_runs):
+            problems.append(f"The candidate lacks the task {task.name}.")
+        elif new_tasks[task.name].identity != task.identity:
+            changed = f"The task {task.name} has changed: its data, space, folds, metric or objective."
+            problems.append(why_changed(task, new_tasks[task.name].misread_before) or changed)
+    problems += _scored_differently(old, new, [task.name for task in old.tasks if task.name in ours & theirs])
+    if old.trials != new.trials:
+        problems.append(f"The budgets differ: {old.trials} trials in the baseline, {new.trials} in the candidate.")
+    if name not in (names := [surrogate.name for surrogate in new.surrogates]):
+        problems.append(
+            f"The candidate has no runs of it, only of {', '.join(names)}. Name it there as in the baseline, or give "
+            "--surrogate to compare only some."
+        )
+    sides = {"baseline": baseline, "candidate": candidate}
+    problems += [f"The {side} is unfinished. Run its study to the end." for side, b in sides.items() if b.missing_runs]
+    return problems or ([] if ours and theirs else ["One side has no runs of it."])
+
+
+def _scored_differently(old: Header, new: Header, tasks: list[str]) -> list[str]:
+    before, after = old.versions.get("xgboost"), new.versions.get("xgboost")
+    if not before or not after or before == after:
+        return []
+    from bench.tasks.anchors import known_to_differ  # loads ConfigSpace
+
+    if not (changed := [task for task in tasks if known_to_differ(task, before, after)]):
+        return []
+    return [
+        f"XGBoost {before} and {after} give the same configuration different scores on {', '.join(changed)}. Run both "
+        "sides on one version, or gate on the replayed tasks, which depend on none."
+    ]
+
+
+def differing_versions(old: Header, new: Header) -> list[str]:
+    """A sentence that names them, if there are any."""
+    changes = [
+        f"{name} {version} in the baseline and {new.versions[name]} in the candidate"
+        for name, version in old.versions.items()
+        if new.versions.get(name, version) != version
+    ]
+    return [f"Versions differ, which may explain a change: {'; '.join(changes)}."] if changes else []
+
+
+def paired_runs(before: pd.DataFrame, after: pd.DataFrame) -> pd.DataFrame:
+    """One surrogate's runs side by side. The candidate's columns end in `_new`.
+
+    Equal seeds are pairs. The rest are independent, so any pairing of them is as good as another: they pair in order.
+    """
+
+    def with_partner(runs: pd.DataFrame, others: pd.DataFrame) -> pd.DataFrame:
+        keys = ["task", "seed"]
+        unmatched = ~pd.MultiIndex.from_frame(runs[keys]).isin(pd.MultiIndex.from_frame(others[keys]))
+        place = runs[unmatched].groupby("task")["seed"].rank()
+        return runs.assign(partner=(-place).reindex(runs.index).fillna(runs["seed"]))
+
+    sides = with_partner(before, after), with_partner(after, before)
+    pairs = pd.merge(*sides, on=["task", "partner"], suffixes=("", "_new"))
+    return pairs.assign(task_of=pd.factorize(pairs["task"])[0])
+
+
+def score_gaps(pairs: pd.DataFrame, old: Header, new: Header) -> tuple[Array, list[str]]:
+    """How much higher each candidate's score is, and the tasks on which a side is rounded too coarsely to tell.
+
+    Both sides are measured against the baseline's anchors, unless the candidate shows those to be blind.
+    """
+    ours, theirs = ({task.name: task for task in side.tasks} for side in (old, new))
+    before, after = pairs[STAGES].to_numpy(copy=True), pairs[NEW_STAGES].to_numpy(copy=True)
+    coarse = []
+    for name, rows in pairs.groupby("task", sort=False).indices.items():
+        task, other = ours[name], theirs[name]
+        after[rows] = (after[rows] * other.span + (other.anchors[0] - task.anchors[0])) / task.span
+        zoom = (other.anchors[1] - task.anchors[0]) / task.span
+        zoom = zoom if 0 < zoom < 1 / _BLIND else 1.0
+        steps = [_FORMAT_1_STEP * t.span / task.span for t, side in ((task, old), (other, new)) if side.format == 1]
+        # Two files of format 1 have no other evidence of blindness than results that round to nothing.
+        rounded_away = len(steps) == 2 and np.median(np.nan_to_num(before[rows, 0], nan=1)) <= 10 * _FORMAT_1_STEP
+        if rounded_away or max(steps, default=0) > zoom * REGRET_OFFSET / 10:
+            coarse.append(name)
+        else:
+            before[rows] /= zoom
+            after[rows] /= zoom
+    return _score(after) - _score(before), coarse
+
+
+def _score(regrets: Array) -> Array:
+    return np.log(np.clip(np.nan_to_num(regrets, nan=1.0), 0, 1) + REGRET_OFFSET).mean(axis=1)

@@ -1,0 +1,29 @@
+"""Tables by family of tasks, which keep a large study readable."""
+
+from bench.analysis.comparison import MEASURES
+from bench.analysis.findings import Findings
+from bench.report.convergence_tables import cross_table
+from bench.report.model import Table
+from bench.study.limits import OVERALL
+
+MOST_TASKS = 20  # a study with more is shown by family, and task by task only on request
+EQUALLY = "families weighted equally"
+
+
+def is_large(findings: Findings) -> bool:
+    return len(findings.curves.tasks) > MOST_TASKS
+
+
+def families_against_surrogates(findings: Findings, measure: str) -> list[Table]:
+    """Empty unless there are several families."""
+    table = findings.family_table
+    if len(findings.families) < 2 or table.empty:
+        return []
+    names = [EQUALLY if row.family == OVERALL else f"{row.family} ({row.tasks})" for row in table.itertuples()]
+    column = "regret" if measure == "final" else measure
+    cells = table[["surrogate", column, f"{column}_ci"]].assign(family=names)
+    caption = (
+        f"The {MEASURES[measure]} by family, with the number of its tasks and 95% intervals. Each family's lowest mean "
+        "is in bold, beyond noise or not."
+    )
+    return [cross_table(f"families-{measure}", caption, cells, "family", column, findings.curves.surrogates, table)]
