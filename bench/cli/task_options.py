@@ -7,13 +7,13 @@ ONE_TASK: Group = ("What to tune", {"task": (str, "--task", "NAME", "A built-in 
 DATA: Group = (
     "A dataset of your own",
     {
-        "data": (str, "--data", "FILE", "CSV, TSV, space-aligned text, gzip, Parquet, xlsx or ARFF."),
+        "data": (str, "--data", "FILE", "CSV, TSV, space-aligned text, Parquet, xlsx or ARFF; also zipped."),
         "target": (str, "--target", "COLUMN", "The column to predict: its name, its number, or `last`."),
         "kind": (str, "--kind", "KIND", "regression or classification."),
         "positive": (str, "--positive", "LABEL", "The class of interest. The default is the rare one."),
         "drop": (_TEXTS, "--drop", "COLUMN", "Leave a column out."),
         "keep": (_TEXTS, "--keep", "COLUMN", "Use a column that would be left out."),
-        "categorical": (_TEXTS, "--categorical", "COLUMN", "Treat a column of numbers as categories."),
+        "categorical": (_TEXTS, "--categorical", "COLUMN", "Read numbers as categories, here or in a table."),
         "group": (str, "--group", "COLUMN", "Keep each group's rows on one side of every split."),
         "time": (str, "--time", "COLUMN", "Use forward folds, and test on the latest rows."),
         "min_class_rows": (int, "--min-class-rows", "N", "Leave out classes with fewer rows."),
@@ -45,7 +45,7 @@ TABLE: Group = (
     {
         "table": (str, "--table", "FILE", "One row for each configuration."),
         "score": (str, "--score", "COLUMN", "The column of results."),
-        "parameters": (_TEXTS, "--parameter", "COLUMN", "A parameter column. The default is all the others."),
+        "parameters": (_TEXTS, "--parameter", "COLUMN", "A parameter column, where the table does not say."),
         "cost": (str, "--cost", "COLUMN", "The seconds that each evaluation took."),
     },
 )

@@ -2,12 +2,15 @@
 
 from collections.abc import Container, Iterable
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from surrogates.contract import Array
+
+if TYPE_CHECKING:
+    from bench.data.reading.column_type import ColumnType
 
 Rows = NDArray[np.intp]
 
@@ -29,6 +32,7 @@ class Dataset:
     times: Rows | None = None  # each row's rank in time; rows of one moment share a rank
     identifiers: tuple[str, ...] = ()  # columns that name a row, which predictions carry along
     layout: tuple[str, ...] = ()  # all the columns of a file without a header, where only the order tells them apart
+    types: dict[str, "ColumnType"] = field(default_factory=dict)  # how each feature of a user's table was read
 
     @property
     def is_binary(self) -> bool:

@@ -1,20 +1,31 @@
 """A user's table as a dataset, with every guess written down."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from bench.data.dataset import Dataset
-from bench.data.reading.cells import category
-from bench.data.reading.columns import CONSTANT, DATES, FREE_TEXT, ID, Column, judged, require_finite, typed
+from bench.data.labels import MOST_CLASSES, labels_of, target_column
+from bench.data.reading.categories import category, positions
+from bench.data.reading.columns import (
+    CONSTANT,
+    DATES,
+    FREE_TEXT,
+    ID,
+    Column,
+    judged,
+    note_spellings,
+    require_finite,
+    typed,
+)
 from bench.data.reading.options import find_column
 from bench.data.reading.sheet import Sheet
 from bench.data.roles import Roles
 from surrogates.contract import Array
 from surrogates.errors import InputError, unknown
 
-MOST_CLASSES = 200
 FEWEST_ROWS = 10
 
 
@@ -40,7 +51,9 @@ def understand(sheet: Sheet, target: str | int, roles: Roles) -> Dataset:
     X = np.empty((len(y), len(features)), np.float32, order="F")
     for position, column in enumerate(features):
         require_finite(column, sheet.frame.index)
+        note_spellings(sheet, column)
         X[:, position] = column.numbers()
+    blanks = dict(zip((column.name for column in features), np.isnan(X).sum(axis=0).tolist(), strict=True))
     data = Dataset(
         X,
         y,
@@ -52,13 +65,14 @@ def understand(sheet: Sheet, target: str | int, roles: Roles) -> Dataset:
         _ranks(sheet, time, "time"),
         tuple(n for n, why in left_out.items() if why in (ID, FREE_TEXT, "the groups", "the time", "as asked")),
         tuple(names) if sheet.header == "none" else (),
+        {c.name: replace(c.type, complete=not blanks[c.name]) for c in features},
     )
     sheet.notes.append(f"{len(y):,} rows, {len(features) + constants:,} features{used}. Target {target}: {kind}")
     if data.is_binary:
         sheet.notes.append(f"The positive class is {classes[1]} (--positive changes that).")
     if data.categories:
         sheet.notes.append(f"Categorical: {_some(list(data.categories))} (--categorical adds more).")
-    if gaps := [f"{c.name} ({count:,})" for c in features if (count := pd.isna(c.values).sum())]:
+    if gaps := [f"{name} ({count:,})" for name, count in blanks.items() if count]:
         sheet.notes.append(f"Missing values, which XGBoost takes as they are: {_some(gaps)}.")
     if left_out:
         sheet.notes.append(f"Left out: {described}. --keep brings one back.")
@@ -75,7 +89,7 @@ def _some(names: list[str]) -> str:
 
 def _target(sheet: Sheet, name: str, roles: Roles, categorical: bool) -> tuple[Array, tuple[Any, ...], str]:
     """Drops from the sheet the rows that cannot be learnt from."""
-    column = typed(sheet, name, categorical)
+    column, kind = target_column(sheet, name, roles.kind, categorical)
     values = _keep_rows(
         sheet, column.numbers(), ~np.isnan(column.numbers()), f"without a value of {name} (see --missing)"
     )
@@ -83,10 +97,7 @@ def _target(sheet: Sheet, name: str, roles: Roles, categorical: bool) -> tuple[A
     distinct = np.unique(values)
     if len(distinct) < 2:
         raise InputError(f"The target {name} has one value only, so there is nothing to predict. Check --target.")
-    # Whole numbers that count up from 0 or 1 are usually codes. Others, such as grades 3 to 8, are quantities.
-    codes = len(distinct) <= 20 and distinct[0] in (0, 1) and (np.diff(distinct) == 1).all()
-    guess = "classification" if column.is_categorical or len(distinct) == 2 or codes else "regression"
-    if (roles.kind or guess) == "regression":
+    if kind == "regression":
         if column.is_categorical:
             raise InputError(
                 f"Regression needs numbers, but {name} holds {column.values.categories[0]!r}. Drop --kind."
@@ -94,12 +105,12 @@ def _target(sheet: Sheet, name: str, roles: Roles, categorical: bool) -> tuple[A
         if roles.positive is not None:
             raise InputError(f"--positive is for two classes, but {name} has {len(distinct):,} values.")
         return values, (), f"regression, {len(distinct):,} distinct values (--kind changes that)."
-    labels = _labels(sheet, column, distinct)
-    if len(labels) > MOST_CLASSES:
+    if len(distinct) > MOST_CLASSES:
         raise InputError(
-            f"The target {name} has {len(labels):,} classes, such as {labels[0]!r}, and the limit is {MOST_CLASSES}. "
-            "Check --target; for numbers, give --kind regression."
+            f"The target {name} has {len(distinct):,} classes, such as {category(sheet.frame[name].iloc[0])!r}, and "
+            f"the limit is {MOST_CLASSES}. Check --target; for numbers, give --kind regression."
         )
+    labels = labels_of(sheet, column, values)
     index = np.searchsorted(distinct, values)
     counts = np.bincount(index)
     kept = [int(i) for i in np.flatnonzero(counts >= roles.min_class_rows)]
@@ -121,21 +132,6 @@ def _keep_rows(sheet: Sheet, values: Any, wanted: Any, reason: str) -> Any:
     return values[wanted]
 
 
-def _labels(sheet: Sheet, column: Column, distinct: Array) -> list[Any]:
-    """The classes as the user wrote them."""
-    cells = sheet.frame[column.name]
-    if not column.is_categorical:
-        truths = isinstance(cells.iloc[0], bool | np.bool_)
-        return [bool(value) if truths else int(value) if value % 1 == 0 else float(value) for value in distinct]
-    written = {category(cell): cell for cell in cells.drop_duplicates().tolist() if isinstance(cell, int | float)}
-    labels = [column.values.categories[int(code)] for code in distinct]
-    spellings: dict[str, str] = {}
-    for label in labels:
-        if len(label) > 1 and (other := spellings.setdefault(label.casefold(), label)) != label:
-            raise InputError(f"The target {column.name} has both {other!r} and {label!r}. Spell each class one way.")
-    return [written.get(label, label) for label in labels]
-
-
 def _positive_last(kept: list[int], labels: list[Any], counts: Any, positive: Any) -> list[int]:
     if positive is None:
         # The rare class is the one of interest. Between even ones it is the later: 1, yes, true.
@@ -143,15 +139,19 @@ def _positive_last(kept: list[int], labels: list[Any], counts: Any, positive: An
     if len(kept) != 2:
         raise InputError(f"--positive is for two classes, but the target has {len(kept)}.")
     names = [category(labels[i]).casefold() for i in kept]
-    if category(positive).casefold() not in names:
+    wanted = category(positive).casefold()
+    [place] = positions([wanted], names, "--positive", by_value=True)
+    if place < 0:
         raise unknown("class", positive, [labels[i] for i in kept])
-    return kept if category(positive).casefold() == names[1] else kept[::-1]
+    return kept if place == 1 else kept[::-1]
 
 
 def _ranks(sheet: Sheet, name: str | None, role: str) -> Any:
     if name is None:
         return None
-    column = typed(sheet, name, categorical=role == "group")
+    column = typed(sheet.untyped(name) if role == "time" else sheet, name, categorical=role == "group")
+    if role == "group":
+        note_spellings(sheet, column)
     if role == "time" and column.is_categorical:
         raise InputError(f"The time column {name} must hold dates or numbers, not {column.values.categories[0]!r}.")
     if (blank := pd.isna(column.values)).any():

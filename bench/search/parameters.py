@@ -3,6 +3,8 @@
 The numbers are ConfigSpace's: a position in [0, 1] for a numeric parameter and an index for any other.
 """
 
+import copy
+import json
 import math
 from numbers import Real
 from typing import Any
@@ -15,6 +17,7 @@ from surrogates.contract import Array
 from surrogates.errors import InputError
 
 PRIOR_DRAWS = 4096
+WEIGHTS = "surrobench.weights"  # in an ordinal's `meta`: how likely each value is, for which ConfigSpace has no place
 
 
 def python_value(value: Any) -> Any:
@@ -25,6 +28,11 @@ class Numeric:
     def __init__(self, source: Hyperparameter) -> None:
         self.source, self.name, self.log = source, source.name, bool(source.log)
         self.lower, self.upper = python_value(source.lower), python_value(source.upper)
+        if not -math.inf < self.lower < self.upper < math.inf:
+            raise InputError(
+                f"{self.name} runs from {self.lower} to {self.upper}. Its bounds must be finite and different, also "
+                "after ConfigSpace has rounded them to 13 decimals. Search the exponent or a multiple instead."
+            )
         self.integer = isinstance(source, IntegerHyperparameter)
         self.kind = "integer" if self.integer else "float"
         self.size: float = self.upper - self.lower + 1 if self.integer else math.inf
@@ -120,6 +128,8 @@ class Choice:
         # ConfigSpace codes a constant as 1, not as index 0.
         self._first = float(source.to_vector(source.value)) if self.kind == "constant" else 0.0
         weights = getattr(source, "probabilities", np.full(len(values), 1 / len(values)))
+        if stated := (source.meta or {}).get(WEIGHTS):
+            weights = np.divide(stated, sum(stated))
         self._edges = np.cumsum(weights)[:-1]
 
     def quantile(self, levels: Array) -> Array:
@@ -129,17 +139,29 @@ class Choice:
         return self._first + np.arange(self.size, dtype=np.float64)
 
     def decode(self, index: float) -> Any:
-        return self.values[int(index - self._first)]
+        value = self.values[int(index - self._first)]
+        # An objective may change the dict or list that it gets.
+        return copy.deepcopy(value) if type(value) in (dict, list) and _as_stored(value) else value
 
     def clean(self, value: Any) -> Any:
         return self.decode(self.encode(value))
 
     def encode(self, value: Any) -> float:
-        # JSON, and so a stored trial, turns a tuple into a list.
-        for form in (value, tuple(value)) if isinstance(value, list) else (python_value(value),):
-            if form in self.values:
-                return self._first + self.values.index(form)
+        if (plain := python_value(value)) in self.values:
+            return self._first + self.values.index(plain)
+        if isinstance(value, list | dict) and (stored := _as_stored(value)):
+            for index, choice in enumerate(self.values):
+                if _as_stored(choice) == stored:
+                    return self._first + index
         raise InputError(f"{self.name} must be one of {self.values}, not {value!r}.")
+
+
+def _as_stored(value: Any) -> str | None:
+    """As a stored trial holds it: tuples as lists, and a dict's keys as text. None if JSON cannot hold it."""
+    try:
+        return json.dumps(json.loads(json.dumps(value)), sort_keys=True)
+    except (TypeError, ValueError):
+        return None
 
 
 def parameter_for(source: Hyperparameter) -> Numeric | Choice:

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from bench.data.reading.options import Expected
 from bench.tasks.learners.builtin import BuiltIn
 from bench.tasks.learners.cross_validation import CrossValidation
 from bench.tasks.learners.xgboost_task import xgboost_task
@@ -27,11 +28,14 @@ def build_task(given: Any) -> Task:
         raise InputError(f"A task must be a name, a bench.Task or a dict of options, not {given!r:.80}.")
     options = TaskOptions.parse({"task": given} if isinstance(given, str) else given, "a task")
     source = options.source()
+    misread: list[str] = []
     if options.space is not None:
         from bench.tasks.spaces.files import make_space
 
-        options.space = make_space(options.space)
+        options.space = make_space(options.space, misread)
     task = {"task": _named, "data": _from_data, "table": _from_table, "objective": _from_objective}[source](options)
+    if misread:
+        task.misread_before = [*task.misread_before, *misread]
     if options.name is None:
         return task
     return replace(task, name=options.name, dataset=task.dataset or task.name)
@@ -62,7 +66,7 @@ def _from_data(options: TaskOptions) -> Task:
     target = int(target) if isinstance(target, np.integer) else target
     if not isinstance(target, str | int):
         source, target = _with_target(source, target)
-    sheet = read_sheet(source, options, [str(target)])
+    sheet = read_sheet(source, options, Expected([str(target)], [*options.categorical, *filter(None, [options.group])]))
     data = understand(sheet, target, options)
     task = xgboost_task(sheet.name, data, **options.given(*XGBOOST))
     assert isinstance(task.objective, CrossValidation)
@@ -73,6 +77,7 @@ def _from_data(options: TaskOptions) -> Task:
         f"Metric: {task.metric} (--metric changes that), over {len(split.folds)} {manner} of {len(split.train):,} "
         f"rows. {len(split.test):,} more are held out for the test.",
     ]
+    task.misread_before = sheet.misread
     return task
 
 
@@ -88,20 +93,22 @@ def _with_target(source: Any, target: Any) -> tuple[Any, str]:
     name = str(getattr(target, "name", None) or "target")
     if name in frame:
         raise InputError(f"The data has a column {name} already. Give target={name!r}, or drop that column.")
-    return frame.assign(**{name: values.ravel()}), name
+    declared = target.array if hasattr(target, "cat") else values.ravel()
+    return frame.assign(**{name: declared}), name
 
 
 def _from_table(options: TaskOptions) -> Task:
     from bench.data.reading.files import read_sheet
+    from bench.data.reading.sheet import index_as_columns
     from bench.tasks.tables.user_table import read_table
 
     if options.score is None:
         raise InputError("--table needs --score, the column that holds each configuration's result.")
     # In a table of parameters, NA or null may well be a choice. Among numbers they still count as missing.
     options.missing = options.missing or []
-    sheet = read_sheet(options.table, options, [options.score])
-    table = read_table(sheet, options.score, options.parameters, options.cost, options.space)
-    task = replay_task(sheet.name, table, options.maximize, metric=options.score)
+    sheet = read_sheet(index_as_columns(options.table), options, Expected([options.score], options.categorical))
+    table = read_table(sheet, options.score, options.parameters, options.cost, options.space, options.categorical)
+    task = replay_task(sheet.name, table, options.maximize, metric=options.score, misread_before=sheet.misread)
     assert task.anchors
     direction = "Higher is better" if options.maximize else "Lower is better (--maximize changes that)"
     task.notes = [*sheet.notes, f"{direction}, and the optimum is {task.anchors[0]:.10g}."]

@@ -26,7 +26,7 @@ XGBOOST = tuple(XGBoostOptions.model_fields)
 _APPLIES_TO = {
     "task": XGBOOST,
     "data": ("target", *XGBOOST, *ReadOptions.model_fields, *Roles.model_fields),
-    "table": ("score", "parameters", "cost", "maximize", "space", *ReadOptions.model_fields),
+    "table": ("score", "parameters", "cost", "categorical", "maximize", "space", *ReadOptions.model_fields),
     "objective": ("space", "maximize", "metric", "anchors"),
 }
 OWN_SOURCES = frozenset(_APPLIES_TO) - {"task"}

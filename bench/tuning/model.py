@@ -13,8 +13,9 @@ from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.utils.validation import check_is_fitted
 
 from bench.data.outputs import decide, per_class
+from bench.data.reading.categories import positions
 from bench.data.reading.options import ReadOptions
-from bench.data.reading.sheet import sheet_of
+from bench.data.reading.sheet import index_as_columns, sheet_of
 from bench.report.files import write_file
 from bench.tasks.learners.boosting import bins_of, boost, make_matrix
 from bench.tuning.schema import FORMAT, Schema
@@ -50,7 +51,7 @@ class TunedModel(BaseEstimator):
     def fit(self, X: Any, y: Any) -> Self:
         schema = self.schema
         if schema.classes:
-            labels, y = (np.asarray(y), pd.Index(schema.classes, dtype=object).get_indexer(np.asarray(y, dtype=object)))
+            labels, y = np.asarray(y), self._class_indices(y)
             if (y < 0).any():
                 raise InputError(f"The label {labels[y.argmin()]!r} is not among the classes {schema.classes}.")
         matrix = make_matrix(self._encode(X), y, schema.feature_types, bins_of(schema.settings))
@@ -75,8 +76,14 @@ class TunedModel(BaseEstimator):
         """The outputs for a row of missing values."""
         return self.outputs(np.full((1, self.n_features_in_), np.nan, np.float32)).ravel().tolist()
 
+    def _class_indices(self, y: Any) -> Any:
+        """-1 for a label that is no class."""
+        rows, labels = pd.factorize(np.asarray(y, dtype=object).ravel(), use_na_sentinel=False)
+        by_value = not isinstance(self.schema.classes[0], str)
+        return np.array(positions(labels, self.schema.classes, self.schema.target, by_value))[rows]
+
     def _encode(self, X: Any) -> Any:
-        sheet = sheet_of(X, ReadOptions(missing=self.schema.missing))
+        sheet = sheet_of(X if self.schema.layout else index_as_columns(X), ReadOptions(missing=self.schema.missing))
         if isinstance(X, pd.DataFrame | dict):
             return self.schema.encode(self.schema.named(sheet))
         if sheet.frame.shape[1] != self.n_features_in_:
@@ -98,6 +105,11 @@ class TunedClassifier(ClassifierMixin, TunedModel):
 
     def predict(self, X: Any) -> Any:
         return np.array(self.schema.classes)[decide(self.outputs(self._encode(X)), self.schema.threshold)]
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """The accuracy. The labels in `y` may be text where training had numbers, or the other way round."""
+        right = decide(self.outputs(self._encode(X)), self.schema.threshold) == self._class_indices(y)
+        return float(np.average(right, weights=sample_weight))
 
     def predict_proba(self, X: Any) -> Array:
         return per_class(self.outputs(self._encode(X)))[:, np.argsort(self.schema.classes)]

@@ -11,6 +11,7 @@ import pandas as pd
 from bench.data.outputs import decide, per_class
 from bench.data.reading.files import read_sheet
 from bench.data.reading.options import ReadOptions, find_column, folded
+from bench.data.reading.sheet import index_as_columns
 from bench.report.files import write_file
 from bench.report.formats.spreadsheet import as_csv
 from bench.tuning.model import FILE, load_model
@@ -29,9 +30,7 @@ def predict(
     if out is not None and Path(out).expanduser().resolve() in [path.resolve() for path in given]:
         raise InputError(f"--out is the input {out}, which would be lost. Choose another name.")
     options = ReadOptions.parse({"missing": schema.missing} | reading, "predict")
-    # IDs are read as text, so that 007 stays 007. Without a header and the target, they may stand one place earlier.
-    shifted = [str(int(name) - 1) for name in schema.identifiers] if schema.layout else []
-    as_read = read_sheet(data, options, schema.columns, as_text=[*schema.identifiers, *shifted, *ids])
+    as_read = read_sheet(index_as_columns(data) if not schema.layout else data, options, schema.expected(ids))
     for note in as_read.trimmed:
         log.warning(note)
     sheet = schema.named(as_read)

@@ -1,6 +1,8 @@
 """What a saved model knows beside its trees: how to code new rows, and how to read its outputs."""
 
 import logging
+from collections import Counter
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -10,9 +12,11 @@ from pydantic import BaseModel
 from scipy.special import expit, logit
 
 from bench.data.dataset import Dataset, feature_types
-from bench.data.reading.cells import as_categories, as_days, as_numbers, category, is_dates
+from bench.data.reading.categories import category, positions
+from bench.data.reading.column_type import ColumnType
 from bench.data.reading.columns import Column, require_finite
-from bench.data.reading.options import folded
+from bench.data.reading.dates import is_dates
+from bench.data.reading.options import Expected, folded
 from bench.data.reading.sheet import Sheet
 from bench.provenance.fingerprint import Fingerprint
 from surrogates.contract import Array
@@ -20,7 +24,7 @@ from surrogates.errors import InputError
 
 log = logging.getLogger("surrobench")
 
-FORMAT = 1
+FORMAT = 2
 
 
 class Schema(BaseModel):
@@ -31,6 +35,7 @@ class Schema(BaseModel):
     target: str
     columns: list[str]
     categories: dict[str, list[str]]
+    types: dict[str, ColumnType] = {}  # how each column was read; format 1 and built-in tasks do not say
     identifiers: list[str]
     layout: list[str] = []  # all the columns of a training file that had no header
     missing: list[str] | None = None
@@ -57,6 +62,17 @@ class Schema(BaseModel):
         if self.calibration is None:
             return np.asarray(probabilities, np.float64)
         return expit(self.calibration[0] * log_odds(probabilities) + self.calibration[1])
+
+    def expected(self, ids: Sequence[str]) -> Expected:
+        """What the reader of a file of new rows needs to know. IDs stay text, so that 007 stays 007."""
+        marks = Counter(known.decimal for known in self.types.values() if known.decimal)
+        decimal = marks.most_common(1)[0][0] if marks else None
+        unusual = [name for name, known in self.types.items() if (known.kind, known.decimal) != ("number", decimal)]
+        texts = [*self.categories, *unusual, *self.identifiers, *ids]
+        if self.layout:  # without a header and the target, a column may stand in another place
+            texts += self.layout
+        categories = {name for names in self.categories.values() for name in names}
+        return Expected(self.columns, texts, True, decimal, categories)
 
     def named(self, sheet: Sheet) -> Sheet:
         """The sheet under the training columns' names. Numbers as names may count from 0 or 1, so they are no guide."""
@@ -85,8 +101,10 @@ class Schema(BaseModel):
             )
         sheet = replace(sheet, frame=sheet.frame.set_axis(layout, axis=1))
         if self.classes and self.target in layout:
-            labels = set(as_categories(sheet.frame[self.target], sheet.missing).categories)
-            if len(strange := labels - set(map(category, self.classes))) > len(labels) / 2 > 0.5:
+            labels = [cell for cell in sheet.frame[self.target].dropna().unique() if category(cell)]
+            places = positions(map(category, labels), self.classes, self.target, by_value=True)
+            strange = [category(label) for label, place in zip(labels, places, strict=True) if place < 0]
+            if len(strange) > len(labels) / 2 > 0.5:
                 raise InputError(
                     f"Column {self.target} of {sheet.name} should be the target, but holds {min(strange)}. Give the "
                     "training file's columns in their order, and no others."
@@ -104,21 +122,44 @@ class Schema(BaseModel):
             )
         X = np.empty((len(sheet.frame), len(found)), np.float32)
         for position, (column, name) in enumerate(found.items()):
-            X[:, position] = self._numbers(column, sheet.frame[name], sheet)
+            X[:, position] = self._numbers(column, sheet, str(name))
         return X
 
-    def _numbers(self, column: str, cells: pd.Series, sheet: Sheet) -> Array:
-        if column in self.categories:
-            given = as_categories(cells, sheet.missing)
-            codes = pd.Index(self.categories[column], dtype=object).get_indexer(given.categories)
-            if len(unseen := given.categories[codes < 0]):
-                log.warning(
-                    f"{column} has categories that training never saw, such as {unseen[0]!r}. They count as missing."
-                )
-            return np.append(np.where(codes < 0, np.nan, codes), np.nan)[given.codes]
-        values = as_days(cells) if is_dates(cells) else as_numbers(cells, sheet.decimal, sheet.missing, required=True)
+    def _numbers(self, column: str, sheet: Sheet, name: str) -> Array:
+        cells = sheet.frame[name]
+        known = self.types.get(column) or ColumnType(
+            "category" if column in self.categories else "date" if is_dates(cells) else "number", by_value=True
+        )
+        values = known.read(sheet, name, self.categories.get(column))
+        if known.complete and (blank := np.isnan(values)).any():
+            log.warning(
+                f"{column} is blank in {_rows(blank, cells)}, but never was in training. The model has learnt "
+                "nothing about such rows, so their predictions may be far off."
+            )
+        if known.kind == "category" and (unseen := values < 0).any():
+            log.warning(
+                f"{column} has categories that training never saw in {_rows(unseen, cells)}: "
+                f"{_unseen(cells[unseen], self.categories[column])}. They count as missing."
+            )
+            return np.where(unseen, np.nan, values)
         require_finite(Column(column, values), cells.index)
         return values
+
+
+def _rows(which: Any, cells: pd.Series) -> str:
+    shown = ", ".join(map(str, cells.index[which][:5])) + (", ..." if which.sum() > 5 else "")
+    return f"{which.sum():,} of {len(cells):,} rows (row {shown})"
+
+
+def _unseen(cells: pd.Series, known: list[str]) -> str:
+    """A few of them, and first those that differ from a known category only in case."""
+    caseless = {name.casefold(): name for name in known}
+    names = sorted(set(map(category, cells.unique())), key=lambda name: (name.casefold() not in caseless, name))
+    shown = [
+        f"{name!r} (only its case differs from {near!r})" if (near := caseless.get(name.casefold())) else repr(name)
+        for name in names[:5]
+    ]
+    return ", ".join(shown) + (", ..." if len(names) > 5 else "")
 
 
 def digest_of(data: Dataset) -> str:

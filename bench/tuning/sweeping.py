@@ -19,7 +19,7 @@ from bench.data.dataset import Dataset
 from bench.execution.options import ProgressReport
 from bench.report.model import Block, Code, Text
 from bench.search.parameters import python_value
-from bench.search.trial import describe_error
+from bench.tasks.evaluation import describe_error
 from bench.tasks.learners.boosting import rounds_of, shares_prefixes
 from bench.tasks.learners.cross_validation import CrossValidation
 from bench.tasks.learners.xgboost_names import canonical

@@ -136,6 +136,7 @@ def _finish(
         target=data.target,
         columns=list(data.columns),
         categories={name: list(values) for name, values in data.categories.items()},
+        types=data.types,
         identifiers=list(data.identifiers),
         layout=list(data.layout),
         missing=[missing] if isinstance(missing, str) else missing,

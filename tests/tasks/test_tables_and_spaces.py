@@ -87,6 +87,7 @@ def test_recording_resumes_extends_and_replays(bowl):
         bench.record(bowl, rows=5, out="mine.csv")
 
 
+@pytest.mark.slow
 def test_the_replay_suite_holds_what_the_live_tasks_give():
     for name in ("boston-boosters", "blobs", "wine"):
         replay, live = bench.build_task(f"replay-{name}"), bench.build_task(name)

@@ -20,6 +20,7 @@ def sales(houses):
     return houses.assign(sold=np.where(houses["price"] > 1650, "fast", "slow")).drop(columns="price")
 
 
+@pytest.mark.slow
 def test_the_pasted_parameters_give_the_reported_scores_and_the_saved_model():
     tuned, cv = bench.tune("boston", trials=10), bench.build_task("boston").objective
     X, y, split = cv.data.X, cv.data.y, cv.split
@@ -40,6 +41,7 @@ def test_it_says_so_when_tuning_did_not_help():
     assert "did not beat" in str(bench.tune("boston", space={"eta": (0.001, 0.002)}, trials=2))
 
 
+@pytest.mark.slow
 def test_threads_change_nothing_and_a_budget_in_seconds_ends(houses):
     one, two = (bench.tune(data=houses, target="price", trials=7, jobs=jobs, out=str(jobs)) for jobs in (1, 2))
     assert one.params == two.params
@@ -47,13 +49,14 @@ def test_threads_change_nothing_and_a_budget_in_seconds_ends(houses):
     assert (timed["suggest_seconds"] + timed["evaluate_seconds"])[:-1].sum() < 0.5
 
 
+@pytest.mark.slow
 def test_predict_takes_raw_rows_in_a_new_process(sales, surrobench):
     sales.to_csv("train.csv", index=False)
     surrobench("tune", "--data", "train.csv", "--target", "sold", "--trials", 5, "--out", "model")
     rows = sales.drop(columns="sold").assign(id=[f"{n:04}" for n in range(120)]).iloc[:, ::-1]
     rows.loc[0, "city"], rows.loc[1, "city"] = "Basel", None
     rows.rename(columns=str.upper).to_csv("new.csv", index=False, sep=";", decimal=",")
-    done = surrobench("predict", "model", "new.csv")
+    done = surrobench("predict", "model", "new.csv", "--decimal", ",")
     found, model = pd.read_csv(io.StringIO(done.stdout), dtype={"ID": str}), bench.load_model("model")
     assert list(found) == ["ID", "prediction", "probability_fast"]
     assert found["ID"][7] == "0007"
@@ -76,6 +79,7 @@ def test_the_model_is_an_estimator_that_survives_pickle(sales):
     assert cross_val_score(clone(model), sales, sales["sold"], cv=3, scoring="roc_auc").mean() > 0.85
 
 
+@pytest.mark.slow
 def test_several_classes_keep_their_labels(houses):
     tuned = bench.tune(data=houses, target="city", trials=2)
     found = bench.predict(tuned.folder, houses)
@@ -84,6 +88,7 @@ def test_several_classes_keep_their_labels(houses):
     assert tuned.confusion.to_numpy().sum() == 36
 
 
+@pytest.mark.slow
 def test_weighted_probabilities_are_calibrated_and_the_test_split_decides_nothing():
     rng = np.random.default_rng(0)
     X = rng.normal(size=(3000, 2))
@@ -113,6 +118,7 @@ def test_shared_trainings_give_the_scores_of_separate_ones(other):
     assert swept.figure().axes[0].get_xlabel() == "rounds"
 
 
+@pytest.mark.slow
 def test_a_sweep_around_a_tuned_result_passes_through_it(surrobench):
     tuned = bench.tune("blobs", trials=6)
     surrobench(
@@ -234,6 +240,7 @@ def test_a_model_of_numbered_columns_refuses_a_file_without_a_header(houses):
         bench.predict("m", "new.csv")
 
 
+@pytest.mark.slow
 def test_the_chart_of_importances_shows_the_total_gain_and_a_lesser_model_is_announced(houses, caplog):
     tuned = bench.tune(data=houses, target="price", trials=4, out="m")
     gains = tuned.model.booster_.get_score(importance_type="total_gain")
@@ -246,6 +253,7 @@ def test_the_chart_of_importances_shows_the_total_gain_and_a_lesser_model_is_ann
     assert "other columns (rooms)" in caplog.text
 
 
+@pytest.mark.slow
 def test_a_timed_search_counts_its_seconds_once():
     shown = []
     bench.tune("blobs", seconds=2, progress=lambda *pair: shown.append(pair))

@@ -1,8 +1,7 @@
-"""What a column of text holds: numbers as people write them, dates, or categories."""
+"""Numbers as people write them."""
 
 import re
 import unicodedata
-import warnings
 from collections import Counter
 from functools import cache
 from typing import Any
@@ -11,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from bench.data.reading.options import MISSING
+from surrogates.contract import Array
 from surrogates.errors import InputError
 
 # Among numbers these can only mean "missing". Among words they may be words.
@@ -31,11 +31,6 @@ _NUMBER = {
     ".": re.compile(r"[-+]?((\d+|[1-9]\d{0,2}(,\d{2,3})*,\d{3})(\.\d*)?|\.\d+)([eE][-+]?\d+)?|[-+]?inf(inity)?", re.I),
     ",": re.compile(r"[-+]?((\d+|[1-9]\d{0,2}(\.\d{3})+)(,\d*)?|,\d+)([eE][-+]?\d+)?|[-+]?inf(inity)?", re.I),
 }
-_DATE = re.compile(
-    r"(\d{4}[-/.]\d\d?[-/.]\d\d?|\d{4}-\d\d$|\d\d?[-/.]\d\d?[-/.]\d{2,4}|\d\d?[- ][a-z]{3,9}[- ]\d{2,4}"
-    r"|[a-z]{3,9}\.? \d\d?,? \d{4})([ T].*)?",
-    re.I,
-)
 
 
 def tidy(cell: Any) -> str:
@@ -76,51 +71,49 @@ def decimal_mark(cells: list[str]) -> str | None:
     return None if point == comma else "." if point > comma else ","
 
 
-def category(cell: Any) -> str:
-    """One spelling for a category, whether a reader took it for text, a number or a truth value."""
-    text = tidy(cell)
-    if text.casefold() in ("true", "false"):
-        return text.capitalize()
-    return str(int(text.partition(".")[0])) if re.fullmatch(r"-?\d{1,18}(\.0*)?", text) else text
-
-
-def as_categories(column: pd.Series, missing: list[str]) -> pd.Categorical:
-    codes, values = pd.factorize(column)
-    names = [None if tidy(value) in missing else category(value) for value in values]
-    known = pd.Index(sorted({name for name in names if name is not None}), dtype=object)
-    return pd.Categorical.from_codes(np.append(known.get_indexer(names), -1)[codes], known)
-
-
-def as_numbers(column: pd.Series, decimal: str | None, missing: list[str], required: bool = False) -> Any:
-    """The column as floats, or None if it holds words. A few words among many numbers are refused."""
-    if pd.api.types.is_numeric_dtype(column) or pd.api.types.is_bool_dtype(column):
-        values = column.to_numpy(np.float64, na_value=np.nan)
-        marks = _numbers_among(tuple(missing), decimal or ".")
-        return np.where(np.isin(values, marks), np.nan, values) if marks else values
-    if not required and not _mostly_numeric(column, missing):
+def proven_mark(column: pd.Series) -> str | None:
+    if pd.api.types.is_numeric_dtype(column):
         return None
-    codes, cells = pd.factorize(column)
-    texts = [tidy(cell) for cell in cells]
-    mark = decimal_mark([t for t, cell in zip(texts, cells, strict=True) if isinstance(cell, str)][:5000]) or decimal
-    values, words = np.full(len(texts) + 1, np.nan), []
-    for position, (text, cell) in enumerate(zip(texts, cells, strict=True)):
-        if text in missing or text.casefold() in _NO_NUMBER:
-            continue
-        value = _value(text, mark, column.name) if isinstance(cell, str) else number(text, ".")
-        if value is None and required and text.casefold() in ("true", "false"):
-            value = text.casefold() == "true"
-        if value is None:
-            words.append(position)
-        else:
-            values[position] = value
-    if not words:
-        return values[codes]
-    if not required and (np.isfinite(values).sum() <= 10 or np.isin(codes, words).mean() > 0.1):
-        return None
-    raise InputError(
-        f"The column {column.name} holds numbers, but row {column.index[np.argmax(codes == words[0])]} has "
-        f"{texts[words[0]]!r}. Mend the cell, give --missing {texts[words[0]]!r} if it means no value, or give "
-        f"--categorical {column.name!r}. For the other decimal mark, give --decimal."
+    return decimal_mark([cell for cell in column.unique()[:5000] if isinstance(cell, str)])
+
+
+def as_numbers(column: pd.Series, decimal: str | None, missing: list[str], guessed: bool) -> Array:
+    """The column as floats, with true as 1. It refuses any other word."""
+    values, words = numbers_and_words(column, decimal, missing, guessed)
+    if words.any():
+        truths = column[words].map(lambda cell: {"true": 1.0, "false": 0.0}.get(tidy(cell).casefold(), np.nan))
+        values[words] = truths.to_numpy(np.float64)
+        if (words := words & np.isnan(values)).any():
+            raise not_a_number(column, words)
+    return values
+
+
+def numbers_and_words(column: pd.Series, decimal: str | None, missing: list[str], guessed: bool) -> tuple[Array, Any]:
+    """The column as floats, and which cells hold words. A `guessed` mark cannot say whether 1,234 is over 1000."""
+    if pd.api.types.is_numeric_dtype(column):
+        values, words = column.to_numpy(np.float64, na_value=np.nan), np.zeros(len(column), bool)
+    else:
+        codes, cells = pd.factorize(column)
+        distinct, is_word = np.full(len(cells) + 1, np.nan), np.zeros(len(cells) + 1, bool)
+        for position, cell in enumerate(cells):
+            if (text := tidy(cell)) in missing or text.casefold() in _NO_NUMBER:
+                continue
+            value = _value(text, decimal or ".", guessed, column.name) if isinstance(cell, str) else number(text, ".")
+            distinct[position], is_word[position] = np.nan if value is None else value, value is None
+        values, words = distinct[codes], is_word[codes]
+    marks = _numbers_among(tuple(missing), decimal or ".")
+    return np.where(np.isin(values, marks), np.nan, values) if marks else values, words
+
+
+def not_a_number(column: pd.Series, words: Any) -> InputError:
+    text = tidy(column.iloc[words.argmax()])
+    found = f"The column {column.name} holds numbers, but row {column.index[words.argmax()]} has {text!r}."
+    if looks_numeric(text):
+        other = "." if number(text, ".") is not None else ","
+        return InputError(f"{found} That is the other decimal mark. Mend the cell, or give --decimal {other}")
+    return InputError(
+        f"{found} Mend the cell, or give --missing {text!r} if it means no value. A column of categories needs "
+        f"--categorical {column.name!r} when it is first read."
     )
 
 
@@ -129,7 +122,9 @@ def _numbers_among(texts: tuple[str, ...], decimal: str) -> list[float]:
     return [value for text in texts if (value := number(text, decimal)) is not None]
 
 
-def _mostly_numeric(column: pd.Series, missing: list[str]) -> bool:
+def mostly_numeric(column: pd.Series, missing: list[str]) -> bool:
+    if pd.api.types.is_numeric_dtype(column):
+        return True
     present = column.dropna()
     sample = Counter(present.iloc[:: max(1, len(present) // 200)].tolist())
     texts = [(tidy(cell), count) for cell, count in sample.items()]
@@ -137,42 +132,11 @@ def _mostly_numeric(column: pd.Series, missing: list[str]) -> bool:
     return sum(count if looks_numeric(text) else -count for text, count in texts) > 0 or not texts
 
 
-def _value(text: str, mark: str | None, name: object) -> float | None:
-    value = number(text, mark or ".")
-    if mark is None and "," in text and value is not None and number(text, ",") not in (None, value):
+def _value(text: str, mark: str, guessed: bool, name: object) -> float | None:
+    value, other = number(text, mark), "," if mark == "." else "."
+    if guessed and other in text and value is not None and number(text, other) not in (None, value):
         raise InputError(
-            f"In the column {name}, {text} could be {value:g} or {number(text, ','):g}. Say which mark is the "
+            f"In the column {name}, {text} could be {value:g} or {number(text, other):g}. Say which mark is the "
             "decimal one, with --decimal . or --decimal ,"
         )
     return value
-
-
-def is_dates(column: pd.Series) -> bool:
-    if pd.api.types.is_datetime64_any_dtype(column):
-        return True
-    sample = [] if pd.api.types.is_numeric_dtype(column) else [tidy(cell) for cell in column.dropna().iloc[:100]]
-    return sum(bool(_DATE.fullmatch(text)) for text in sample) > 0.8 * len(sample)
-
-
-def as_days(column: pd.Series) -> Any:
-    """Dates as days since 1970. Where day and month could be either way round, it refuses."""
-    codes, cells = pd.factorize(column)
-    if pd.api.types.is_datetime64_any_dtype(column):
-        readings = [pd.to_datetime(cells, utc=True)]
-    else:
-        texts = pd.Index([tidy(cell) for cell in cells])
-        year_first = all(re.match(r"\d{4}", text) for text in texts)
-        ways: list[dict[str, Any]] = [{"format": "ISO8601"}, {}] if year_first else [{"dayfirst": True}, {}]
-        with warnings.catch_warnings(action="ignore"):
-            attempts = [pd.to_datetime(texts, errors="coerce", utc=True, **way) for way in ways]
-        readings = [attempt for attempt in attempts if not attempt.isna().any()]
-        if not readings:
-            wrong = texts[min(attempts, key=lambda attempt: attempt.isna().sum()).isna()][0]
-            raise InputError(f"{wrong!r} in the column {column.name} is no date like the rest. Write 2024-01-31.")
-        if not readings[0].equals(readings[-1]):
-            raise InputError(
-                f"In the column {column.name}, {texts[readings[0] != readings[-1]][0]} could have the day or the "
-                "month first. Write the dates as 2024-01-31."
-            )
-    days = (readings[0] - pd.Timestamp(0, tz="UTC")) / pd.Timedelta(days=1)
-    return np.append(days.to_numpy(np.float64), np.nan)[codes]

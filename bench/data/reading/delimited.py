@@ -1,118 +1,167 @@
-"""CSV, TSV and space-aligned text. Libraries detect the encoding and the separator, and the result is checked."""
+"""CSV, TSV and space-aligned text. A library detects the separator, and the result is checked."""
 
+import contextlib
 import csv
 import io
 import re
 import warnings
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Callable
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 import clevercsv
 import pandas as pd
 
-from bench.data.reading.cells import decimal_mark, looks_numeric
-from bench.data.reading.encoding import decoded
+from bench.data.reading.categories import is_padded
+from bench.data.reading.cells import decimal_mark, looks_numeric, tidy
 from bench.data.reading.header import column_names, find_header
-from bench.data.reading.options import ReadOptions, folded, require_within_limits
+from bench.data.reading.options import Expected, ReadOptions, find_column, folded, require_within_limits
+from bench.data.reading.rows import SPACES, Rows, lines_of, quotes_are_text
+from bench.data.reading.sheet import Sheet
 from surrogates.errors import InputError
 
-SPACES = " "
 _SEPARATORS = {"tab": "\t", "\\t": "\t", "space": SPACES, "spaces": SPACES}
+_USUAL = ["\t", ",", ";", "|"]
 _SAMPLE_LINES = 200
 _ZEROED_BLOCK = 256  # fewer zero bytes are the padding that databases put in a cell
 
 
-def read_delimited(
-    content: bytes, file: Path | None, expected: Sequence[str], as_text: Sequence[str], options: ReadOptions
-) -> tuple[pd.DataFrame, str | None, str]:
-    """The frame, indexed by the file's rows; the decimal mark, if known; and how it was read, in words."""
-    if (hole := content.find(bytes(_ZEROED_BLOCK))) >= 0:
-        row = len(content[: hole + 1].splitlines())
-        raise InputError(f"Row {row} holds a block of zero bytes, so the file is damaged. Restore it from a copy.")
-    encoding = "utf-8"
-    if options.encoding or not content.isascii() or b"\0" in content:
-        text, encoding = decoded(content, options.encoding)
-        stored, content = content, text.replace("\0", "").encode()
-        file = file if content == stored else None
-    lines = list(islice(_lines(content), _SAMPLE_LINES))
-    separator = _SEPARATORS.get(options.separator or "", options.separator) or _separator(lines)
+def read_delimited(text: str, file: Path | None, expected: Expected, options: ReadOptions) -> Sheet:
+    """The sheet is indexed by the file's rows. `file` holds the same text as UTF-8, if there is such a file."""
+    if "\0" in text:
+        if (hole := text.find("\0" * _ZEROED_BLOCK)) >= 0:
+            row = len(text[: hole + 1].splitlines())
+            raise InputError(f"Row {row} holds a block of zero bytes, so the file is damaged. Restore it from a copy.")
+        text, file = text.replace("\0", ""), None
+    content = text.encode()
+    lines = list(islice(lines_of(content), _SAMPLE_LINES))
+    separator = _SEPARATORS.get(options.separator or "", options.separator) or _separator(lines, expected)
     if len(separator) != 1:
         raise InputError(f"--separator must be one character, `tab` or `space`, not {separator!r}.")
-    rows = list(islice(_rows(_lines(content), separator), _SAMPLE_LINES))
-    start, header = find_header(rows, expected, options)
-    width = len(header or rows[start])
-    require_within_limits("It", content.count(b"\n") - start, width)
+    unquoted = separator == "\t" and quotes_are_text(text)
+    rows = Rows(content, separator, csv.QUOTE_NONE if unquoted else csv.QUOTE_MINIMAL)
+    top = list(islice(rows, _SAMPLE_LINES))
+    start, header = find_header(top, expected, options)
+    if separator == "\t" and start and options.header_row != 0:
+        header = _spaced_header(top[start - 1], top[start:], header)
+    width, line_count = len(header or top[start]), content.count(b"\n") + (not text.endswith("\n"))
+    require_within_limits("It", line_count - start, width)
     names = column_names(header, width)
-    cells = [cell for row in rows[start : start + max(5, 1500 // width)] for cell in row]
-    decimal = options.decimal or decimal_mark(cells)
-    if decimal is None and separator == ";":  # such files mostly come from where 1.234 is over a thousand
-        for cell in cells:
-            if re.fullmatch(r"-?[1-9]\d{0,2}\.\d{3}", cell.strip()):
-                raise InputError(f"Is the point in {cell} a decimal one? Say so with --decimal . or --decimal ,")
-    texts = {folded(name) for name in as_text}
+    decimal = options.decimal or expected.decimal or _decimal(top[start : start + max(5, 1500 // width)], separator)
+    # Otherwise the spaces are kept, so that categories that differ by them can be pointed out.
+    spaced = separator == SPACES or all(f"{separator} " in line for line in lines[start : start + 3])
+    spaced = spaced or ('"' in text and f'{separator} "' in text)
+
+    def parse(**how: Any) -> pd.DataFrame:
+        frame = _parse(rows, file, names, start, options, decimal=decimal or ".", skipinitialspace=spaced, **how)
+        return frame.set_axis(frame.index + start + 1)
+
+    frame = parse(dtype=dict.fromkeys(_found(names, expected), str))
+    if start + len(frame) < line_count:
+        rows.require_none_swallowed(width)
+    # pandas pads a short row, which would shift its cells into the wrong columns unseen.
+    if (frame[names[-1]].isna() & frame[names[:2]].notna().all(axis=1)).any():
+        rows.require_even(start, width)
+    # pandas types a long file piece by piece, and so may take some of a text column's cells for numbers.
+    if mixed := [name for name, kind in frame.dtypes.items() if kind == "object" and _is_mixed(frame[name])]:
+        frame[mixed] = parse(dtype=str, usecols=mixed)[mixed]
+    sheet = Sheet.of(frame, options, decimal=decimal, typed_by_hand=True)
+    sheet.as_written = _Texts(parse)
+    sheet.padded = {name for row in top[start:] for name, cell in zip(names, row, strict=False) if _is_odd(cell)}
+    sheet.notes += [f"separated by {'spaces' if separator == SPACES else repr(separator)}"]
+    sheet.notes += [f"header in row {start}" if header else "no header"] + ["decimal commas"] * (decimal == ",")
+    if unquoted:
+        sheet.misread.append("It lost the rows after a cell that opens with a quotation mark.")
+    return sheet
+
+
+class _Texts:
+    """Columns read again as text. The first two are read alone; whoever needs more may need them all."""
+
+    def __init__(self, parse: Callable[..., pd.DataFrame]) -> None:
+        self._parse = parse
+        self._columns: dict[str, pd.Series] = {}
+
+    def __call__(self, name: str) -> pd.Series:
+        if name not in self._columns:
+            self._columns |= self._parse(dtype=str, usecols=[name] if len(self._columns) < 2 else None).items()
+        return self._columns[name]
+
+
+def _parse(rows: Rows, file: Path | None, names: list[str], start: int, options: ReadOptions, **how: Any) -> Any:
     try:
-        with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
+        with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):  # those columns are read again
             warnings.simplefilter("error", pd.errors.ParserWarning)  # it would drop the cells of a long row
-            frame = pd.read_csv(
-                file or io.BytesIO(content),  # pandas reads a file on several threads
+            return pd.read_csv(
+                file or io.BytesIO(rows.content),  # pandas reads a file on several threads
                 compression=None,
-                sep=r"\s+" if separator == SPACES else separator,
+                sep=r"\s+" if rows.separator == SPACES else rows.separator,
+                quoting=rows.quoting,
                 header=None,
                 names=names,
                 index_col=False,
                 skiprows=start,
                 skip_blank_lines=False,
-                skipinitialspace=True,
-                decimal=decimal or ".",
                 keep_default_na=False,
-                na_values=options.missing_marks,
-                dtype={name: str for name in names if folded(name) in texts},
+                na_values=[" ", *options.missing_marks],
+                **how,
             )
     except (pd.errors.ParserError, pd.errors.ParserWarning) as error:
-        _require_even_rows(content, separator, start, width)
+        rows.require_even(start, len(names))
         raise InputError(f"{str(error).strip()} Look for a quotation mark that is never closed.") from error
-    # pandas pads a short row, which would shift its cells into the wrong columns unseen.
-    if (frame[names[-1]].isna() & frame[names[:2]].notna().all(axis=1)).any():
-        _require_even_rows(content, separator, start, width)
-    frame.index += start + 1
-    how = "spaces" if separator == SPACES else repr(separator)
-    how = f"separated by {how}, " + (f"header in row {start}" if header else "no header")
-    how += ", decimal commas" if decimal == "," else ""
-    return frame, decimal, how if encoding in ("utf-8", "ascii") else f"{how}, in {encoding} (--encoding changes that)"
 
 
-def _lines(content: bytes) -> Iterator[str]:
-    return io.TextIOWrapper(io.BytesIO(content), "utf-8")
+def _is_odd(cell: str) -> bool:
+    return cell.lstrip()[:1] in ("0", "+") and (is_padded(cell) or cell.strip()[1:].isdecimal())
 
 
-def _rows(lines: Iterator[str], separator: str) -> Iterator[list[str]]:
-    if separator == SPACES:
-        lines = (line.replace("\t", " ").strip() for line in lines)
-    try:
-        yield from csv.reader(lines, delimiter=separator, skipinitialspace=True)
-    except csv.Error as error:
-        raise InputError(
-            f"It is no table of text ({error}). Look for a quotation mark that is never closed."
-        ) from error
+def _is_mixed(cells: pd.Series) -> bool:
+    return pd.api.types.infer_dtype(cells) in ("mixed", "mixed-integer")
 
 
-def _separator(lines: list[str]) -> str:
+def _found(names: list[str], expected: Expected) -> list[str]:
+    """The columns that are to stay text. A name that the file lacks is reported by whoever needs it."""
+    found = []
+    for wanted in expected.texts:
+        with contextlib.suppress(InputError):
+            found.append(find_column(names, wanted))
+    return found
+
+
+def _decimal(rows: list[list[str]], separator: str) -> str | None:
+    cells = [cell for row in rows for cell in row]
+    decimal = decimal_mark(cells)
+    if decimal is None and separator == ";":  # such files mostly come from where 1.234 is over a thousand
+        for cell in cells:
+            if re.fullmatch(r"-?[1-9]\d{0,2}\.\d{3}", cell.strip()):
+                raise InputError(f"Is the point in {cell} a decimal one? Say so with --decimal . or --decimal ,")
+    return decimal
+
+
+def _spaced_header(above: list[str], body: list[list[str]], header: list[str] | None) -> list[str] | None:
+    """The line above rows that are split by tabs may be split by spaces."""
+    width = next((width for width, _ in Counter(len(row) for row in body if row).most_common(1)), 0)
+    if len(above) < width:
+        for gap in (r"\s{2,}|\t", r"\s+"):
+            if len(names := re.split(gap, "\t".join(above).lstrip("#").strip())) == width:
+                return names
+    return header
+
+
+def _separator(lines: list[str], expected: Expected) -> str:
     if lines and (stated := re.fullmatch(r"sep=(.)\n", lines[0])):  # Excel's own first line
         return stated[1]
+    if expected.new_rows:  # the header decides, whichever rows follow it
+        wanted = set(map(folded, expected.names))
+        for separator in _USUAL:
+            if any(wanted <= {folded(tidy(cell)) for cell in line.split(separator)} for line in lines[:1]):
+                return separator
     sample = "".join(lines[: max(5, 6000 // max(map(len, lines), default=1))])
-    dialect = clevercsv.Detector().detect(sample, delimiters=[",", ";", "\t", "|"]) if sample.strip() else None
-    separator = dialect.delimiter if dialect else ""
+    dialect = clevercsv.Detector().detect(sample, delimiters=_USUAL) if sample.strip() else None
+    separator = (dialect.delimiter or "") if dialect else ""
     # A tab before a last column of names does not make space-aligned numbers one cell.
     last = next((line for line in reversed(lines) if line.strip()), "")
     words = last.partition(separator or "\n")[0].split()
     return SPACES if not separator or sum(map(looks_numeric, words)) > 3 else separator
-
-
-def _require_even_rows(content: bytes, separator: str, start: int, width: int) -> None:
-    for number, row in enumerate(islice(_rows(_lines(content), separator), start, None), start + 1):
-        if (1 < len(row) < width and any(row[1:])) or any(row[width:]):
-            raise InputError(
-                f"Row {number} has {len(row)} cells, where {width} are expected. Mend the row, put quotes round "
-                "cells that hold the separator, or give --separator or --header-row."
-            )

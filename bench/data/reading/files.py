@@ -1,84 +1,78 @@
 """Reads any table that a user brings, by the reader for its kind."""
 
-import gzip
 import io
+import lzma
 import zipfile
 import zlib
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import arff
 import pandas as pd
-import pyarrow.parquet
 
+from bench.data.reading.arff_file import read_arff
 from bench.data.reading.delimited import read_delimited
 from bench.data.reading.encoding import decoded
 from bench.data.reading.header import column_names
-from bench.data.reading.options import ReadOptions, require_size, require_within_limits
-from bench.data.reading.sheet import Sheet, frame_of, sheet_of, trim
+from bench.data.reading.options import Expected, ReadOptions, require_size, require_within_limits
+from bench.data.reading.packed import PACKED, unpack
+from bench.data.reading.parquet import read_parquet
+from bench.data.reading.sheet import Sheet, sheet_of, trim
 from bench.data.reading.workbook import read_workbook
 from surrogates.errors import InputError
 
-_UNREAD = (".xls", ".xlsb", ".ods", ".numbers", ".json", ".jsonl", ".zip", ".pkl", ".feather", ".npy", ".xz", ".bz2")
+_UNREAD = (".xls", ".xlsb", ".ods", ".numbers", ".json", ".jsonl", ".pkl", ".feather", ".npy", ".tar", *PACKED)
+_DAMAGE = OSError, EOFError, ValueError, KeyError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, arff.ArffException
 
 
-def read_sheet(source: Any, options: ReadOptions, expected: Sequence[str] = (), as_text: Sequence[str] = ()) -> Sheet:
-    """`source` is a path, a frame or an array. `expected` names help to find the header."""
+def read_sheet(source: Any, options: ReadOptions, expected: Expected) -> Sheet:
+    """`source` is a path, a frame or an array."""
     if isinstance(source, str | Path):
         path = Path(source).expanduser()
         try:
-            frame, decimal, how = _read_file(path, expected, as_text, options)
+            sheet = _read_file(path, expected, options)
         except InputError as error:
             raise InputError(f"Cannot read {path}. {error}") from error
-        except (OSError, EOFError, ValueError, KeyError, zlib.error, zipfile.BadZipFile, arff.ArffException) as error:
+        except (*_DAMAGE, TypeError, NotImplementedError) as error:
             cause = getattr(error, "strerror", None) or error
             raise InputError(f"Cannot read {path}: {cause}. Check the path, and that the file is whole.") from error
-        sheet = Sheet(frame, _stem(path), decimal, options.missing_marks, [f"Read {path.name}: {how}."])
-        if not options.header_row and list(frame) == column_names(None, frame.shape[1]):
+        sheet.name = Path(path.stem if path.suffix.lower() in PACKED else path.name).stem or path.resolve().name
+        sheet.notes = [f"Read {path.name}: {', '.join(sheet.notes)}."]
+        if not options.header_row and list(sheet.frame) == column_names(None, sheet.frame.shape[1]):
             sheet.header = "none"
     else:
         sheet = sheet_of(source, options)
+        if isinstance(source, pd.DataFrame) and (
+            indexed := [str(name) for name in source.index.names if name is not None and name not in source]
+        ):
+            sheet.notes.append(f"The index ({', '.join(indexed)}) is not used. reset_index() makes it a column.")
     require_within_limits(sheet.name, *sheet.frame.shape)
-    trim(sheet)
+    if sheet.typed_by_hand or not expected.new_rows or sheet.frame.empty:
+        trim(sheet, expected)
     return sheet
 
 
-def _stem(path: Path) -> str:
-    return Path(path.name.removesuffix(".gz")).stem
-
-
-def _read_file(
-    path: Path, expected: Sequence[str], as_text: Sequence[str], options: ReadOptions
-) -> tuple[pd.DataFrame, str | None, str]:
-    zipped = path.suffix.lower() == ".gz"
-    kind = Path(path.stem if zipped else path).suffix.lower()
-    if kind in _UNREAD:
-        raise InputError(f"{kind} files are not read. Save it as CSV, TSV, Parquet, xlsx or ARFF; gzip is fine.")
+def _read_file(path: Path, expected: Expected, options: ReadOptions) -> Sheet:
+    """The sheet's notes say how the file was read."""
+    if path.is_dir():
+        return read_parquet(path, options)
     require_size(path.stat().st_size)
+    name, content = unpack(path) if path.suffix.lower() in PACKED else (path.name, None)
+    kind = Path(name).suffix.lower()
+    if kind in _UNREAD:
+        raise InputError(f"{kind} files are not read. Save it as CSV, TSV, Parquet, xlsx or ARFF; gzip or zip is fine.")
     if kind in (".parquet", ".pq"):
-        facts = pyarrow.parquet.read_metadata(path)
-        require_within_limits("It", facts.num_rows, facts.num_columns)
-        return frame_of(pd.read_parquet(path)), options.decimal, "Parquet"
+        return read_parquet(path if content is None else io.BytesIO(content), options)
     if kind in (".xlsx", ".xlsm"):
-        return read_workbook(path, expected, options)
-    content = _gunzip(path) if zipped else path.read_bytes()
+        return read_workbook(path if content is None else io.BytesIO(content), expected, options)
+    file = path if content is None and path.is_file() else None
+    content = path.read_bytes() if content is None else content
+    text, encoding = decoded(content, options.encoding)
     if kind == ".arff":
-        text, encoding = decoded(content, options.encoding)
-        return _read_arff(text), ".", f"ARFF in {encoding}"
-    return read_delimited(content, path if path.is_file() and not zipped else None, expected, as_text, options)
-
-
-def _gunzip(path: Path) -> bytes:
-    content = io.BytesIO()
-    with gzip.open(path) as packed:
-        while content.write(packed.read(2**24)):
-            require_size(content.tell())
-    return content.getvalue()
-
-
-def _read_arff(text: str) -> pd.DataFrame:
-    parsed = arff.loads(text)
-    frame = frame_of(pd.DataFrame(parsed["data"], columns=[name for name, _ in parsed["attributes"]]))
-    declared = zip(frame.columns, parsed["attributes"], strict=True)
-    return frame.astype({name: "category" for name, (_, kind) in declared if isinstance(kind, list)})
+        sheet = read_arff(text, options)
+        sheet.notes.append("ARFF")
+    else:
+        sheet = read_delimited(text, file if encoding == "utf-8" else None, expected, options)
+    if encoding != "utf-8":
+        sheet.notes.append(f"in {encoding} (--encoding changes that)")
+    return sheet

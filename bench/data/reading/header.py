@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from functools import cache
 
 from bench.data.reading.cells import looks_numeric, tidy
-from bench.data.reading.options import MISSING, ReadOptions, folded
+from bench.data.reading.options import MISSING, Expected, ReadOptions, folded
 from surrogates.errors import InputError
 
 
-def find_header(rows: list[list[str]], expected: Sequence[str], options: ReadOptions) -> tuple[int, list[str] | None]:
-    """The index of the first row of data, and the header if there is one. `expected` are names to look for."""
+def find_header(rows: list[list[str]], expected: Expected, options: ReadOptions) -> tuple[int, list[str] | None]:
+    """The index of the first row of data, and the header if there is one."""
     filled = [sum(map(bool, map(str.strip, row))) for row in rows]
     if not any(filled):
         raise InputError("It is empty. A table needs a header and some rows.")
@@ -22,11 +22,13 @@ def find_header(rows: list[list[str]], expected: Sequence[str], options: ReadOpt
     wide = [index for index, count in enumerate(filled) if count > usual / 2 and count >= min(usual, 2)]
     if options.header_row == 0:
         return wide[0], None
-    names = {folded(name) for name in expected if not looks_numeric(name)} - {"first", "last"}
+    names = {folded(name) for name in expected.names if not looks_numeric(name)} - {"first", "last"}
     for index in wide[:20] if names else ():
         if names & {folded(tidy(cell)) for cell in rows[index]}:
             return index + 1, rows[index]
     first, body = rows[wide[0]], [rows[index] for index in wide[1:]]
+    if any(tidy(cell) in expected.categories and not looks_numeric(cell) for cell in first):
+        return wide[0], None
     return (wide[0] + 1, first) if _is_header(first, body) else (wide[0], None)
 
 

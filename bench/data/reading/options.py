@@ -1,6 +1,7 @@
 """The options that settle what a file leaves open, and the limits on what is read."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 from bench.checked_options import CheckedOptions, Texts
@@ -9,6 +10,7 @@ from surrogates.errors import InputError, unknown
 MOST_BYTES = 4 * 2**30
 MOST_ROWS = 20_000_000
 MOST_COLUMNS = 20_000
+_MOST_LINES_ABOVE = MOST_COLUMNS + 100  # ARFF has a line for each column
 
 MISSING = ("?", "NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "#N/A")
 
@@ -34,6 +36,23 @@ class ReadOptions(CheckedOptions):
     @property
     def missing_marks(self) -> list[str]:
         return ["", *(MISSING if self.missing is None else self.missing)]
+
+
+@dataclass(frozen=True)
+class Expected:
+    """What is known of a table before it is read."""
+
+    names: Sequence[str] = ()  # columns that it has, which help to find the header
+    texts: Sequence[str] = ()  # columns whose cells keep their spelling
+    new_rows: bool = False  # it is to be scored by a model, which knows the two below from training
+    decimal: str | None = None
+    categories: Collection[str] = ()
+
+
+def require_few_rows(rows: int) -> None:
+    """For a file whose rows are still being counted."""
+    if rows > MOST_ROWS + _MOST_LINES_ABOVE:
+        raise InputError(f"It has over {MOST_ROWS:,} rows, which is the limit. Give a sample of it.")
 
 
 def require_within_limits(source: object, rows: int, columns: int) -> None:

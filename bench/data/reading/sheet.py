@@ -1,15 +1,16 @@
 """A table from a file or from memory, with tidy column names and no empty rows or columns."""
 
-from collections.abc import Hashable
-from dataclasses import dataclass, field
-from typing import Any, Literal
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal, Self
 
 import numpy as np
 import pandas as pd
+import pyarrow
 
 from bench.data.reading.cells import looks_numeric, tidy
 from bench.data.reading.header import column_names
-from bench.data.reading.options import ReadOptions
+from bench.data.reading.options import Expected, ReadOptions
 from surrogates.errors import InputError
 
 
@@ -22,14 +23,49 @@ class Sheet:
     notes: list[str] = field(default_factory=list)  # all that was understood, in words
     trimmed: list[str] = field(default_factory=list)  # those of the notes that say which rows were no data
     header: Literal["names", "numbers", "none"] = "names"  # without one, columns go by their positions from 1
+    stated_decimal: str | None = None  # by the user
+    typed_by_hand: bool = False  # its format leaves room for totals, remarks and empty rows
+    declared: set[str] = field(default_factory=set)  # columns that the format declares as text
+    held_as_text: set[str] = field(default_factory=set)  # in a frame or a workbook, where that may be an accident
+    padded: set[str] = field(default_factory=set)  # columns of plain text whose first rows hold such as 01 or +1
+    as_written: Callable[[str], pd.Series] | None = None  # reads a column of plain text again, as text
+    misread: list[str] = field(default_factory=list)  # what release 0.1 got wrong in such a file
+
+    @classmethod
+    def of(cls, frame: pd.DataFrame, options: ReadOptions, **facts: Any) -> Self:
+        facts = {"decimal": options.decimal, "stated_decimal": options.decimal} | facts
+        return cls(frame, "data", missing=options.missing_marks, **facts)
+
+    def untyped(self, *names: str) -> Self:
+        """The same sheet, in which these columns' text may be numbers, as it may in a CSV file."""
+        return replace(self, declared=self.declared - set(names), held_as_text=self.held_as_text - set(names))
+
+    def written(self, name: str) -> pd.Series:
+        """A column with the spelling that its numbers have in the file, where they have one."""
+        cells = self.frame[name]
+        if self.as_written is None or pd.api.types.infer_dtype(cells) == "string":
+            return cells
+        return self.as_written(name).loc[cells.index]
 
 
 def sheet_of(source: Any, options: ReadOptions) -> Sheet:
     """Of a frame, a dict of columns or an array."""
     numbered = isinstance(source, pd.DataFrame) and pd.api.types.is_integer_dtype(source.columns)
-    return Sheet(
-        frame_of(source), "data", options.decimal, options.missing_marks, header="numbers" if numbered else "names"
-    )
+    frame = frame_of(source)
+    return Sheet.of(frame, options, header="numbers" if numbered else "names", held_as_text=text_columns(frame))
+
+
+def text_columns(frame: pd.DataFrame) -> set[str]:
+    objects = (name for name, kind in frame.dtypes.items() if kind.kind in "OU")
+    return {name for name in objects if pd.api.types.infer_dtype(frame[name]) == "string" and frame[name].notna().any()}
+
+
+def index_as_columns(source: Any) -> Any:
+    """A frame with the named levels of its index as its first columns. Anything else is returned as it is."""
+    if not isinstance(source, pd.DataFrame):
+        return source
+    levels = [name for name in source.index.names if name is not None and name not in source]
+    return source.reset_index(levels) if levels else source
 
 
 def frame_of(source: Any) -> pd.DataFrame:
@@ -39,16 +75,19 @@ def frame_of(source: Any) -> pd.DataFrame:
         raise InputError(f"The data must be a path, a DataFrame or a 2-D array, not {type(source).__name__}.")
     frame = pd.DataFrame(source)
     for position, kind in enumerate(frame.dtypes):
+        if isinstance(kind, pd.ArrowDtype):
+            frame.isetitem(position, pyarrow.array(frame.iloc[:, position]).to_pandas().array)
+    for position, kind in enumerate(frame.dtypes):
         cells = frame.iloc[:, position] if kind.kind in "mO" else None
         if cells is not None and kind.kind == "m":
             frame.isetitem(position, cells.dt.total_seconds())
-        elif cells is not None and pd.api.types.infer_dtype(cells) in ("mixed", "mixed-integer"):
+        elif cells is not None and pd.api.types.infer_dtype(cells) in ("mixed", "mixed-integer", "unknown-array"):
             frame.isetitem(position, cells.map(lambda cell: cell if isinstance(cell, Hashable) else str(cell)))
     names = frame.columns if isinstance(source, pd.DataFrame | dict) else [f"x{i}" for i in range(frame.shape[1])]
     return frame.set_axis(column_names(list(names), frame.shape[1]), axis=1).set_axis(pd.RangeIndex(1, len(frame) + 1))
 
 
-def trim(sheet: Sheet) -> None:
+def trim(sheet: Sheet, expected: Expected) -> None:
     frame = sheet.frame
     empty = InputError(f"{sheet.name} has no rows of data. If its one row is no header, give --header-row 0.")
     frame = frame.drop(columns=[name for name in frame if name.startswith("unnamed ") and frame[name].isna().all()])
@@ -63,7 +102,7 @@ def trim(sheet: Sheet) -> None:
     if inner := int(unwanted[: len(unwanted) - np.argmin(unwanted[::-1])].sum()):
         sheet.trimmed.append(f"Left out {inner:,} rows that are empty or repeat the header.")
     frame = frame[~unwanted] if unwanted.any() else frame
-    while len(frame) and (what := _footer(frame)):
+    while len(frame) and (what := _footer(frame, expected)):
         sheet.trimmed.append(f"Left out row {frame.index[-1]}, which holds {what}.")
         frame = frame.iloc[:-1]
     if frame.empty:
@@ -77,11 +116,15 @@ def _is_blank(cells: Any) -> Any:
     return cells.isna() | cells.isin(["-", "–"])
 
 
-def _footer(frame: pd.DataFrame) -> str:
+def _footer(frame: pd.DataFrame, expected: Expected) -> str:
     """What the last row holds, if it is no data."""
     label, *rest = frame.iloc[-1]
     if not isinstance(label, str) or looks_numeric(label) or (frame.iloc[:, 0] == label).sum() > 1:
         return ""
+    if tidy(label) in expected.categories:
+        return ""
     if tidy(label).casefold().rstrip(":") in ("total", "totals", "grand total", "sum"):
         return "totals"
+    if expected.new_rows and " " not in tidy(label):  # an ID, whose row is scored wherever it stands
+        return ""
     return "a remark" if len(rest) > 1 and pd.isna(rest).all() else ""

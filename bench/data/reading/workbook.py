@@ -1,17 +1,18 @@
 """Excel's workbooks: finds the sheet with the data, and its header."""
 
+import io
 import zipfile
-from collections.abc import Sequence
 from pathlib import Path
 
 import pandas as pd
 
 from bench.data.reading.header import column_names, find_header
-from bench.data.reading.options import ReadOptions, folded, require_size
+from bench.data.reading.options import Expected, ReadOptions, folded, require_size
+from bench.data.reading.sheet import Sheet, text_columns
 from surrogates.errors import InputError, unknown
 
 
-def read_workbook(path: Path, expected: Sequence[str], options: ReadOptions) -> tuple[pd.DataFrame, str | None, str]:
+def read_workbook(path: Path | io.BytesIO, expected: Expected, options: ReadOptions) -> Sheet:
     with zipfile.ZipFile(path) as archive:
         require_size(sum(member.file_size for member in archive.infolist()))
     sheets = pd.read_excel(path, sheet_name=None, header=None, dtype=object, keep_default_na=False, engine="openpyxl")
@@ -20,7 +21,7 @@ def read_workbook(path: Path, expected: Sequence[str], options: ReadOptions) -> 
     }
     if options.sheet is not None and options.sheet not in tops:
         raise unknown("sheet", options.sheet, tops)
-    wanted = {folded(name) for name in expected}
+    wanted = {folded(name) for name in expected.names}
     naming = [name for name, rows in tops.items() if any(wanted & set(map(folded, row)) for row in rows[:20])]
     candidates = [options.sheet] if options.sheet else naming or list(tops)
     if len(candidates) != 1:
@@ -29,4 +30,5 @@ def read_workbook(path: Path, expected: Sequence[str], options: ReadOptions) -> 
     cells = sheets[candidates[0]].iloc[start:]
     frame = cells.mask(cells.isin(options.missing_marks)).infer_objects()
     frame = frame.set_axis(column_names(header, frame.shape[1]), axis=1).set_axis(frame.index + 1)
-    return (frame, options.decimal, f"sheet {candidates[0]}, " + (f"header in row {start}" if header else "no header"))
+    notes = [f"sheet {candidates[0]}", f"header in row {start}" if header else "no header"]
+    return Sheet.of(frame, options, notes=notes, held_as_text=text_columns(frame), typed_by_hand=True)

@@ -5,9 +5,10 @@ from typing import Any
 
 from ConfigSpace import Categorical, ConfigurationSpace, Constant, Float, InCondition, Integer, OrdinalHyperparameter
 
+from bench.tasks.spaces.ranges import require_holdable, stepped
 from surrogates.errors import InputError, unknown
 
-_KEYS = ("low", "high", "log", "choices", "ordered", "when")
+_KEYS = ("low", "high", "log", "step", "choices", "ordered", "when")
 
 
 def short_form_space(entries: Mapping[str, Any]) -> ConfigurationSpace:
@@ -43,10 +44,28 @@ def _parameter(name: str, entry: Any) -> Any:
         if key not in _KEYS:
             raise unknown(f"key of {name}:", key, _KEYS)
     if "choices" in entry:
+        if ranged := [key for key in ("low", "high", "step") if key in entry]:
+            raise InputError(f"{name} has both `choices` and `{ranged[0]}`. Give either the choices or a range.")
+        _require_distinct(name, list(entry["choices"]))
         return (OrdinalHyperparameter if entry.get("ordered") else Categorical)(name, entry["choices"])
     low, high, log = entry.get("low"), entry.get("high"), entry.get("log", False)
     if not (isinstance(low, int | float) and isinstance(high, int | float) and low < high and (low > 0 or not log)):
         raise InputError(
             f"{name} needs `choices`, or numbers with low < high (and low > 0 on a log scale), not {entry}."
         )
-    return (Integer if isinstance(low, int) and isinstance(high, int) else Float)(name, (low, high), log=log)
+    step = entry.get("step")
+    integer = isinstance(low, int) and isinstance(high, int) and not isinstance(step, float)
+    require_holdable(name, low, high, integer)
+    parameter = (Integer if integer else Float)(name, (low, high), log=log)
+    return parameter if step is None else stepped(parameter, step)
+
+
+def _require_distinct(name: str, choices: list[Any]) -> None:
+    numbers = [choice for choice in choices if isinstance(choice, int | float)]
+    first = {choice: choice for choice in reversed(numbers)}
+    for choice in numbers:
+        if type(first[choice]) is not type(choice):
+            raise InputError(
+                f"{name} has the choices {first[choice]} and {choice}, which ConfigSpace cannot tell apart. Give them "
+                "as text, and convert them in your objective."
+            )

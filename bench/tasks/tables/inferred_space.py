@@ -8,12 +8,11 @@ from ConfigSpace import Categorical, ConfigurationSpace, Float, InCondition, Int
 from bench.data.reading.columns import Column
 from bench.search.parameters import Numeric, parameter_for
 from bench.search.space import Space
+from bench.tasks.spaces.ranges import DECIMALS
 from bench.tasks.tables.table import value_of
 from surrogates.contract import Array
 
 MOST_GRID_VALUES = 32
-
-
 MOST_ROUNDED_VALUES = 20_000
 
 
@@ -47,7 +46,9 @@ def _parameter(column: Column) -> tuple[Any, Array]:
     distinct = present[np.diff(present, prepend=-np.inf) > 0]
     whole = (distinct == np.floor(distinct)).all() and np.abs(distinct).max() < 2**53
     is_grid = len(distinct) <= min(MOST_GRID_VALUES, len(present) / 2)
-    if len(distinct) == 1 or (is_grid and not (whole and (np.diff(distinct) == 1).all())):
+    # ConfigSpace rounds a range's bounds, which would make one value of all that lie beyond them.
+    beyond = (distinct <= max(round(distinct[0], DECIMALS), 1e-13 * (distinct[0] > 0))).sum() > 1 and distinct[0] >= 0
+    if len(distinct) == 1 or beyond or (is_grid and not (whole and (np.diff(distinct) == 1).all())):
         choices = distinct.astype(int if whole else float).tolist()
         indices = np.where(np.isnan(values), np.nan, np.searchsorted(distinct, values))
         return (Categorical if len(choices) == 1 else OrdinalHyperparameter)(column.name, choices), indices

@@ -1,31 +1,31 @@
 """A user's table of evaluated configurations: which columns are what, and each configuration's score."""
 
 import re
+import shlex
 from collections.abc import Sequence
-from typing import Any
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 from ConfigSpace import ConfigurationSpace
 
-from bench.data.reading.cells import as_numbers, category
-from bench.data.reading.columns import Column, judged, require_finite
+from bench.data.reading.columns import ID, Column, judged, numbers_in, require_finite
 from bench.data.reading.options import find_column, folded
 from bench.data.reading.sheet import Sheet
-from bench.search.parameters import Choice, Numeric
 from bench.search.space import Space
+from bench.tasks.tables import exports
 from bench.tasks.tables.inferred_space import describe_space, infer_space
+from bench.tasks.tables.measurements import is_no_parameter, likely_measurements
+from bench.tasks.tables.settings import cells_for, checked_setting, setting
 from bench.tasks.tables.table import Table, legal_cells
 from surrogates.contract import Array
 from surrogates.errors import InputError
 
 MOST_TABLE_ROWS = 2_000_000
-_COST_NAMES = ("seconds", "evaluate seconds", "mean fit time", "duration", "runtime", "elapsed", "time")
-# What Optuna, scikit-learn and people write beside a score. A model that saw these would see the answer.
-_MEASUREMENT = re.compile(
-    r"((mean|std|rank|split\d+) .*(score|time)|((train|test|val|valid|validation|cv) )?(score|loss|error|accuracy|auc)"
-    r"|seed|number|duration|seconds|runtime|elapsed)"
-)
+_COST_NAMES = ["seconds", "evaluate seconds", "mean fit time", "duration", "runtime", "elapsed", "time"]
+_COST_NAMES += ["time total s", "elapsed time"]
+_SECONDS_IN = {"ms": 1e-3, "s": 1, "min": 60, "h": 3600, "d": 86400}  # as MLflow's page writes a duration
+_ALWAYS_KEPT = ("param_", "params_")  # scikit-learn and Optuna list only what they searched
 
 
 def read_table(
@@ -34,31 +34,33 @@ def read_table(
     parameters: Sequence[str] = (),
     cost: str | None = None,
     space: ConfigurationSpace | None = None,
+    categorical: Sequence[str] = (),
 ) -> Table:
     """Adds what it understood to the sheet's notes."""
-    names = list(sheet.frame.columns)
     if len(sheet.frame) > MOST_TABLE_ROWS:
         raise InputError(
             f"{sheet.name} has {len(sheet.frame):,} rows; the limit is {MOST_TABLE_ROWS:,}. Give a sample."
         )
-    score = find_column(names, score, "score column")
-    chosen = [find_column(names, name, "parameter column") for name in parameters or list(space or ())]
-    chosen = chosen or [name for name in names if name.startswith(("param_", "params_"))]  # scikit-learn's, Optuna's
-    guess = next((n for usual in _COST_NAMES for n in names if folded(n) == usual and n not in (score, *chosen)), None)
-    cost = find_column(names, cost, "cost column") if cost else guess
-    if score in chosen:
+    exports.unfold(sheet)
+    names = list(sheet.frame.columns)
+    score = _find(names, score, "score column")
+    named = [_find(names, name, "parameter column") for name in parameters or list(space or ())]
+    if score in named:
         raise InputError(f"{score} is the score, so it cannot be a parameter too.")
-    scores = as_numbers(sheet.frame[score], sheet.decimal, sheet.missing, required=True)
-    scores = np.where(np.isfinite(scores) & ~_cut_short(sheet), scores, np.nan)
-    if np.isnan(scores).all():
-        raise InputError(f"The column {score} holds no finite number. Check --score.")
+    cost = _find(names, cost, "cost column") if cost else None
+    chosen = named or exports.marked_parameters([name for name in names if name not in (score, cost)])
+    cost = cost or _usual_cost([name for name in names if name not in (score, *chosen)])
+    scores = _scores(sheet, score, chosen)
     costs = _seconds(sheet, cost) if cost else np.zeros(len(scores))
-    columns = None
     if space is None:
-        space, columns = infer_space(_parameter_columns(sheet, chosen, [n for n in names if n not in (score, cost)]))
-    arrays = Space(space)
+        others = [name for name in names if name != cost]
+        coded = {_find(names, name, "column") for name in categorical}
+        space, columns = infer_space(_parameter_columns(sheet, others, score, scores, named, chosen, coded))
+        arrays = Space(space)
+    else:
+        arrays, columns = Space(space), {}
     try:
-        columns = columns or {p.name: _cells_for(p, sheet, find_column(names, p.name)) for p in arrays.parameters}
+        columns = columns or {p.name: cells_for(p, sheet, _find(names, p.name, "column")) for p in arrays.parameters}
         table = _merged(Table(arrays, legal_cells(arrays, columns), scores, costs), sheet)
     except InputError as error:
         raise InputError(f"A row of {sheet.name} does not fit the space. {error}") from error
@@ -67,55 +69,123 @@ def read_table(
     return table
 
 
-def _cut_short(sheet: Sheet) -> Any:
-    """Optuna's pruned trials have a score, but not one that compares with the finished ones'."""
-    if "state" not in sheet.frame:
-        return np.zeros(len(sheet.frame), bool)
-    cut = sheet.frame["state"].astype(str).isin(["PRUNED", "FAIL", "RUNNING", "WAITING"]).to_numpy()
-    if cut.any():
-        sheet.notes.append(f"The scores of {cut.sum():,} rows were dropped, because their state is not COMPLETE.")
-    return cut
+def _find(names: list[str], wanted: str, role: str) -> str:
+    """A column may also be named without its prefix: rmse for metrics.rmse."""
+    marked = [name for name in names if folded(exports.unmarked(name)) == folded(wanted)]
+    return marked[0] if len(marked) == 1 else find_column(names, wanted, role)
+
+
+def _usual_cost(names: list[str]) -> str | None:
+    return next((name for usual in _COST_NAMES for name in names if folded(exports.unmarked(name)) == usual), None)
+
+
+def _scores(sheet: Sheet, score: str, parameters: list[str]) -> Array:
+    """NaN for a row that failed or did not finish. Drops from the sheet the rows that are no trial."""
+    cells = sheet.frame[score]
+    for reason, rows in exports.unfinished(sheet, [*parameters, score]).items():
+        if (scored := rows & cells.notna()).any():
+            sheet.notes.append(f"The scores of {scored.sum():,} rows were dropped, because {reason}.")
+            if "state" not in sheet.frame or not sheet.frame["state"][scored].isin(["PRUNED", "FAIL"]).all():
+                sheet.misread.append(f"It used the scores of {scored.sum():,} rows, although {reason}.")
+        cells = cells.astype(object).mask(rows).infer_objects()
+    scores = numbers_in(replace(sheet, frame=cells.to_frame()), score)
+    scores = np.where(np.isfinite(scores), scores, np.nan)
+    if np.isnan(scores).all():
+        raise InputError(f"The column {score} holds no finite number of a finished trial. Check --score.")
+    empty = np.isnan(scores) & bool(parameters)
+    empty[empty] = sheet.frame.loc[empty, parameters].isna().all(axis=1)
+    if empty.any():  # such as a trial that is still queued, or the parent of MLflow's nested runs
+        sheet.notes.append(f"Left out {empty.sum():,} rows that have neither a score nor a parameter.")
+        sheet.misread.append("It took rows with neither a score nor a parameter for configurations.")
+        sheet.frame = sheet.frame[~empty]
+    return scores[~empty]
 
 
 def _seconds(sheet: Sheet, name: str) -> Array:
     cells = sheet.frame[name]
-    if not pd.api.types.is_numeric_dtype(cells) and cells.astype(str).str.contains(r"\d:\d\d:\d\d").any():
+    if pd.api.types.is_numeric_dtype(cells):
+        return numbers_in(sheet, name)
+    if cells.astype(str).str.contains(r"\d:\d\d:\d\d").any():
         return pd.to_timedelta(cells, errors="coerce").dt.total_seconds().to_numpy()
-    return as_numbers(cells, sheet.decimal, sheet.missing, required=True)
+    spans = cells.astype(str).str.extract(rf"^\s*(\d+\.?\d*) ?({'|'.join(_SECONDS_IN)})\s*$")
+    bare = numbers_in(replace(sheet, frame=cells.mask(spans[0].notna()).to_frame()), name)
+    return np.where(spans[0].notna(), spans[0].astype(float) * spans[1].map(_SECONDS_IN).astype(float), bare)
 
 
-def _is_measurement(sheet: Sheet, name: str) -> bool:
-    is_number = pd.api.types.is_numeric_dtype(sheet.frame[name])
-    return bool(_MEASUREMENT.fullmatch(folded(name))) if is_number else folded(name) in ("state", "status", "params")
-
-
-def _parameter_columns(sheet: Sheet, chosen: list[str], candidates: list[str]) -> list[Column]:
+def _parameter_columns(
+    sheet: Sheet, names: list[str], score: str, scores: Array, named: list[str], chosen: list[str], coded: set[str]
+) -> list[Column]:
+    """`chosen` are those that the user `named`, or else those that a prefix marks. `coded` hold categories."""
+    if "run_id" in names:  # MLflow stores every parameter as text
+        sheet = sheet.untyped(*(name for name in names if name.startswith("params.")))
+    aside = {} if chosen else _set_aside(sheet, names, score)
     columns = [
-        Column(n, None, "a measurement")
-        if not chosen and _is_measurement(sheet, n)
-        else judged(sheet, n, keep=bool(chosen))
-        for n in chosen or candidates
+        Column(name, None, aside[name])
+        if name in aside
+        else setting(sheet, name, name in coded)
+        if named or name in coded or (chosen and name.startswith(_ALWAYS_KEPT))
+        else _judged(sheet, name, marked=bool(chosen))
+        for name in chosen or names
+        if name != score
     ]
-    if left_out := [f"{column.name} ({column.useless})" for column in columns if column.useless]:
+    left_out = [f"{column.name} ({column.useless})" for column in columns if column.useless]
+    if chosen and (others := [name for name in names if name not in (score, *chosen)]):
+        if not named:
+            left_out.append(f"{', '.join(others[:12])}{', ...' * (len(others) > 12)} (not marked as parameters)")
+        if not any(name.startswith(_ALWAYS_KEPT) for name in chosen):
+            _note_former_parameters(sheet, others)
+    if left_out:
         sheet.notes.append(f"Left out: {', '.join(left_out)}. --parameter names the parameters instead.")
     columns = [column for column in columns if not column.useless and not pd.isna(column.values).all()]
     if not columns:
         raise InputError(
-            f"{sheet.name} has no parameter columns beside {left_out or 'its score'}. Name them with --parameter."
+            f"{sheet.name} has no parameter columns beside {', '.join(left_out) or 'its score'}. Name them with "
+            "--parameter."
         )
+    if not chosen:
+        _require_no_measurement(sheet, columns, scores, set(names[names.index(score) :]))
     for column in columns:
         require_finite(column, sheet.frame.index)
-    return columns
+    return [checked_setting(sheet, column, column.name in coded) for column in columns]
 
 
-def _cells_for(parameter: Numeric | Choice, sheet: Sheet, name: str) -> Array:
-    """A column as a `Table` holds it for a given parameter."""
-    if isinstance(parameter, Numeric):
-        return as_numbers(sheet.frame[name], sheet.decimal, sheet.missing, required=True)
-    rows, written = pd.factorize(sheet.frame[name])
-    known = {category(choice): choice for choice in parameter.values}
-    codes = [parameter.encode(known.get(category(cell), cell)) for cell in written.tolist()]
-    return np.append(codes, parameter.encode(None) if None in parameter.values else np.nan)[rows]
+def _judged(sheet: Sheet, name: str, marked: bool) -> Column:
+    """A marked parameter that counts 1, 2, 3 is no ID, but one that never changes is still of no use."""
+    column = judged(sheet, name)
+    counts = marked and column.useless == ID and column.values is not None and not column.is_categorical
+    if counts:
+        sheet.misread.append(f"It took the parameter {name} for an ID.")
+    return replace(column, useless="") if counts else column
+
+
+def _set_aside(sheet: Sheet, names: list[str], score: str) -> dict[str, str]:
+    """The columns that are known to be no parameters, each with the reason."""
+    results = exports.marked_results(names, score)
+    aside = dict.fromkeys(exports.state_columns(sheet, []), "a trial's state")
+    if export := exports.export_of(list(sheet.frame)):
+        aside |= {name: "bookkeeping" for name in names if re.fullmatch(export.bookkeeping, folded(name))}
+        place = names.index(score)
+        results += {"before": names[:place], "after": names[place:], "anywhere": []}[export.results]
+    aside = dict.fromkeys(results, "a measurement") | aside
+    _note_former_parameters(sheet, [name for name in aside if name != score])
+    return {name: "a measurement" for name in names if is_no_parameter(sheet, name)} | aside
+
+
+def _note_former_parameters(sheet: Sheet, names: list[str]) -> None:
+    if taken := [name for name in names if not is_no_parameter(sheet, name) and sheet.frame[name].nunique() > 1]:
+        sheet.misread.append(f"Without --parameter, it could take these columns for parameters: {', '.join(taken)}.")
+
+
+def _require_no_measurement(sheet: Sheet, columns: list[Column], scores: Array, after_score: set[str]) -> None:
+    if not (suspects := likely_measurements(columns, scores, after_score)):
+        return
+    others = [column.name for column in columns if column.name not in suspects]
+    flags = " ".join(f"--parameter {shlex.quote(name)}" for name in others)
+    raise InputError(
+        f"Nothing in {sheet.name} says which columns are parameters, and {', '.join(suspects)} may be measured rather "
+        f"than set. A model that saw a result would see the answer. The candidates are "
+        f"{', '.join(column.name for column in columns)}. Name each parameter, as in: {flags or '--parameter NAME'}"
+    )
 
 
 def _merged(table: Table, sheet: Sheet) -> Table:
