@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 
 from bench.store.reading import Records
-from bench.tasks.ceiling import SOUND, ceiling
+from bench.tasks.ceiling import SOUND, TINY, ceiling
 from surrogates.contract import Array
 
 ABSENT = -1  # in place of a run's id
@@ -116,7 +116,7 @@ def curves_of(records: Records) -> Curves:
     for number, task in enumerate(tasks):
         of_task = losses[task_of == number]
         floor, median = about[task]["anchors"] or _derive_anchors(of_task, random)
-        top = ceiling(floor, median, _sound_draws(of_task, floor + SOUND * (median - floor), random))
+        top = ceiling(floor, median, _draws(of_task, floor, median, random))
         anchors.append((floor, top))
         if top < median:
             diverging.add(task)
@@ -140,12 +140,18 @@ def _derive_anchors(losses: Array, random_search: list[int]) -> tuple[float, flo
     return 0.0, 0.0
 
 
-def _sound_draws(losses: Array, limit: float, random_search: list[int]) -> Array:
-    """The losses below the limit that a model had little part in: all of random search's, and each other run's first.
+def _draws(losses: Array, floor: float, median: float, random_search: list[int]) -> Array:
+    """Random search's losses, or else what can stand in for them in judging whether the space diverges.
 
-    A model that has seen nothing below the limit cannot yet know what is best there.
+    That is each run's first sound losses, since a model that has seen none cannot know what is best among them. They do
+    not count if the run never met an unsound loss, or if a surrogate ends where the plain scale shows it well: a
+    contestant that starts near the optimum must not pass for a diverging space.
     """
-    sound = losses < limit
-    unguided = sound.cumsum(axis=2) <= _UNGUIDED
-    unguided[:, random_search] = True
-    return losses[sound & unguided]
+    if np.isfinite(losses[:, random_search]).any():
+        return losses[:, random_search].ravel()
+    regrets = np.where(np.isnan(losses), np.nan, regret(losses, floor, median))
+    ends = pd.DataFrame(np.fmin.reduce(regrets, axis=2)).median()
+    if ends.between(TINY, 1 - TINY).any():
+        return np.empty(0)
+    sound = regrets < SOUND
+    return losses[sound & (sound.cumsum(axis=2) <= _UNGUIDED) & (regrets >= SOUND).any(axis=2, keepdims=True)]

@@ -20,9 +20,8 @@ def follow_baseline(described: StudyOptions, header: Header) -> None:
         moved = "first_seed" in described.model_fields_set
         described.seeds = len(header.seeds) if moved else header.seeds
     own = {task.name: task for task in map(build_task, described.tasks)}
-    registered = TASKS.entries()
     if not described.suite:
-        if lacking := [task.name for task in header.tasks if task.name not in own and task.name not in registered]:
+        if lacking := [task.name for task in header.tasks if task.name not in own and task.name not in TASKS]:
             raise InputError(
                 f"The baseline has the task {lacking[0]}, which is yours. Give it again, as when you made it."
             )

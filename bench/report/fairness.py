@@ -11,7 +11,7 @@ from bench.analysis.findings import Findings
 from bench.analysis.statistics import ALPHA
 from bench.analysis.tuned_on import tuned_surrogates, tuned_tasks
 from bench.report.model import Block, Code, Table, Text
-from bench.report.numbers import BLANK, listed, p_value, some, with_intervals
+from bench.report.numbers import BLANK, gaps_with_intervals, listed, p_value, some, with_intervals
 from bench.store.reading import Records
 
 PARTS = ("model", "design", "transform", "prior", "spread", "candidates", "acquisition")
@@ -39,7 +39,9 @@ def parts_table(records: Records) -> Table:
 
 def parts_in_words(records: Records) -> list[Text]:
     """The same for a terminal, which is too narrow for the table: what the models share, then how each differs."""
-    models = {name: _parts(about) for name, about in records.surrogates.items() if not about["own_loop"]}
+    models = {
+        n: about["parts"] for n, about in records.surrogates.items() if "parts" in about and not about["own_loop"]
+    }
     if not models:
         return []
     first = next(iter(models.values()))
@@ -78,8 +80,8 @@ def beyond_the_model(findings: Findings, best: str, rivals: list[str]) -> list[B
                 groups.setdefault(differing, []).append(name)
     if not groups:
         return []
-    clauses = [f"from {some(names, 4)} in its {listed(parts)}" for parts, names in groups.items()]
-    text = f"The lead may not be the model's: {best} differs in more than the model, {'; '.join(clauses)}."
+    clauses = [f"in its {listed(parts)} from {some(names, 4)}" for parts, names in groups.items()]
+    text = f"{best} differs from its rivals in more than the model: {'; '.join(clauses)}. A gap may be due to that."
     if not unplanned:
         return [Text(text)]
     command = _with_plain_loop(findings.records.command["recipe"].get("command"))
@@ -122,7 +124,7 @@ def effects_blocks(found: Effects | None, measure: str) -> list[Block]:
     if found is None:
         return []
     factors, levels = found.factors, found.levels
-    sizes = with_intervals(factors["effect"], factors["effect_ci"])
+    sizes = gaps_with_intervals(factors["effect"], factors["effect_ci"])
     rows = [
         (f.factor, f.best, f.worst, size, p_value(f.p)) for f, size in zip(factors.itertuples(), sizes, strict=True)
     ]

@@ -14,10 +14,14 @@ def is_large(findings: Findings) -> bool:
     return len(findings.curves.tasks) > MOST_TASKS
 
 
+def has_families(findings: Findings) -> bool:
+    """Whether grouping by family says more than the tasks' own results and the overall ones do."""
+    return 1 < len(findings.families) < len(findings.curves.tasks)
+
+
 def families_against_surrogates(findings: Findings, measure: str) -> list[Table]:
-    """Empty unless there are several families."""
-    table = findings.family_table
-    if len(findings.families) < 2 or table.empty:
+    """Empty unless the study has families."""
+    if not has_families(findings) or (table := findings.family_table).empty:
         return []
     names = [EQUALLY if row.family == OVERALL else f"{row.family} ({row.tasks})" for row in table.itertuples()]
     column = "regret" if measure == "final" else measure

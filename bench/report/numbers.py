@@ -39,6 +39,19 @@ def with_intervals(values: Iterable[float], margins: Iterable[float]) -> list[st
     return cells
 
 
+def gaps_with_intervals(gaps: Iterable[float], margins: Iterable[float]) -> list[str]:
+    """The same for gaps, with enough decimals to show whether each exceeds its margin."""
+    pairs = list(zip(gaps, margins, strict=True))
+    cells = []
+    for cell, (gap, margin) in zip(with_intervals(*zip(*pairs, strict=True)), pairs, strict=True):
+        shown, _, shown_margin = cell.partition(" ±")
+        if shown == shown_margin:
+            digits = next((n for n in range(2, 6) if plain(gap, n) != plain(margin, n)), 6)
+            cell = f"{plain(gap, digits)} ±{plain(margin, digits)}"
+        cells.append(cell)
+    return cells
+
+
 def whole(value: float, otherwise: str = BLANK) -> str:
     return otherwise if math.isnan(value) else f"{value:,.0f}"
 

@@ -23,7 +23,7 @@ from bench.report.convergence_tables import (
 )
 from bench.report.drawing import looks as looks_for
 from bench.report.fairness import effects_blocks, parts_table
-from bench.report.family_tables import families_against_surrogates, is_large
+from bench.report.family_tables import families_against_surrogates, has_families, is_large
 from bench.report.model import Block, Code, Document, Plot, Section, Text
 from bench.report.numbers import counted
 from bench.report.provenance import credits, provenance
@@ -102,7 +102,7 @@ def _convergence(findings: Findings, looks: Looks) -> Section:
 
 
 def _by_family(findings: Findings, looks: Looks, measure: str) -> Section:
-    if len(findings.families) < 2:
+    if not has_families(findings):
         return Section("", [])
     measures = sorted(REGRETS, key=lambda name: name != measure)
     blocks: list[Block] = [table for name in measures for table in families_against_surrogates(findings, name)]

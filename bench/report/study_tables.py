@@ -11,14 +11,14 @@ from bench.analysis.convergence import reached_targets, trials_to_match
 from bench.analysis.curves import Curves
 from bench.analysis.importance import parameter_importance
 from bench.report.model import Table
-from bench.report.numbers import BLANK, p_value, percent, plain, some, whole, with_intervals
+from bench.report.numbers import BLANK, gaps_with_intervals, p_value, percent, plain, some, whole
 from bench.store.reading import Records
 from surrogates.contract import Array
 
 
 def pairwise(comparison: Comparison, measure: str, against: str | None) -> Table:
     pairs = comparison.pairs
-    gaps = with_intervals(pairs["difference"], pairs["difference_ci"])
+    gaps = gaps_with_intervals(pairs["difference"], pairs["difference_ci"])
     rows = [
         (
             *(pair.better, pair.worse, gap, f"{pair.wins} / {pair.ties} / {pair.losses}", percent(pair.win_share)),

@@ -11,7 +11,7 @@ from bench.analysis.findings import Findings
 from bench.analysis.statistics import ALPHA, FEWEST_RUNS
 from bench.report.fairness import beyond_the_model, tuned_on_these_tasks
 from bench.report.model import Block, Text
-from bench.report.numbers import counted, listed, percent, plain, some, with_intervals
+from bench.report.numbers import counted, gaps_with_intervals, listed, percent, plain, some
 
 if TYPE_CHECKING:
     from bench.study.plan import Plan
@@ -86,7 +86,7 @@ def _where(tasks: int) -> str:
 
 
 def _amounts(pairs: pd.DataFrame) -> str:
-    gaps = with_intervals(pairs["difference"], pairs["difference_ci"])
+    gaps = gaps_with_intervals(pairs["difference"], pairs["difference_ci"])
     return listed([f"{name} by {gap}" for name, gap in zip(pairs["rival"], gaps, strict=True)])
 
 
@@ -170,10 +170,14 @@ def _on_the_test_split(findings: Findings, best: str, against: str | None) -> st
         return ""
     random = rivals[rivals["rival"].isin([findings.curves.surrogates[i] for i in findings.records.random_searches])]
     pair = (random if len(random) else rivals).iloc[0]
+    gap = gaps_with_intervals([pair["difference"]], [pair["difference_ci"]])[0]
+    task = _only_tested_task(findings)
+    average = (
+        f"{'ahead' if pair['lead'] >= 0 else 'behind'} by {gap} in {task['metric'] if task else 'units of regret'}"
+    )
     return (
         f"On the test split, which the search never saw, the choice of {best} beats that of {pair['rival']} in "
-        f"{counted(pair['wins'], 'run')} and loses in {pair['losses']:,}. On average it is "
-        f"{'ahead' if pair['lead'] > 0 else 'behind' if pair['lead'] < 0 else 'level'} there, "
+        f"{counted(pair['wins'], 'run')} and loses in {pair['losses']:,}. On average it is {average}, which is "
         f"{'beyond' if pair['p'] <= ALPHA else 'within'} noise. `surrobench report --by test` gives the whole verdict."
     )
 

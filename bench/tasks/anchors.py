@@ -3,6 +3,7 @@
 Versions of XGBoost draw rows and cut bins differently, so one configuration has different scores under each. A task
 that trains XGBoost therefore has several sets of anchors. Each set lists the versions that it was measured or checked
 on, and the scores of a few fixed configurations (the probes), by which it is recognised under any other version.
+The floors of later sets give the same searches the same regret as the first: see tests/benchmarks/shipped_data.py.
 """
 
 import json

@@ -8,6 +8,7 @@ import sys
 from collections import Counter
 from dataclasses import replace
 from itertools import combinations
+from math import comb
 from pathlib import Path
 
 import numpy as np
@@ -97,12 +98,12 @@ def coverage(runs):
     return np.mean(np.abs(found.mean - runs.mean()) <= found.margin() + 1e-12)
 
 
-def pairs_told_apart(pools, seeds, draws):
+def pairs_told_apart(pools, seeds, draws, tests=None):
     """(draws, pairs), in the order of `combinations`. `pools` has each contestant's runs, as (tasks, seeds)."""
     pairs = list(combinations(range(len(pools)), 2))
     runs = [np.vstack([rng.choice(task, (seeds, draws)) for task in runs]) for runs in pools]
     task_of = np.repeat(range(len(pools[0])), seeds)
-    return np.transpose([paired_tests(runs[a] - runs[b], task_of, len(pairs)).p <= ALPHA for a, b in pairs])
+    return np.transpose([paired_tests(runs[a] - runs[b], task_of, tests or len(pairs)).p <= ALPHA for a, b in pairs])
 
 
 def verdict_rates(measure, models, random):
@@ -112,15 +113,21 @@ def verdict_rates(measure, models, random):
         f"{measure}: intervals cover {np.mean([coverage(runs) for runs in models]):.1%} overall; on a task "
         f"{np.median(single):.1%}, least {min(single):.1%}"
     )
-    for copies in (2, 4, 8, 16):
+    for copies in (2, 4, 8):
         overall = [pairs_told_apart([runs] * copies, 10, 2000).any(axis=1).mean() for runs in models]
         print(f"{measure}: {copies} copies of one model called different: overall {np.mean(overall):.1%}", end="")
         for seeds in (10, 6):
             alone = [pairs_told_apart([t[None]] * copies, seeds, 2000).any(axis=1).mean() for t in np.vstack(models)]
             print(f"; on a task with {seeds} seeds {np.median(alone):.1%}, most {max(alone):.1%}", end="")
-        tasks = zip(random, models[-1], strict=True)
-        power = [pairs_told_apart([r[None], *[m[None]] * (copies - 1)], 10, 500)[:, 0].mean() for r, m in tasks]
-        print(f"; the GP beats random search on a task in {np.mean(power):.0%}", flush=True)
+        duels = [(r[None], m[None]) for r, m in zip(random, models[-1], strict=True)]
+        among_all, against = (
+            np.mean([pairs_told_apart(duel, 10, 2000, tests) for duel in duels])
+            for tests in (comb(copies, 2), copies - 1)
+        )
+        print(
+            f"; GP and random search told apart on a task: {among_all:.0%}, or against a control {against:.0%}",
+            flush=True,
+        )
 
 
 sound, random = pool("sound", MODELS, SOUND_POOL, 0), pool("random", ["random-search"])

@@ -1,7 +1,12 @@
 """Measures the anchors of regret in bench/tasks/anchors.json: python tests/benchmarks/shipped_data.py FOLDER [TASK...]
 
 Without a task, it adds the installed version of XGBoost. Where the probes show that a shipped set of anchors holds, the
-version joins that set. Elsewhere a new set is measured.
+version joins that set. Elsewhere a new set is made. Its median is measured, and its floor is put where the same short
+searches have the same mean regret as under the task's first set. The best score of a few long searches would not do:
+it is a matter of luck, and under XGBoost 3.5 it would make regret on boston six times as high as under 3.2.
+
+What the short searches reach under the first set is stored with it, and is measured again by running this under that
+set's version. Do that first if the loop or the models have changed.
 
 Name a task only if it is new or has changed. Its anchors and its replay table are then made anew, which moves every
 score on it and makes every baseline on its replay incomparable. FOLDER keeps the work, so that it resumes.
@@ -12,6 +17,7 @@ import shutil
 import sys
 from pathlib import Path
 
+import numpy as np
 import xgboost
 
 import bench
@@ -37,23 +43,47 @@ def rounded(score):
     return float(f"{score:.7g}")
 
 
-def measure(name, rows):
-    task = bench.build_task(name)
-    losses = bench.record(name, rows=rows, out=folder / f"{name}.csv.gz", jobs=1)["loss"]
-    best = OPTIMA.get(name)
-    if best is None:
-        grid = {"surrogates": ["gaussian-process", "random-forest"], "seeds": [9000, 9001], "trials": 150}
-        searches = bench.run(tasks=name, **grid, jobs=1, out=folder / name)
-        best = task.to_loss(min(losses.min(), searches.trials["loss"].min()))
-    return {"best": rounded(best), "median": rounded(task.to_loss(losses.median()))}
+def random_losses(name, rows):
+    return bench.record(name, rows=rows, out=folder / f"{name}.csv.gz", jobs=1)["loss"]
 
 
-def add_version(name, sets, rows):
-    probes = probe_scores(bench.build_task(name))
-    if holding := sets_that_hold(sets, probes):
+def searches(name, seeds, trials):
+    grid = {"surrogates": ["gaussian-process", "random-forest"], "seeds": seeds, "first_seed": 9000, "trials": trials}
+    return bench.run(tasks=name, **grid, jobs=1, out=folder / name).findings.curves.best
+
+
+def short_searches_reach(task):
+    """Their best score so far, as a mean over the runs and over the second half of the trials."""
+    return rounded(task.to_loss(searches(task.name, 6, 50)[:, :, 25:].mean()))
+
+
+def first_set(task):
+    name = task.name
+    losses = random_losses(name, SYNTHETIC_ROWS if name in OPTIMA else TABLE_ROWS if name in standard else OTHER_ROWS)
+    median = rounded(task.to_loss(losses.median()))
+    if name in OPTIMA:
+        return {"best": OPTIMA[name], "median": median}
+    if name in standard:
+        shutil.copy(folder / f"{name}.csv.gz", DATA / "tables" / "recordings")
+    best = rounded(task.to_loss(min(losses.min(), np.nanmin(searches(name, 2, 150)))))
+    return with_version(task, [{"xgboost": [], "best": best, "median": median, "probes": probes(task)}])
+
+
+def probes(task):
+    return list(map(rounded, probe_scores(task)))
+
+
+def with_version(task, sets):
+    first = sets[0]
+    if holding := sets_that_hold(sets, probes(task)):
         holding[0]["xgboost"] = sorted({*holding[0]["xgboost"], xgboost.__version__})
+        if holding[0] is first:
+            first["reached"] = short_searches_reach(task)
         return sets
-    return [*sets, {"xgboost": [xgboost.__version__]} | measure(name, rows) | {"probes": list(map(rounded, probes))}]
+    regret = (first["reached"] - first["best"]) / (first["median"] - first["best"])
+    median, reached = rounded(task.to_loss(random_losses(task.name, OTHER_ROWS).median())), short_searches_reach(task)
+    best = rounded((reached - regret * median) / (1 - regret))  # solves regret = (reached − best) / (median − best)
+    return [*sets, {"xgboost": [xgboost.__version__], "best": best, "median": median, "probes": probes(task)}]
 
 
 def as_text(entry):
@@ -63,13 +93,8 @@ def as_text(entry):
 
 
 for name in remade or [*standard, "boston-original"]:
-    if name in OPTIMA:
-        anchors[name] = measure(name, SYNTHETIC_ROWS)
-    elif remade and name in standard:
-        anchors[name] = add_version(name, [], TABLE_ROWS)
-        shutil.copy(folder / f"{name}.csv.gz", DATA / "tables" / "recordings")
-    else:
-        anchors[name] = add_version(name, [] if remade else anchors[name], OTHER_ROWS)
+    task = bench.build_task(name)
+    anchors[name] = first_set(task) if remade else with_version(task, anchors[name])
     print(name, anchors[name], flush=True)
-    lines = ",\n".join(f'  "{task}": {as_text(entry)}' for task, entry in anchors.items())
+    lines = ",\n".join(f'  "{key}": {as_text(entry)}' for key, entry in anchors.items())
     (DATA / "anchors.json").write_text("{\n" + lines + "\n}\n", "utf-8")

@@ -35,6 +35,7 @@ def scaled(side, factors):
     return changed(side, side.runs.assign(**{stage: (side.runs[stage] + 0.01) * factors - 0.01 for stage in STAGES}))
 
 
+@pytest.mark.slow
 def test_the_same_code_passes_from_the_command_line(file, surrobench):
     surrobench("run", "--like", file, "--jobs", 1, "--out", "again", "--no-report")
     assert surrobench("compare", file, "again").stdout.startswith("PASS")
@@ -43,6 +44,7 @@ def test_the_same_code_passes_from_the_command_line(file, surrobench):
     assert len(file.read_text().splitlines()) < 70
 
 
+@pytest.mark.slow
 def test_random_search_in_a_models_place_is_a_regression_with_its_evidence(file, surrobench):
     fake = bench.run(**GRID, surrogates=[{"surrogate": "random-search", "name": "gaussian-process"}], out="fake")
     with pytest.raises(AssertionError, match=r"(?s)REGRESSION.*beyond\s+the\s+margin.*Worse\s+most\s+of\s+all\s+on"):

@@ -44,6 +44,7 @@ def awkward(tmp_path_factory):
     return bench.run(**grid, seeds=3, trials=12, name="<b>&")
 
 
+@pytest.mark.slow
 def test_the_page_works_offline_in_a_browser_and_names_stay_text(awkward):
     options = webdriver.ChromeOptions()
     options.binary_location = needs("chromium")
@@ -72,6 +73,7 @@ def test_the_page_works_offline_in_a_browser_and_names_stay_text(awkward):
         assert each("html", "e.scrollWidth <= e.clientWidth") == [True]
 
 
+@pytest.mark.slow
 def test_latex_compiles_and_shows_the_names(awkward):
     file = awkward.report("latex")
     done = subprocess.run(
@@ -85,6 +87,7 @@ def test_latex_compiles_and_shows_the_names(awkward):
     assert all(name in text for name in NAMES[:5])
 
 
+@pytest.mark.slow
 def test_markdown_cells_render_as_the_names(awkward):
     cells, tags = [], set()
     parser = HTMLParser()
@@ -96,6 +99,7 @@ def test_markdown_cells_render_as_the_names(awkward):
     assert (awkward.folder / "report-files/regret.svg").exists()
 
 
+@pytest.mark.slow
 def test_no_csv_cell_is_a_formula(awkward):
     awkward.report("csv")
     cells = {
@@ -108,6 +112,7 @@ def test_no_csv_cell_is_a_formula(awkward):
     assert not [cell for cell in cells if cell.startswith("=")]
 
 
+@pytest.mark.slow
 def test_figures_keep_names_as_text_and_one_look_for_each_surrogate(awkward):
     figures = awkward.figures()
     assert all(isinstance(figure, Figure) for figure in figures.values())
@@ -122,6 +127,7 @@ def test_figures_keep_names_as_text_and_one_look_for_each_surrogate(awkward):
     assert "&lt;b&gt;" in awkward._repr_html_()
 
 
+@pytest.mark.slow
 def test_the_diagnosis_joins_the_report_and_importance_finds_the_parameter(awkward):
     rows = awkward.records.diagnoses
     assert sorted(set(rows["points"])) == [10, 30, 100, 300]
@@ -130,6 +136,7 @@ def test_the_diagnosis_joins_the_report_and_importance_finds_the_parameter(awkwa
     assert text.splitlines()[1].startswith("<b>,<i>$y$,0.9")
 
 
+@pytest.mark.slow
 def test_the_terminal_table_fits_100_columns(awkward):
     for results in (awkward, bench.run(seeds=2, trials=3, jobs=1)):
         assert max(map(cell_len, str(results).splitlines())) <= 100
@@ -186,6 +193,7 @@ def test_a_surrogate_that_failed_is_no_winner_and_the_loops_share_is_pointed_out
     assert "add --surrogate no-model to see how much" in text
 
 
+@pytest.mark.slow
 def test_a_paper_takes_the_tables_and_the_figure_as_they_are(write):
     results = bench.run(tasks=["hartmann-6", "mixed-conditional"], seeds=3, trials=8, jobs=1, out="s")
     results.report("latex")

@@ -49,7 +49,9 @@ class BuiltIn:
         fixed = canonical(changes.get("fixed", {}))
         options = {"metric": self.metric, "folds": 3, "space": without(self.space(data), fixed)} | changes
         options["fixed"] = fixed if "max_bin" in options["space"] else {"max_bin": BINS} | fixed
-        return xgboost_task(self.name, data, dataset=self.dataset, **options)
+        task = xgboost_task(self.name, data, dataset=self.dataset, **options)
+        task.family = "xgboost"
+        return task
 
 
 boston = BuiltIn("boston", examples.boston, "r2")

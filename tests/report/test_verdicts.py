@@ -1,0 +1,173 @@
+"""What the verdict says beyond who leads: the test split, a control, the parts, and families."""
+
+import itertools
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from ConfigSpace import ConfigurationSpace
+
+import bench
+from bench.api.arguments import plan_study
+from bench.api.results import Results
+from bench.report.model import Plot, Table
+from bench.report.numbers import gaps_with_intervals
+from bench.report.study_report import study_report
+from bench.report.verdict import why_undecidable
+
+LINE = ConfigurationSpace({"x": (0.0, 1.0)})
+PARTS = {
+    "design": "centre",
+    "transform": "log",
+    "prior": "none",
+    "spread": "own",
+    "candidates": "320",
+    "acquisition": "ei",
+}
+
+
+def around(centre, name):
+    """An optimiser that proposes values near a fixed one."""
+
+    class Around:
+        def __init__(self, seed):
+            self.rng = np.random.default_rng([seed, *name.encode()])
+
+        def ask(self):
+            return {"x": centre + self.rng.uniform(0, 0.05)}
+
+        def tell(self, config, loss):
+            pass
+
+    return {"surrogate": Around, "name": name}
+
+
+def line(name, slope=1, **details):
+    return bench.Task(name, lambda config: slope * config["x"], LINE, anchors=(0, 1), **details)
+
+
+def study(tasks, centres, seeds=8):
+    surrogates = [around(centre, name) for name, centre in centres.items()]
+    return bench.run(tasks=tasks, surrogates=surrogates, seeds=seeds, trials=2, jobs=1)
+
+
+def described_as(results, descriptions, command="surrobench run --task t"):
+    """The same runs, as if models in our loop had made them."""
+    records = results.records
+    surrogates = [a | {"own_loop": False} | descriptions[name] for name, a in records.surrogates.items()]
+    changed = records.command | {"surrogates": surrogates, "recipe": {"command": command}}
+    return Results(replace(records, command=changed), results._store)
+
+
+def blocks(results, by="area", against=None):
+    return [block for section in study_report(results.findings, by, against).sections for block in section.blocks]
+
+
+def said(results, **options):
+    return " ".join(getattr(block, "text", "") for block in blocks(results, **options))
+
+
+def test_the_test_split_can_reverse_the_verdict_and_is_in_the_tasks_own_metric():
+    results = study(
+        [line("t", test=lambda c: 100 - 10 * c["x"], metric="error"), line("untested")], {"a": 0.1, "b": 0.5}
+    )
+    (pair,) = results.pairs("test").itertuples()
+    assert (pair.better, pair.wins, pair.tasks, pair.difference) == ("b", 8, 1, pytest.approx(4, abs=0.2))
+    assert "b is the best on this task: its error on the test split is 94." in said(results, by="test")
+    assert "the choice of a beats that of b in 0 runs and loses in 8" in said(results)
+    with pytest.raises(bench.InputError, match="No run of this study has a score on a test split"):
+        bench.load(results.folder, tasks="untested").report(by="test")
+
+
+def test_on_the_test_split_tasks_share_a_scale_and_a_failure_is_the_worst():
+    small = line("small", test=lambda c: c["x"] if c["x"] < 0.9 else 1 / 0)
+    large = bench.Task("large", lambda c: 1000 * c["x"], LINE, anchors=(0, 1000), test=lambda c: 1000 * c["x"])
+    pairs = study([small, large], {"a": 0.1, "b": 0.5, "c": 0.9}).pairs("test", against="a").set_index("worse")
+    assert pairs.loc["b", "difference"] == pytest.approx(0.4, abs=0.02)
+    assert pairs.loc["c", "wins"] == 16
+
+
+def test_the_published_lead_over_random_search_is_within_noise_on_the_test_split(root):
+    published = bench.load(root / "results/peers/study.sqlite.xz", surrogates=["xgboost", "random-search"])
+    (pair,) = published.pairs("test").itertuples()
+    assert (pair.better, pair.wins, pair.losses, pair.p > 0.05) == ("xgboost", 34, 26, True)
+
+
+def test_a_contestant_that_starts_near_the_optimum_does_not_move_the_anchors():
+    assert study([line("t")], {"a": 0, "b": 0.95}).findings.curves.anchors.tolist() == [[0, 1]]
+
+
+def test_against_a_control():
+    results = study([line("t")], {"good": 0.1, "same": 0.3, "control": 0.3, "poor": 0.5})
+    assert len(results.pairs(against="control")) == 3
+    text = said(results, against="control")
+    assert "good is better beyond noise; same is within noise; poor is worse beyond noise" in text
+    with pytest.raises(bench.InputError, match="Did you mean 'control'"):
+        results.report(against="contrl")
+
+
+@pytest.mark.parametrize(("tasks", "seeds", "hopeless"), [(1, 5, True), (1, 6, False), (2, 2, True), (6, 1, False)])
+def test_a_study_is_called_undecidable_exactly_if_the_clearest_lead_would_be_noise(tasks, seeds, hopeless):
+    grid = [line(f"t{number}") for number in range(tasks)]
+    plan = plan_study(None, {"tasks": grid, "seeds": seeds})[1]
+    assert bool(why_undecidable(plan)) == hopeless == (study(grid, {"a": 0, "b": 0.9}, seeds).pairs()["p"] > 0.05).all()
+
+
+def test_a_gap_is_shown_finely_enough_to_set_it_beside_its_margin():
+    assert gaps_with_intervals([0.0312, 0.0291, 0.2], [0.0296, 0.0292, 0.03]) == [
+        "0.031 ±0.030",
+        "0.0291 ±0.0292",
+        "0.20 ±0.03",
+    ]
+
+
+@pytest.mark.parametrize(("count", "label"), [(5, "over runs, not across datasets"), (6, "across 6 datasets")])
+def test_the_diagram_is_across_datasets_where_there_are_enough(count, label):
+    results = study([line(f"t{number}") for number in range(count)], {"a": 0.1, "b": 0.5}, seeds=2)
+    (diagram,) = (b for b in blocks(results) if isinstance(b, Plot) and b.name == "critical-difference")
+    assert label in diagram.draw().axes[0].get_xlabel()
+
+
+def test_the_verdict_names_other_causes_of_a_lead():
+    tasks = [line("steep"), line("same-rows", 0.1, dataset="boston"), line("u", 0.1), line("v", 0.1)]
+    results = study(tasks, {"a": 0.1, "b": 0.5})
+    alike = {name: {"parts": PARTS | {"model": name}} for name in "ab"}
+    text = said(described_as(results, alike))
+    assert "of the lead of a over b comes from 1 task: steep" in text
+    assert "more than the model" not in text
+    assert "were tuned on" not in text
+    aided = alike | {"a": {"reference": "xgboost", "parts": PARTS | {"model": "a", "prior": "bowl"}}}
+    text = said(described_as(results, aided, "surrobench run --task 'my task' --loop own"))
+    assert "in its prior from b" in text
+    assert "surrobench run --task 'my task' --loop plain" in text
+    assert "were tuned on same-rows" in text
+    assert "a has prior: bowl" in " ".join(str(described_as(results, aided)).split())
+
+
+def test_varied_options_get_effects_and_line_styles():
+    grid = list(itertools.product("ab", "xy"))
+    results = study([line("t")], {m + v: 0.1 * (m == "b") + 0.4 * (v == "x") for m, v in grid})
+    crossed = {m + v: {"parts": PARTS | {"model": m, "design": v}, "varied": {"design": v}} for m, v in grid}
+    results = described_as(results, crossed)
+    assert results.effects().set_index("factor")["effect"].to_dict() == pytest.approx(
+        {"design": 0.4, "model": 0.1}, abs=0.02
+    )
+    assert "The design matters most: y is ahead of x" in " ".join(str(results).split())
+    (figure,) = (b.draw() for b in blocks(results) if isinstance(b, Plot) and b.name == "regret")
+    ax, ay, bx, by = ((drawn.get_color(), drawn.get_linestyle()) for drawn in figure.axes[0].lines)
+    assert ax[0] == ay[0] != bx[0] == by[0]
+    assert ax[1] == bx[1] != ay[1] == by[1]
+
+
+@pytest.mark.slow
+def test_a_large_study_is_shown_by_family_with_families_weighted_equally():
+    many = [line(f"many/{number}", family="many", credit="Someone, 2020") for number in range(24)]
+    results = study([*many, line("few/0", 0.2, family="few")], {"a": 0.1, "b": 0.5}, seeds=2)
+    families = results.families().set_index(["surrogate", "family"]).loc["b"]
+    assert families.loc["overall", "area"] == pytest.approx(families.loc[["many", "few"], "area"].mean())
+    assert families.loc["many", "area"] == pytest.approx(0.52, abs=0.01)
+    assert len(str(results).splitlines()) < 70
+    assert "families weighted equally" in str(results)
+    assert said(results).count("Someone, 2020") == 1
+    assert not [b for b in blocks(results) if isinstance(b, Table) and "many/" in b.caption and not b.folded]
+    assert len(bench.load(results.folder, tasks="many").records.tasks) == 24
