@@ -49,11 +49,12 @@ def understand(sheet: Sheet, target: str | int, roles: Roles) -> Dataset:
     if not features:
         raise InputError(f"No column is left to predict {target} from. Left out: {described or 'none'}. Use --keep.")
     X = np.empty((len(y), len(features)), np.float32, order="F")
+    blanks = {}
     for position, column in enumerate(features):
         require_finite(column, sheet.frame.index)
         note_spellings(sheet, column)
         X[:, position] = column.numbers()
-    blanks = dict(zip((column.name for column in features), np.isnan(X).sum(axis=0).tolist(), strict=True))
+        blanks[column.name] = np.count_nonzero(np.isnan(X[:, position]))
     data = Dataset(
         X,
         y,

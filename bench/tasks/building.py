@@ -100,13 +100,16 @@ def _with_target(source: Any, target: Any) -> tuple[Any, str]:
 def _from_table(options: TaskOptions) -> Task:
     from bench.data.reading.files import read_sheet
     from bench.data.reading.sheet import index_as_columns
+    from bench.tasks.tables.exports import with_flat_names
     from bench.tasks.tables.user_table import read_table
 
     if options.score is None:
         raise InputError("--table needs --score, the column that holds each configuration's result.")
     # In a table of parameters, NA or null may well be a choice. Among numbers they still count as missing.
     options.missing = options.missing or []
-    sheet = read_sheet(index_as_columns(options.table), options, Expected([options.score], options.categorical))
+    sheet = read_sheet(
+        index_as_columns(with_flat_names(options.table)), options, Expected([options.score], options.categorical)
+    )
     table = read_table(sheet, options.score, options.parameters, options.cost, options.space, options.categorical)
     task = replay_task(sheet.name, table, options.maximize, metric=options.score, misread_before=sheet.misread)
     assert task.anchors

@@ -35,7 +35,7 @@ class Schema(BaseModel):
     target: str
     columns: list[str]
     categories: dict[str, list[str]]
-    types: dict[str, ColumnType] = {}  # how each column was read; format 1 and built-in tasks do not say
+    types: dict[str, ColumnType] = {}  # how each column was read; format 1 does not say
     identifiers: list[str]
     layout: list[str] = []  # all the columns of a training file that had no header
     missing: list[str] | None = None
@@ -160,6 +160,14 @@ def _unseen(cells: pd.Series, known: list[str]) -> str:
         for name in names[:5]
     ]
     return ", ".join(shown) + (", ..." if len(names) > 5 else "")
+
+
+def types_of(data: Dataset) -> dict[str, ColumnType]:
+    """A built-in dataset was never read from a file, so only its numbers say what its columns are."""
+    return data.types or {
+        name: ColumnType("category" if name in data.categories else "number", complete=not blank)
+        for name, blank in zip(data.columns, np.isnan(data.X).any(axis=0), strict=True)
+    }
 
 
 def digest_of(data: Dataset) -> str:

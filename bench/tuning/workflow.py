@@ -26,7 +26,7 @@ from bench.study.runner import run_plan
 from bench.tuning.decision import best_threshold, fit_calibration, threshold_rule
 from bench.tuning.evidence import TUNED, Evidence
 from bench.tuning.model import FILE, as_model, load_model
-from bench.tuning.schema import Schema, digest_of
+from bench.tuning.schema import Schema, digest_of, types_of
 from bench.tuning.search import TuningTask
 from bench.tuning.threads import thread_pool
 from bench.tuning.tuned import Tuned
@@ -136,7 +136,7 @@ def _finish(
         target=data.target,
         columns=list(data.columns),
         categories={name: list(values) for name, values in data.categories.items()},
-        types=data.types,
+        types=types_of(data),
         identifiers=list(data.identifiers),
         layout=list(data.layout),
         missing=[missing] if isinstance(missing, str) else missing,

@@ -1,5 +1,7 @@
 """A result is never a parameter, an unfinished row is never a score, and settings that differ stay different."""
 
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -127,3 +129,20 @@ def test_a_stated_space_finds_its_choices_by_spelling_value_or_json():
     replay = task_of(table, "loss", space=space).objective
     assert replay.config(0) == {"code": "01", "share": 0.5, "layers": (8, 4)}
     assert replay.config(1) == {"code": "1", "share": 1.0, "layers": (8,)}
+
+
+def test_a_parameter_without_the_others_prefix_is_never_averaged_away():
+    table = {"hp_a": np.arange(30) % 5, "hp_b": np.arange(30) % 3, "kind": ["x", "y"] * 15, "metric_loss": LOSS}
+    with pytest.raises(bench.InputError, match="kind has no prefix.*--parameter kind"):
+        task_of(table, "metric_loss")
+    assert set(task_of({"config_type": DEPTH, "rate": RATE, "loss": LOSS}, "loss").space) == {"config_type", "rate"}
+
+
+def test_optunas_two_levels_of_names_are_read():
+    table = {("value", ""): LOSS, ("params", "rate"): RATE, ("user_attrs", "q"): OTHER}
+    assert list(task_of(table, "value", saved=False).space) == ["params_rate"]
+
+
+def test_a_line_of_spaces_is_no_configuration():
+    Path("t.csv").write_text("x,loss\n0.5,1\n   \n0.7,2\n")
+    assert bench.build_task({"table": "t.csv", "score": "loss"}).objective.scores.tolist() == [1, 2]

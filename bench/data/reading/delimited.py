@@ -24,18 +24,18 @@ from surrogates.errors import InputError
 
 _SEPARATORS = {"tab": "\t", "\\t": "\t", "space": SPACES, "spaces": SPACES}
 _USUAL = ["\t", ",", ";", "|"]
+_BLANKS = ["\t", *(" " * width for width in range(1, 200))]
 _SAMPLE_LINES = 200
 _ZEROED_BLOCK = 256  # fewer zero bytes are the padding that databases put in a cell
 
 
-def read_delimited(text: str, file: Path | None, expected: Expected, options: ReadOptions) -> Sheet:
-    """The sheet is indexed by the file's rows. `file` holds the same text as UTF-8, if there is such a file."""
+def read_delimited(text: str, content: bytes, file: Path | None, expected: Expected, options: ReadOptions) -> Sheet:
+    """The sheet is indexed by the file's rows. `content` is the text as UTF-8, and `file`, if given, holds that."""
     if "\0" in text:
         if (hole := text.find("\0" * _ZEROED_BLOCK)) >= 0:
             row = len(text[: hole + 1].splitlines())
             raise InputError(f"Row {row} holds a block of zero bytes, so the file is damaged. Restore it from a copy.")
-        text, file = text.replace("\0", ""), None
-    content = text.encode()
+        text, content, file = text.replace("\0", ""), content.replace(b"\0", b""), None
     lines = list(islice(lines_of(content), _SAMPLE_LINES))
     separator = _SEPARATORS.get(options.separator or "", options.separator) or _separator(lines, expected)
     if len(separator) != 1:
@@ -105,7 +105,7 @@ def _parse(rows: Rows, file: Path | None, names: list[str], start: int, options:
                 skiprows=start,
                 skip_blank_lines=False,
                 keep_default_na=False,
-                na_values=[" ", *options.missing_marks],
+                na_values=[*_BLANKS, *options.missing_marks],
                 **how,
             )
     except (pd.errors.ParserError, pd.errors.ParserWarning) as error:

@@ -1,5 +1,6 @@
 """Reads any table that a user brings, by the reader for its kind."""
 
+import codecs
 import io
 import lzma
 import zipfile
@@ -71,8 +72,10 @@ def _read_file(path: Path, expected: Expected, options: ReadOptions) -> Sheet:
     if kind == ".arff":
         sheet = read_arff(text, options)
         sheet.notes.append("ARFF")
+    elif encoding == "utf-8":
+        sheet = read_delimited(text, content.removeprefix(codecs.BOM_UTF8), file, expected, options)
     else:
-        sheet = read_delimited(text, file if encoding == "utf-8" else None, expected, options)
+        sheet = read_delimited(text, text.encode(), None, expected, options)
     if encoding != "utf-8":
         sheet.notes.append(f"in {encoding} (--encoding changes that)")
     return sheet

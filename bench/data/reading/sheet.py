@@ -1,5 +1,6 @@
 """A table from a file or from memory, with tidy column names and no empty rows or columns."""
 
+import re
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal, Self
@@ -125,6 +126,6 @@ def _footer(frame: pd.DataFrame, expected: Expected) -> str:
         return ""
     if tidy(label).casefold().rstrip(":") in ("total", "totals", "grand total", "sum"):
         return "totals"
-    if expected.new_rows and " " not in tidy(label):  # an ID, whose row is scored wherever it stands
+    if expected.new_rows and re.fullmatch(r"\w\S*", tidy(label)):  # an ID, whose row is scored wherever it stands
         return ""
     return "a remark" if len(rest) > 1 and pd.isna(rest).all() else ""

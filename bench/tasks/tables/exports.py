@@ -2,6 +2,7 @@
 
 import ast
 import re
+import unicodedata
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -18,6 +19,7 @@ _PARAMETER = re.compile(r"(param(eter)?s?|hp|hparams?|hyperparam(eter)?s?|config
 _RESULT = re.compile(r"(metrics?|summary|results?|values|objectives?|user_attrs|system_attrs|tags)[_./:]", re.I)
 # These count a model's weights or name its configuration, whatever their prefix suggests.
 _NO_MARK = re.compile(r"param(eter)?s?_(count|total|num|millions|m|mb)|config_(id|name|file|path|hash|index)", re.I)
+SEARCHED = ("param_", "params_")  # scikit-learn and Optuna list only what they searched
 _FINISHED = {"complete", "completed", "finished", "terminated", "ok", "success", "succeeded", "successful", "done"}
 _UNFINISHED = re.compile(
     r"fail(ed|ure)?|error(ed)?|crash(ed)?|killed|abort(ed)?|cancell?ed|time(d )?out|memout|oom|diverged|abandoned|stale"
@@ -57,8 +59,16 @@ def export_of(names: list[str]) -> Export | None:
     return next((export for export in _EXPORTS if export.signature <= set(map(folded, names))), None)
 
 
-def marked_parameters(names: list[str]) -> list[str]:
-    return [name for name in names if _PARAMETER.match(name) and not _NO_MARK.fullmatch(name)]
+def marked_parameters(names: list[str], score: str) -> list[str]:
+    marked = [name for name in names if name != score and _PARAMETER.match(name) and not _NO_MARK.fullmatch(name)]
+    # One name such as config_type among plain ones is a name, and no convention.
+    is_chance = len(marked) == 1 and is_informal(marked[0]) and not _RESULT.match(score)
+    return [] if is_chance else marked
+
+
+def is_informal(name: str) -> bool:
+    """Whether its prefix is one that people type, and so may have left off another parameter."""
+    return bool(re.match(r"[A-Za-z]+_", name)) and not name.startswith(SEARCHED)
 
 
 def marked_results(names: list[str], score: str) -> list[str]:
@@ -70,6 +80,13 @@ def marked_results(names: list[str], score: str) -> list[str]:
 def unmarked(name: str) -> str:
     mark = _PARAMETER.match(name) or _RESULT.match(name)
     return name[mark.end() :] if mark else name
+
+
+def with_flat_names(table: Any) -> Any:
+    """Optuna's ("params", "depth") as params_depth."""
+    if not isinstance(getattr(table, "columns", None), pd.MultiIndex):
+        return table
+    return table.set_axis(["_".join(str(part) for part in name if part != "") for name in table.columns], axis=1)
 
 
 def unfold(sheet: Sheet) -> None:
@@ -114,10 +131,10 @@ def state_columns(sheet: Sheet, parameters: list[str]) -> dict[str, Any]:
     found = {}
     for name in sheet.frame:
         words = re.split(r"[ ./:]", folded(name))
-        if name in parameters or (words[-1] not in ("state", "status", "outcome") and len(words) > 2):
+        if name in parameters or not _may_be_a_state(words):
             continue
-        codes, cells = pd.factorize(sheet.frame[name]) if _may_be_a_state(words) else (None, [])
-        states = [folded(tidy(cell).rpartition(".")[2] if isinstance(cell, str) else cell) for cell in cells]
+        codes, cells = pd.factorize(sheet.frame[name])
+        states = list(map(_state, cells))
         if words[-1] in ("state", "status", "outcome"):
             if _FINISHED & set(states):
                 found[name] = np.array([*(state not in _FINISHED for state in states), True])[codes]
@@ -127,6 +144,11 @@ def state_columns(sheet: Sheet, parameters: list[str]) -> dict[str, Any]:
             holds = np.array([*(state in ("true", "1", "1.0", "yes") for state in states), False])[codes]
             found[name] = ~holds if words[-1] in _FINISHED else holds
     return found
+
+
+def _state(cell: Any) -> str:
+    """Optuna's TrialState.COMPLETE as complete."""
+    return folded(re.sub(r"^[A-Za-z]+\.(?=\w)|[.!]$", "", unicodedata.normalize("NFKC", tidy(cell))))
 
 
 def _may_be_a_state(words: list[str]) -> bool:

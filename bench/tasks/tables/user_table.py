@@ -14,7 +14,7 @@ from bench.data.reading.options import find_column, folded
 from bench.data.reading.sheet import Sheet
 from bench.search.space import Space
 from bench.tasks.tables import exports
-from bench.tasks.tables.inferred_space import describe_space, infer_space
+from bench.tasks.tables.inferred_space import MOST_GRID_VALUES, describe_space, infer_space
 from bench.tasks.tables.measurements import is_no_parameter, likely_measurements
 from bench.tasks.tables.settings import cells_for, checked_setting, setting
 from bench.tasks.tables.table import Table, legal_cells
@@ -25,7 +25,6 @@ MOST_TABLE_ROWS = 2_000_000
 _COST_NAMES = ["seconds", "evaluate seconds", "mean fit time", "duration", "runtime", "elapsed", "time"]
 _COST_NAMES += ["time total s", "elapsed time"]
 _SECONDS_IN = {"ms": 1e-3, "s": 1, "min": 60, "h": 3600, "d": 86400}  # as MLflow's page writes a duration
-_ALWAYS_KEPT = ("param_", "params_")  # scikit-learn and Optuna list only what they searched
 
 
 def read_table(
@@ -48,7 +47,7 @@ def read_table(
     if score in named:
         raise InputError(f"{score} is the score, so it cannot be a parameter too.")
     cost = _find(names, cost, "cost column") if cost else None
-    chosen = named or exports.marked_parameters([name for name in names if name not in (score, cost)])
+    chosen = named or exports.marked_parameters([name for name in names if name != cost], score)
     cost = cost or _usual_cost([name for name in names if name not in (score, *chosen)])
     scores = _scores(sheet, score, chosen)
     costs = _seconds(sheet, cost) if cost else np.zeros(len(scores))
@@ -123,16 +122,17 @@ def _parameter_columns(
         Column(name, None, aside[name])
         if name in aside
         else setting(sheet, name, name in coded)
-        if named or name in coded or (chosen and name.startswith(_ALWAYS_KEPT))
+        if named or name in coded or (chosen and name.startswith(exports.SEARCHED))
         else _judged(sheet, name, marked=bool(chosen))
         for name in chosen or names
         if name != score
     ]
     left_out = [f"{column.name} ({column.useless})" for column in columns if column.useless]
-    if chosen and (others := [name for name in names if name not in (score, *chosen)]):
+    others = [name for name in names if name not in (score, *chosen)]
+    if chosen and others:
         if not named:
             left_out.append(f"{', '.join(others[:12])}{', ...' * (len(others) > 12)} (not marked as parameters)")
-        if not any(name.startswith(_ALWAYS_KEPT) for name in chosen):
+        if not any(name.startswith(exports.SEARCHED) for name in chosen):
             _note_former_parameters(sheet, others)
     if left_out:
         sheet.notes.append(f"Left out: {', '.join(left_out)}. --parameter names the parameters instead.")
@@ -144,6 +144,8 @@ def _parameter_columns(
         )
     if not chosen:
         _require_no_measurement(sheet, columns, scores, set(names[names.index(score) :]))
+    elif not named and all(map(exports.is_informal, chosen)):
+        _require_no_unmarked_setting(sheet, chosen, others, score)
     for column in columns:
         require_finite(column, sheet.frame.index)
     return [checked_setting(sheet, column, column.name in coded) for column in columns]
@@ -179,12 +181,29 @@ def _note_former_parameters(sheet: Sheet, names: list[str]) -> None:
 def _require_no_measurement(sheet: Sheet, columns: list[Column], scores: Array, after_score: set[str]) -> None:
     if not (suspects := likely_measurements(columns, scores, after_score)):
         return
-    others = [column.name for column in columns if column.name not in suspects]
-    flags = " ".join(f"--parameter {shlex.quote(name)}" for name in others)
-    raise InputError(
-        f"Nothing in {sheet.name} says which columns are parameters, and {', '.join(suspects)} may be measured rather "
-        f"than set. A model that saw a result would see the answer. The candidates are "
-        f"{', '.join(column.name for column in columns)}. Name each parameter, as in: {flags or '--parameter NAME'}"
+    doubt = f"{', '.join(suspects)} may be measured rather than set. A model that saw a result would see the answer"
+    names = [column.name for column in columns]
+    raise _ask_for_parameters(sheet, doubt, names, [name for name in names if name not in suspects])
+
+
+def _require_no_unmarked_setting(sheet: Sheet, marked: list[str], others: list[str], score: str) -> None:
+    """Rows with the same marked parameters get their mean, which is wrong if another column tells them apart."""
+    aside = {*exports.marked_results(others, score), *exports.state_columns(sheet, marked)}
+    others = [name for name in others if name not in aside and not is_no_parameter(sheet, name)]
+    if not others or not (repeats := sheet.frame.duplicated(marked).sum()):
+        return
+    for name in others:
+        few = sheet.frame[name].nunique() <= min(MOST_GRID_VALUES, len(sheet.frame) / 2)
+        if few and sheet.frame.duplicated([*marked, name]).sum() < repeats:
+            doubt = f"{name} has no prefix, but tells apart rows that would otherwise be averaged"
+            raise _ask_for_parameters(sheet, doubt, [*marked, name], [*marked, name])
+
+
+def _ask_for_parameters(sheet: Sheet, doubt: str, candidates: list[str], likely: list[str]) -> InputError:
+    flags = " ".join(f"--parameter {shlex.quote(name)}" for name in likely or ["NAME"])
+    return InputError(
+        f"It is unclear which columns of {sheet.name} are parameters: {doubt}. The candidates are "
+        f"{', '.join(candidates)}. Name each parameter, as in: {flags}"
     )
 
 
