@@ -133,7 +133,7 @@ def test_a_stated_space_finds_its_choices_by_spelling_value_or_json():
 
 def test_a_parameter_without_the_others_prefix_is_never_averaged_away():
     table = {"hp_a": np.arange(30) % 5, "hp_b": np.arange(30) % 3, "kind": ["x", "y"] * 15, "metric_loss": LOSS}
-    with pytest.raises(bench.InputError, match="kind has no prefix.*--parameter kind"):
+    with pytest.raises(bench.InputError, match=r"kind has no prefix.*--parameter kind"):
         task_of(table, "metric_loss")
     assert set(task_of({"config_type": DEPTH, "rate": RATE, "loss": LOSS}, "loss").space) == {"config_type", "rate"}
 
