@@ -165,8 +165,8 @@ def _unseen(cells: pd.Series, known: list[str]) -> str:
 def types_of(data: Dataset) -> dict[str, ColumnType]:
     """A built-in dataset was never read from a file, so only its numbers say what its columns are."""
     return data.types or {
-        name: ColumnType("category" if name in data.categories else "number", complete=not blank)
-        for name, blank in zip(data.columns, np.isnan(data.X).any(axis=0), strict=True)
+        name: ColumnType("category" if name in data.categories else "number", complete=not np.isnan(values).any())
+        for name, values in zip(data.columns, data.X.T, strict=True)
     }
 
 
