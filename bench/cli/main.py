@@ -10,7 +10,7 @@ from typing import Annotated
 
 import typer
 
-from bench.cli import gate, plugins, reports, studies, tuning
+from bench.cli import fetching, gate, plugins, reports, studies, tuning
 from bench.cli.display import Notices, say
 from bench.core import SearchFailed
 from bench.execution.threads import known_cores
@@ -25,6 +25,7 @@ app = typer.Typer(
 )
 for panel, commands in {
     "Compare surrogates": (studies.run, reports.report, studies.diagnose, studies.record, reports.export),
+    "Benchmarks": (fetching.fetch,),
     "Plug-ins": (plugins.list_names, plugins.check),
     "Gate CI": (gate.baseline, gate.compare),
     "Tune one dataset": (tuning.tune, tuning.sweep, tuning.predict),

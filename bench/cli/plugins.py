@@ -1,10 +1,12 @@
 """The commands that list and check what is registered."""
 
+import textwrap
 from typing import Annotated
 
 import typer
 
 from bench.cli.display import say
+from bench.tasks.families.members import example_of
 from bench.tasks.registry import SUITES, TASKS
 from surrogates.registry import CONTESTANTS
 
@@ -13,18 +15,28 @@ def list_names(
     surrogate: Annotated[
         list[str] | None, typer.Option(metavar="NAME", help="Load this one, and show where its spread comes from.")
     ] = None,
+    family: Annotated[list[str] | None, typer.Option(metavar="NAME", help="Show the tasks of this family.")] = None,
 ) -> None:
-    """List the surrogates, tasks and suites."""
+    """List the surrogates, tasks, families of tasks and suites."""
+    for name in family or ():
+        say(textwrap.fill("  ".join(TASKS.members(name)), 100, break_on_hyphens=False))
     if surrogate:
         from surrogates.building import spread_source, validate
 
         for name in surrogate:
             validate(target := CONTESTANTS.resolve(name), {})
             say(f"{name}  spread: {spread_source(target)}")
+    if family or surrogate:
         return
-    for catalogue in (CONTESTANTS, TASKS, SUITES):
-        say(f"{catalogue.kind.capitalize()}s")
-        for name, entry in catalogue.entries().items():
+    families = {example_of(name): entry for name, entry in TASKS.families.entries().items()}
+    for title, entries in {
+        "Surrogates": CONTESTANTS.entries(),
+        "Tasks": TASKS.entries(),
+        "Families of tasks, with one task of each (`list --family lcbench` shows the others)": families,
+        "Suites": SUITES.entries(),
+    }.items():
+        say(title)
+        for name, entry in entries.items():
             needs = f' (needs pip install ".[{entry.extra}]")' if entry.missing else ""
             say(f"  {name:<23} {entry.summary}{needs}")
         say("")

@@ -5,8 +5,19 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from bench.tasks.families.members import FAMILIES, LCBENCH, LEARNERS, TABULAR, YAHPO_SO, bbob_members
+from bench.tasks.families.members import (
+    CHEAP_LEARNERS,
+    FAMILIES,
+    KNOWN_MEMBERS,
+    LCBENCH,
+    LEARNERS,
+    TABULAR,
+    YAHPO_SO,
+    bbob_members,
+    example_of,
+)
 from surrogates.catalogue import Catalogue, Entry
+from surrogates.errors import InputError
 
 _STANDARD = {
     "boston": "Boston house prices, without column B (R²)",
@@ -49,19 +60,34 @@ class Suite:
 class TaskCatalogue(Catalogue):
     """Also resolves FAMILY/MEMBER. Those tasks are too many to be among the entries."""
 
-    families = Catalogue("family", "surrobench.families", FAMILIES)
+    families = Catalogue("family of tasks", "", FAMILIES)
 
     def __contains__(self, name: str) -> bool:
-        return name in self.entries() or self._is_member(name)
+        return name in self.entries() or (name.partition("/")[0] in FAMILIES and not _is_reference(name))
 
     def resolve(self, name: str) -> Any:
-        if self._is_member(name) and name not in self.entries():
-            family, _, member = name.partition("/")
-            return partial(self.families.resolve(family), family, member)
-        return super().resolve(name)
+        family, slash, member = name.partition("/")
+        if not (slash or family in FAMILIES) or _is_reference(name) or name in self.entries():
+            return super().resolve(name)
+        if family in FAMILIES and not member:
+            raise InputError(
+                f"{family} is a family of tasks. Name one, such as {example_of(family)}. To see them all, run: "
+                f"surrobench list --family {family}"
+            )
+        return partial(self.families.resolve(family), family, member)
 
-    def _is_member(self, name: str) -> bool:
-        return name.partition("/")[0] in FAMILIES and ":" not in name and not name.endswith(".py")
+    def members(self, family: str) -> list[str]:
+        """The names of a family's tasks. Most of YAHPO's are read from its files."""
+        if known := [name for name in KNOWN_MEMBERS if name.startswith(f"{family}/")]:
+            return known
+        self.families.resolve(family)  # refuses a wrong name, or a missing extra
+        from bench.tasks.families.yahpo import instances
+
+        return [f"{family}/{instance}" for instance in instances(family)]
+
+
+def _is_reference(name: str) -> bool:
+    return ":" in name or name.endswith(".py")
 
 
 TASKS = TaskCatalogue(
@@ -70,7 +96,7 @@ TASKS = TaskCatalogue(
     _entries("learners.builtin", _STANDARD | _ORIGINAL)
     | _entries("synthetic", _SYNTHETIC)
     | _entries("tables.recorded", _REPLAY),
-    advice="For one of your own, use --data, --table or --objective.",
+    advice="`surrobench list` shows more. For one of your own, use --data, --table or --objective.",
 )
 
 SUITES = Catalogue(
@@ -82,6 +108,9 @@ SUITES = Catalogue(
         "replay": Entry(Suite(list(_REPLAY)), "the standard tasks from recorded tables, at no evaluation cost"),
         "synthetic": Entry(Suite(list(_SYNTHETIC)), "six test functions with known optima"),
         "gate": Entry(Suite([*_REPLAY, *_SYNTHETIC], seeds=40, trials=40), "replay and synthetic, for the CI gate"),
+        "gate-learners": Entry(
+            Suite(CHEAP_LEARNERS, seeds=40, trials=40), "six cheap tasks of other learners, for the CI gate"
+        ),
         "learners": Entry(Suite(LEARNERS), "five scikit-learn learners, each on five bundled datasets"),
         "yahpo-so": Entry(Suite(YAHPO_SO, trials=60), "the 20 single-objective tasks of YAHPO Gym's paper"),
         "lcbench": Entry(Suite(LCBENCH, trials=60), "all 34 instances of LCBench"),

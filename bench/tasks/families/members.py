@@ -50,6 +50,20 @@ LCBENCH = _names({"lcbench": LCBENCH_DATASETS})
 TABULAR = _names(_TABULAR)
 LEARNERS = _names(dict.fromkeys(LEARNER_SUMMARIES, BUNDLED_DATASETS))
 
+# Those that take about a hundredth of a second to evaluate.
+CHEAP_LEARNERS = _names(
+    {"svm": ("diabetes", "friedman"), "knn": ("housing", "wine"), "elastic-net": ("housing", "wine")}
+)
+# The families whose members are known without their data. Any BBOB function takes other dimensions too.
+KNOWN_MEMBERS = [*LEARNERS, *LCBENCH, "nb301/CIFAR10", *TABULAR, *bbob_members(5)]
+_SHARED_INSTANCES = {"rbv2": 12, "iaml": 1489}  # one that every scenario of the group has
+
+
+def example_of(family: str) -> str:
+    known = (name for name in KNOWN_MEMBERS if name.startswith(f"{family}/"))
+    return min(known, key=len, default=f"{family}/{_SHARED_INSTANCES.get(family.partition('_')[0])}")
+
+
 # Each target is a function from the family's name and a member's name to a task.
 FAMILIES = {
     **{
@@ -74,5 +88,10 @@ FAMILIES = {
         )
         for name, summary in _TABULAR_SUMMARIES.items()
     },
-    "bbob": Entry("bench.tasks.families.bbob:build", f"BBOB: {BBOB_FUNCTIONS} test functions", ("ioh",), "bbob"),
+    "bbob": Entry(
+        "bench.tasks.families.bbob:build",
+        f"BBOB: {BBOB_FUNCTIONS} test functions, as bbob/FUNCTION/DIMENSIONS",
+        ("ioh",),
+        "bbob",
+    ),
 }

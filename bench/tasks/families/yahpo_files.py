@@ -3,12 +3,14 @@
 import hashlib
 import logging
 import os
+from collections.abc import Iterable
 from functools import cache
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
 import pooch
+import requests
 from tqdm.auto import tqdm
 
 from bench.tasks.families.yahpo_model import open_network
@@ -60,6 +62,14 @@ def fetch_file(scenario: str, file: str) -> Path:
     return path
 
 
+def fetch(scenarios: Iterable[str]) -> Path:
+    """Checks the scenarios' files, downloads those that are missing, and returns their folder."""
+    for scenario in scenarios:
+        for file in FILES:
+            fetch_file(scenario, file)
+    return own_folder() or cache_folder()
+
+
 def _fault(scenario: str, file: str, path: Path) -> str:
     try:
         content = path.read_bytes()
@@ -82,6 +92,7 @@ def _download(scenario: str, file: str, path: Path) -> None:
 
     def download_and_check(url: str, temporary: str, _: Any) -> None:
         """pooch moves the temporary file into place only if this succeeds."""
+        Path(temporary).unlink()  # only its owner could read it, and a data folder may be shared
         with tqdm(total=1, desc=f"{scenario}/{file}", unit="B", unit_scale=True, leave=False, disable=None) as bar:
             pooch.HTTPDownloader(progressbar=bar, chunk_size=2**16)(url, temporary, None)
         if fault := _fault(scenario, file, Path(temporary)):
@@ -92,4 +103,19 @@ def _download(scenario: str, file: str, path: Path) -> None:
     try:
         pooch.retrieve(url, None, file, path.parent, downloader=download_and_check)
     except OSError as error:  # the errors of requests too
-        raise InputError(f"Cannot download {url} to {path.parent}: {error}") from error
+        raise InputError(f"Cannot download {url}: {_explain(error, path)} Nothing of it was kept.") from error
+
+
+def _explain(error: OSError, path: Path) -> str:
+    if isinstance(error, requests.HTTPError):
+        return f"the server answered {error.response.status_code} {error.response.reason}."
+    if isinstance(error, requests.exceptions.ChunkedEncodingError):
+        return "the connection broke before the file's end. Run the command again."
+    if isinstance(error, requests.ConnectionError | requests.Timeout):
+        return (
+            f"the server cannot be reached ({type(error).__name__}). Check the network, or run `surrobench fetch "
+            "yahpo` on a machine that has one, with SURROBENCH_DATA set to a folder that you then copy here."
+        )
+    if isinstance(error, requests.RequestException):
+        return f"{error}."
+    return f"{path.parent} cannot be written ({error.strerror}). Set SURROBENCH_DATA to a folder that can."

@@ -1,39 +1,29 @@
-"""The objective of every dataset task: XGBoost's mean score over the folds."""
+"""Cross-validation of XGBoost."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
 import xgboost
 
 from bench.data.dataset import Dataset, Rows
 from bench.data.metrics import Metric
 from bench.data.splits import Split
 from bench.tasks.learners.boosting import DEFAULT_ROUNDS, bins_of, boost, make_matrix
+from bench.tasks.learners.validation import Settings, Validation
 from bench.tasks.learners.xgboost_names import canonical
 from surrogates.contract import Array
 from surrogates.errors import InputError
 
-Settings = Mapping[str, Any]
 
-
-class CrossValidation:
+class CrossValidation(Validation):
     def __init__(self, data: Dataset, split: Split, metric: Metric, fixed: Settings) -> None:
-        self.data, self.split, self.metric, self.fixed = data, split, metric, canonical(fixed)
-        self.folds = range(len(split.folds))
-        self._matrices: dict[tuple[int, bool, bool], tuple[int | None, xgboost.DMatrix]] = {}
+        super().__init__(data, split, metric, canonical(fixed))
 
-    def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"_matrices": {}}
+    def learner_definition(self) -> Any:
+        return dict(sorted(self.fixed.items()))
 
-    def definition(self) -> Any:
-        # Single precision hides the last digits, in which generated data differs between machines.
-        data, split = self.data, self.split
-        examples = data.X, data.y.astype(np.float32), data.feature_types
-        return examples, split.train, split.test, split.folds, self.metric.scorer, dict(sorted(self.fixed.items()))
-
-    def __call__(self, config: Settings) -> float:
-        return float(np.mean([self.fold_scores(config, fold)[0] for fold in self.folds]))
+    def fold_score(self, config: Settings, fold: int) -> float:
+        return self.fold_scores(config, fold)[0]
 
     def test(self, config: Settings) -> float:
         predictions = self.predict(self.train(config, self.split.train), self.split.test)

@@ -12,7 +12,6 @@ from bench.tasks.learners.cross_validation import CrossValidation
 from bench.tasks.learners.xgboost_names import FOR_TREES_ONLY, canonical
 from bench.tasks.learners.xgboost_space import default_space
 from bench.tasks.task import Task
-from surrogates.errors import InputError
 
 
 def xgboost_task(
@@ -30,17 +29,8 @@ def xgboost_task(
     objective.require_trainable(objective.settings({}))
     if space is None:
         space = without(default_space(data), objective.fixed)
-    elif both := canonical(dict.fromkeys(space)).keys() & objective.fixed.keys():
-        raise InputError(f"{', '.join(sorted(both))} cannot be both fixed and in the space. Keep one of the two.")
-    return Task(
-        name,
-        objective,
-        space,
-        maximize=objective.metric.maximize,
-        metric=objective.metric.name,
-        test=objective.test,
-        dataset=dataset,
-    )
+    objective.require_unfixed(canonical(dict.fromkeys(space)))
+    return objective.as_task(name, space, dataset=dataset)
 
 
 def without(space: ConfigurationSpace, fixed: Mapping[str, Any]) -> ConfigurationSpace:

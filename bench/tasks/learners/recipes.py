@@ -1,6 +1,6 @@
 """The learners that come with a space: scikit-learn's SVM, forest, MLP, nearest neighbours and elastic net."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,16 +14,41 @@ from sklearn.neural_network import MLPClassifier, MLPRegressor
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC, SVR
 
+from bench.data.dataset import Dataset, Rows
+from bench.tasks.learners.preparation import as_numbers
+from bench.tasks.learners.validation import Settings
+
 
 @dataclass(frozen=True)
 class Recipe:
-    make: Callable[..., Any]  # (whether the target has classes, **settings) to an unfitted estimator
-    parameters: Callable[[bool, int], list[Any]]  # (whether it has classes, the fewest rows in a training) to a space
+    name: str
+    regressor: type
+    classifier: type
+    make: Callable[..., Any]  # from one of those two classes, and settings, to an estimator
+    parameters: Callable[[bool, int], list[Any]]  # from whether there are classes, and the rows in a training
+    own_parameters: tuple[str, ...] = ()  # those that `make` takes and the classes do not
 
-    def space(self, classifies: bool, rows: int) -> ConfigurationSpace:
+    note = "Missing numbers get the median, numbers are standardised, and categories become indicator columns."
+
+    def definition(self) -> Any:
+        return self.name
+
+    def space(self, data: Dataset, rows: int) -> ConfigurationSpace:
         space = ConfigurationSpace()
-        space.add(self.parameters(classifies, rows))
+        space.add(self.parameters(bool(data.classes), rows))
         return space
+
+    def parameter_names(self, data: Dataset) -> Iterable[str]:
+        return [*self._class_for(data)().get_params(), *self.own_parameters]
+
+    def inputs(self, data: Dataset, training: Rows, validation: Rows) -> tuple[Any, Any]:
+        return as_numbers(data, training, validation, fill=True, scale=True)
+
+    def estimator(self, data: Dataset, settings: Settings) -> Any:
+        return self.make(self._class_for(data), **settings)
+
+    def _class_for(self, data: Dataset) -> type:
+        return self.classifier if data.classes else self.regressor
 
 
 def _on_unit_target(regressor: Any) -> Any:
@@ -31,8 +56,8 @@ def _on_unit_target(regressor: Any) -> Any:
     return TransformedTargetRegressor(regressor, transformer=StandardScaler(), check_inverse=False)
 
 
-def _svm(classifies: bool, **settings: Any) -> Any:
-    if classifies:  # an SVM gives no probabilities of its own, and most metrics need them
+def _svm(kind: type, **settings: Any) -> Any:
+    if kind is SVC:  # an SVM gives no probabilities of its own, and most metrics need them
         return CalibratedClassifierCV(SVC(**settings), cv=3)
     return _on_unit_target(SVR(**settings))
 
@@ -42,8 +67,10 @@ def _svm_parameters(classifies: bool, rows: int) -> list[Any]:
     return [Float("C", (0.01, 1000.0), log=True, default=1.0), Float("gamma", (1e-4, 10.0), log=True), *own]
 
 
-def _forest(classifies: bool, **settings: Any) -> Any:
-    return (RandomForestClassifier if classifies else RandomForestRegressor)(**{"random_state": 0} | settings)
+def _forest(kind: type, **settings: Any) -> Any:
+    if not settings.get("bootstrap", True):  # scikit-learn refuses the two together, and either may be fixed
+        settings.pop("max_samples", None)
+    return kind(**{"random_state": 0} | settings)
 
 
 def _forest_parameters(classifies: bool, rows: int) -> list[Any]:
@@ -58,9 +85,9 @@ def _forest_parameters(classifies: bool, rows: int) -> list[Any]:
     ]
 
 
-def _mlp(classifies: bool, layers: int = 1, width: int = 100, **settings: Any) -> Any:
+def _mlp(kind: type, layers: int = 1, width: int = 100, **settings: Any) -> Any:
     settings = {"hidden_layer_sizes": (width,) * layers, "random_state": 0} | settings
-    return MLPClassifier(**settings) if classifies else _on_unit_target(MLPRegressor(**settings))
+    return kind(**settings) if kind is MLPClassifier else _on_unit_target(kind(**settings))
 
 
 def _mlp_parameters(classifies: bool, rows: int) -> list[Any]:
@@ -74,8 +101,8 @@ def _mlp_parameters(classifies: bool, rows: int) -> list[Any]:
     ]
 
 
-def _knn(classifies: bool, **settings: Any) -> Any:
-    return (KNeighborsClassifier if classifies else KNeighborsRegressor)(**settings)
+def _knn(kind: type, **settings: Any) -> Any:
+    return kind(**settings)
 
 
 def _knn_parameters(classifies: bool, rows: int) -> list[Any]:
@@ -86,8 +113,8 @@ def _knn_parameters(classifies: bool, rows: int) -> list[Any]:
     ]
 
 
-def _elastic_net(classifies: bool, **settings: Any) -> Any:
-    if not classifies:
+def _elastic_net(kind: type, **settings: Any) -> Any:
+    if kind is ElasticNet:
         return _on_unit_target(ElasticNet(**settings))
     # From scikit-learn 1.8, l1_ratio alone selects the penalty.
     penalty = {"penalty": "elasticnet"} if getattr(LogisticRegression(), "penalty", None) == "l2" else {}
@@ -100,9 +127,12 @@ def _elastic_net_parameters(classifies: bool, rows: int) -> list[Any]:
 
 
 RECIPES = {
-    "svm": Recipe(_svm, _svm_parameters),
-    "forest": Recipe(_forest, _forest_parameters),
-    "mlp": Recipe(_mlp, _mlp_parameters),
-    "knn": Recipe(_knn, _knn_parameters),
-    "elastic-net": Recipe(_elastic_net, _elastic_net_parameters),
+    recipe.name: recipe
+    for recipe in (
+        Recipe("svm", SVR, SVC, _svm, _svm_parameters),
+        Recipe("forest", RandomForestRegressor, RandomForestClassifier, _forest, _forest_parameters),
+        Recipe("mlp", MLPRegressor, MLPClassifier, _mlp, _mlp_parameters, ("layers", "width")),
+        Recipe("knn", KNeighborsRegressor, KNeighborsClassifier, _knn, _knn_parameters),
+        Recipe("elastic-net", ElasticNet, LogisticRegression, _elastic_net, _elastic_net_parameters),
+    )
 }
