@@ -5,8 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from bench.tasks.ceiling import ceiling
 from bench.tasks.task import Task
 from surrogates.contract import Array
+
+VERSION = 1  # raise it when the search changes, so that no cache keeps the anchors of the old one
 
 
 class Effort(NamedTuple):
@@ -19,28 +22,29 @@ THOROUGH = Effort(20_000, ((256, 8, 8), (64, 16, 12), (16, 24, 24), (4, 32, 48))
 
 
 def find_anchors(task: Task, scores: Callable[[Array], Array], effort: Effort = THOROUGH) -> tuple[float, float]:
-    """The best score found, and the median score. `scores` evaluates many vectors of a space that forbids none."""
+    """The best score found, and the ceiling. `scores` evaluates many vectors of a space that forbids none."""
     space, sign = task.encoding, task.to_loss(1)
 
     def vectors_at(points: Array) -> Array:
         return space.legal(space.from_levels(points))
 
-    best, median = _search(lambda points: sign * scores(vectors_at(points)), len(space), effort)
+    best, draws = _search(lambda points: sign * scores(vectors_at(points)), len(space), effort)
+    median = float(np.median(draws))
     floor = min(median, *(sign * task.objective(space.decode(vector)) for vector in vectors_at(best)))
-    return float(f"{sign * floor:.7g}"), float(f"{sign * median:.7g}")
+    return float(f"{sign * floor:.7g}"), float(f"{sign * ceiling(floor, median, draws):.7g}")
 
 
-def _search(losses_at: Callable[[Array], Array], dimensions: int, effort: Effort) -> tuple[Array, float]:
-    """The best points of the unit cube that were found, and the median loss of a random point.
+def _search(losses_at: Callable[[Array], Array], dimensions: int, effort: Effort) -> tuple[Array, Array]:
+    """The best points of the unit cube that were found, and the losses of the random points.
 
     Many hill climbers start from the best random points, because one would stop at the nearest local optimum.
     """
     random = np.random.RandomState(0)  # its stream is the same in every version of numpy
     points = random.rand(effort.random_points, dimensions)
-    median = float(np.median(losses := losses_at(points)))
+    draws = losses_at(points)
     # Optima often lie on a bound, where no random point falls.
     on_bounds = np.where(random.rand(*points.shape) < 0.6, points.round(), points)[: effort.random_points // 2]
-    points, losses = np.vstack([points, on_bounds]), np.append(losses, losses_at(on_bounds))
+    points, losses = np.vstack([points, on_bounds]), np.append(draws, losses_at(on_bounds))
     for climbers, steps, moves in effort.stages:
         best = np.argsort(losses, kind="stable")[:climbers]
         points, losses = points[best], losses[best]
@@ -50,7 +54,7 @@ def _search(losses_at: Callable[[Array], Array], dimensions: int, effort: Effort
             winners = np.arange(climbers), tried_losses.argmin(axis=1)
             better = tried_losses[winners] <= losses
             points[better], losses[better] = tried[winners][better], tried_losses[winners][better]
-    return points, median
+    return points, draws
 
 
 def _moved(points: Array, moves: int, random: np.random.RandomState) -> Array:

@@ -7,7 +7,8 @@ import ioh
 import numpy as np
 from ConfigSpace import ConfigurationSpace
 
-from bench.search.space import Config
+from bench.core import Config
+from bench.tasks.ceiling import ceiling
 from bench.tasks.families.members import BBOB_FUNCTIONS
 from bench.tasks.task import Task
 from surrogates.errors import InputError
@@ -47,13 +48,13 @@ def build(family: str, member: str) -> Task:
         )
     function = Function(number, dimensions)
     points = np.random.RandomState(0).uniform(-BOUND, BOUND, (RANDOM_POINTS, dimensions))
-    median = float(f"{np.median(function.problem(points.tolist())):.10g}")
+    floor, draws = float(function.problem.optimum.y), np.array(function.problem(points.tolist()))
     return Task(
         f"{family}/{member}",
         function,
         ConfigurationSpace(dict.fromkeys(function.names, (-BOUND, BOUND))),
         metric="value",
-        anchors=(float(function.problem.optimum.y), median),
+        anchors=(floor, float(f"{ceiling(floor, float(np.median(draws)), draws):.10g}")),
         dataset=f"bbob/{number}",
         family=family,
         credit=CREDIT,

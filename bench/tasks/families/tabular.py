@@ -10,7 +10,8 @@ import hpo_benchmarks
 import numpy as np
 from ConfigSpace import Categorical, ConfigurationSpace, OrdinalHyperparameter
 
-from bench.search.space import Config
+from bench.core import Config
+from bench.tasks.ceiling import ceiling
 from bench.tasks.families.datasets import HPOBENCH_DATASETS, openml_dataset
 from bench.tasks.task import Task
 from surrogates.contract import Array
@@ -87,14 +88,16 @@ def build(family: str, dataset: str) -> Task:
     for name, values in objective.choices.items():
         kind = benchmark.source.param_types[name]
         space.add(Categorical(name, values) if kind is str else OrdinalHyperparameter(name, [*map(kind, values)]))
-    best = objective.scores.max() if benchmark.maximize else objective.scores.min()
+    sign = -1 if benchmark.maximize else 1
+    losses = sign * objective.scores.ravel()
+    floor = float(losses.min())
     return Task(
         f"{family}/{dataset}",
         objective,
         space,
         maximize=benchmark.maximize,
         metric=benchmark.score,
-        anchors=(float(best), float(np.median(objective.scores))),
+        anchors=(sign * floor, sign * ceiling(floor, float(np.median(losses)), losses)),
         dataset=openml_dataset(HPOBENCH_DATASETS[dataset]) if family == "hpobench" else dataset,
         family=family,
         credit=f"{benchmark.credit} Tables from Shuhei Watanabe's simple-hpo-bench.",

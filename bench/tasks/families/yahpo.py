@@ -9,9 +9,10 @@ from typing import Any
 import numpy as np
 from ConfigSpace import ConfigurationSpace
 
+from bench.core import Config
 from bench.search.parameters import Choice
-from bench.search.space import Config, Space
-from bench.tasks.families.anchor_search import find_anchors
+from bench.search.space import Space
+from bench.tasks.families.anchor_search import VERSION, find_anchors
 from bench.tasks.families.anchors import cached, shipped
 from bench.tasks.families.datasets import LCBENCH_DATASETS, openml_dataset
 from bench.tasks.families.scenarios import SCENARIOS
@@ -104,7 +105,8 @@ def build(scenario: str, instance: str) -> Task:
     )
     key = anchor_key(objective)
     task.anchors = shipped().get(key) or cached(
-        cache_folder() / "anchors" / f"{key}.json", lambda: find_anchors(task, partial(objective.scores, task.encoding))
+        cache_folder() / f"anchors-{VERSION}" / f"{key}.json",
+        lambda: find_anchors(task, partial(objective.scores, task.encoding)),
     )
     return task
 
