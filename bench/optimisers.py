@@ -1,11 +1,11 @@
-"""Adds the whole optimisers to the registry of surrogates. Importing this loads none of them.
+"""Adds the whole optimisers and the loop's parts to the registries. Importing this loads none of them.
 
 `surrogates` finds this module through an entry point, so it lists these names without knowing where they come from.
 """
 
 from surrogates.catalogue import Entry
 from surrogates.loading import OURS
-from surrogates.registry import CONTESTANTS
+from surrogates.registry import CONTESTANTS, PARTS
 
 DEFAULT_CONTESTANTS = ("xgboost", "random-forest", "gaussian-process", "random-search")
 
@@ -24,4 +24,26 @@ CONTESTANTS.built_in |= {
         ("syne_tune", "huggingface_hub"),
         "syne-tune",
     ),
+}
+PARTS["design"].built_in |= {
+    "centre-sobol": Entry("bench.search.designs:centre_and_sobol", "the centre, then Sobol points round it"),
+    "sobol": Entry("bench.search.designs:sobol", "scrambled Sobol points"),
+    "latin-hypercube": Entry("bench.search.designs:latin_hypercube", "one point in each slice of each range"),
+    "random": Entry("bench.search.designs:random", "independent draws"),
+}
+PARTS["transform"].built_in |= {
+    "log": Entry("bench.search.transforms:log", "the log of the gap to the best loss"),
+    "rank": Entry("bench.search.transforms:rank", "normal scores of the ranks"),
+    "standard": Entry("bench.search.transforms:standard", "only standardised"),
+}
+PARTS["candidates"].built_in |= {
+    "local": Entry("bench.search.candidates:LocalCandidates", "mostly near the best trials"),
+    "uniform": Entry("bench.search.candidates:UniformCandidates", "independent draws"),
+}
+PARTS["acquisition"].built_in |= {
+    "log-ei": Entry("bench.search.acquisition:log_expected_improvement", "log expected improvement"),
+    "pi": Entry("bench.search.acquisition:probability_of_improvement", "probability of improvement"),
+    "lcb": Entry("bench.search.acquisition:lower_confidence_bound", "the 10% quantile"),
+    "thompson": Entry("bench.search.acquisition:thompson", "one draw from each candidate's prediction"),
+    "greedy": Entry("bench.search.acquisition:greedy", "the mean"),
 }

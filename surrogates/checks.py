@@ -8,9 +8,13 @@ from typing import Any
 import numpy as np
 from ConfigSpace import Configuration, ConfigurationSpace
 
-from surrogates.building import build_model, construct, validate
+from surrogates import part_checks
+from surrogates.building import build_model, validate
+from surrogates.construction import construct
 from surrogates.contract import Array, Prediction, is_optimiser, name_of, predict
-from surrogates.registry import resolve
+from surrogates.errors import InputError, unknown
+from surrogates.parts import Part
+from surrogates.registry import CONTESTANTS, PARTS, resolve
 
 Build = Callable[[], Any]
 COLUMNS = 3
@@ -27,17 +31,43 @@ class CheckFailed(AssertionError):
     """Names each check that failed, and how to mend it."""
 
 
-def check(surrogate: Any, settings: Mapping[str, Any] | None = None) -> list[str]:
+def check(surrogate: Any, settings: Mapping[str, Any] | None = None, kind: str | None = None) -> list[str]:
     """Returns the names of the checks that passed, or raises `CheckFailed` unless all did."""
     __tracebackhide__ = True
-    findings = examine(surrogate, settings)
+    findings = examine(surrogate, settings, kind)
     if failed := [f"{f.name}: {f.problem}\n    To mend: {f.remedy}" for f in findings if f.problem]:
         raise CheckFailed("\n".join([f"{len(failed)} of {len(findings)} checks failed.", *failed]))
     return [finding.name for finding in findings]
 
 
-def examine(surrogate: Any, settings: Mapping[str, Any] | None = None) -> list[Finding]:
-    target, settings = resolve(surrogate) if isinstance(surrogate, str) else surrogate, settings or {}
+def examine(surrogate: Any, settings: Mapping[str, Any] | None = None, kind: str | None = None) -> list[Finding]:
+    """Takes a surrogate or a part. A part's `kind` may also be written before it, as in "prior=mine.py:bowl"."""
+    if isinstance(surrogate, str) and kind is None:
+        kind, surrogate = _kind_in(surrogate)
+    target = resolve(surrogate) if isinstance(surrogate, str) and kind is None else surrogate
+    if kind is None and part_checks.is_part(target):
+        kind = part_checks.kind_of(target)
+    if kind is None:
+        return _examine_surrogate(target, settings or {})
+    if kind not in PARTS:
+        raise unknown("kind of part", kind, PARTS)
+    if kind in ("prior", "spread") and isinstance(target, str) and target in PARTS[kind].built_in:
+        raise InputError(f"The {kind} {target} is built in, and has no checks of its own. Give one of yours.")
+    part = Part.of(kind, target)
+    return _findings(part_checks.checks_of(kind), part_checks.builder(part), part.name)
+
+
+def _kind_in(text: str) -> tuple[str | None, str]:
+    """The kind of part that the text states, or under which it is registered; and the rest of the text."""
+    stated, _, rest = text.partition("=")
+    if stated in PARTS and rest:
+        return stated, rest
+    if ":" in text or text in CONTESTANTS.entries():
+        return None, text
+    return next((kind for kind, names in PARTS.items() if text in names.entries()), None), text
+
+
+def _examine_surrogate(target: Any, settings: Mapping[str, Any]) -> list[Finding]:
     validate(target, settings)
 
     def build() -> Any:
@@ -45,12 +75,16 @@ def examine(surrogate: Any, settings: Mapping[str, Any] | None = None) -> list[F
             return construct(target, settings, 0, space=_space())
         return build_model(target, settings, 0, ["float"] * COLUMNS)
 
+    return _findings(_OPTIMISER_CHECKS if is_optimiser(target) else _MODEL_CHECKS, build, name_of(target))
+
+
+def _findings(checks: Mapping[str, tuple[Callable[[Build], str | None], str]], build: Build, who: str) -> list[Finding]:
     findings = []
-    for name, (test, remedy) in (_OPTIMISER_CHECKS if is_optimiser(target) else _MODEL_CHECKS).items():
+    for name, (test, remedy) in checks.items():
         try:
             problem = test(build) or ""
         except Exception as error:
-            problem = f"{name_of(target)} raised {type(error).__name__}: {error}"
+            problem = f"{who} raised {type(error).__name__}: {error}"
         findings.append(Finding(name, problem, remedy))
     return findings
 

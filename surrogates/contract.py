@@ -62,8 +62,8 @@ def shown(value: Any) -> str:
     return getattr(value, "__name__", None) or re.sub(r" at 0x[0-9a-fA-F]+", "", str(value))
 
 
-def predict(model: Any, X: Array) -> Prediction:
-    """The model's answer, checked."""
+def predict(model: Any, X: Array, needs_spread: bool = True) -> Prediction:
+    """The model's answer, checked. Unless `needs_spread`, the mean alone will do."""
     if hasattr(model, "predict_quantiles"):
         answer = model.predict_quantiles(X, LEVELS.copy())
         # Quantiles that were fitted one by one may cross, and sorting them only lowers their error.
@@ -71,10 +71,12 @@ def predict(model: Any, X: Array) -> Prediction:
         mean = quantiles @ WEIGHTS
         return Prediction(mean, np.sqrt((quantiles - mean[:, None]) ** 2 @ WEIGHTS), quantiles)
     answer = model.predict(X)
+    if not needs_spread and isinstance(answer, np.ndarray):
+        answer = answer, np.zeros(len(X))
     if not isinstance(answer, tuple | list) or len(answer) != 2:
         raise ContractError(
             f"{name_of(model)}.predict must return (mean, std), but returned {type(answer).__name__}. To have a "
-            "spread supplied, make it a scikit-learn regressor."
+            'spread supplied, give it the class attribute aids = {"spread": "distance"}.'
         )
     mean, std = (_checked(model, "predict", part, (len(X),)) for part in answer)
     if std.min() < 0:

@@ -26,5 +26,12 @@ class RandomForest(TreeModel):
         return np.sum([tree.compute_feature_importances(normalize=False) for tree in self.trees], axis=0)
 
     def predict_trees(self, X: Array) -> Array:
+        return self.predict_members(X).sum(axis=0) / len(self.trees)
+
+    def fit_members(self, X: Array, residuals: Array) -> Array:
+        """The trees are an ensemble already."""
+        return self.fit_trees(X, residuals)
+
+    def predict_members(self, X: Array) -> Array:
         rows = X.astype(np.float32)
-        return np.sum([tree.value.take(tree.apply(rows)) for tree in self.trees], axis=0) / len(self.trees)
+        return np.array([tree.value.take(tree.apply(rows)) for tree in self.trees])

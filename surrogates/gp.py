@@ -6,15 +6,19 @@ K       covariance of the observations, noise included, (n, n); L is its lower C
 alpha   K⁻¹ y, (n,)
 """
 
+from typing import Any
+
 import numpy as np
 from scipy.linalg.blas import dtrmm
 from scipy.linalg.lapack import dpotrf, dpotrs, dtrtri
 from scipy.optimize import minimize
 
+from surrogates.aided import AidedModel
 from surrogates.contract import Array
 from surrogates.distance import squared_distances
+from surrogates.priors import OFFSET, SHALLOW_BOWL, Prior
+from surrogates.spreads import OWN, Spread
 from surrogates.thinning import thinned
-from surrogates.trend import edginess
 
 JITTER = 1e-6
 # Both steps are cubic in the points. Hyperparameters settle on far fewer than the posterior can use.
@@ -74,11 +78,11 @@ class Posterior:
         return mean, np.sqrt(np.maximum(variance, 1e-12))
 
 
-class GaussianProcess:
+class GaussianProcess(AidedModel):
     """Hyperparameters are the posterior's mode, warm-started. Amounts are in standard deviations of the losses."""
 
-    bowl = 2.4  # how much worse a corner is expected to be than the centre
-    pessimism = 1.0  # how much worse an unexplored place is expected to be
+    bowl = SHALLOW_BOWL.bowl
+    pessimism = OFFSET.offset  # a constant is enough: far from the data, the process falls back to its mean
     noise_share = 0.35  # of the noise variance in the spread: a lucky evaluation improves on the best too
 
     def __init__(self, rng: np.random.Generator | None = None) -> None:
@@ -86,23 +90,25 @@ class GaussianProcess:
         self._theta = np.empty(0)
         self._tuned_on = 0
 
-    def fit(self, X: Array, y: Array) -> None:
-        self._centre, self._scale = y.mean(), y.std() or 1.0
-        edges = edginess(X)
-        self._level = self.pessimism - self.bowl * edges.mean()
-        residuals = (y - self._centre) / self._scale - self._level - self.bowl * edges
-        if not self._tuned_on <= len(y) < 1.08 * self._tuned_on or len(self._theta) != X.shape[1] + 2:
-            # At random, because the best points alone would suggest a flat and noisy function.
-            rows = self._rng.permutation(len(y))[:MOST_POINTS_FOR_HYPERPARAMETERS]
-            self._theta, self._tuned_on = _tuned(self._theta, X[rows], residuals[rows]), len(y)
-        rows = thinned(y, MOST_POINTS)
-        self._posterior = Posterior(self._theta, X[rows].copy(), residuals[rows])
+    @staticmethod
+    def declared_aids(model: Any) -> tuple[Prior, Spread]:
+        return Prior(bowl=model.bowl, offset=model.pessimism), OWN
 
-    def predict(self, X: Array) -> tuple[Array, Array]:
+    def fit(self, X: Array, y: Array) -> None:
+        self._kept_rows = thinned(y, MOST_POINTS)  # by the losses, which the residuals do not rank
+        super().fit(X, y)
+
+    def fit_residuals(self, X: Array, residuals: Array, with_spread: bool) -> Array:
+        if not self._tuned_on <= len(X) < 1.08 * self._tuned_on or len(self._theta) != X.shape[1] + 2:
+            # At random, because the best points alone would suggest a flat and noisy function.
+            rows = self._rng.permutation(len(X))[:MOST_POINTS_FOR_HYPERPARAMETERS]
+            self._theta, self._tuned_on = _tuned(self._theta, X[rows], residuals[rows]), len(X)
+        self._posterior = Posterior(self._theta, X[self._kept_rows].copy(), residuals[self._kept_rows])
+        return np.exp(self._theta[:-2])  # a column with a short length scale matters more
+
+    def predict_residuals(self, X: Array, with_spread: bool) -> tuple[Array, Array]:
         mean, std = self._posterior.predict(X)
-        mean += self._level + self.bowl * edginess(X)
-        std = np.sqrt(std * std + self.noise_share * np.exp(self._theta[-1]))
-        return self._centre + self._scale * mean, self._scale * std
+        return mean, np.sqrt(std * std + self.noise_share * np.exp(self._theta[-1]))
 
 
 def _tuned(earlier: Array, X: Array, y: Array) -> Array:

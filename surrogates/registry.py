@@ -1,4 +1,4 @@
-"""The one registry of contestants: models with `fit` and `predict`, and optimisers with `ask` and `tell`."""
+"""The registries: one of contestants, both models and whole optimisers, and one for each kind of part."""
 
 from surrogates.catalogue import Catalogue, Entry
 
@@ -6,8 +6,8 @@ CONTESTANTS = Catalogue(
     "surrogate",
     "surrobench.surrogates",
     {
-        "xgboost": Entry("surrogates.boosting:BoostedTrees", "boosted trees, with a spread of their own"),
-        "random-forest": Entry("surrogates.forest:RandomForest", "randomised trees, with a spread of their own"),
+        "xgboost": Entry("surrogates.boosting:BoostedTrees", "boosted trees on a trend, with a spread from distance"),
+        "random-forest": Entry("surrogates.forest:RandomForest", "randomised trees, with the same trend and spread"),
         "gaussian-process": Entry("surrogates.gp:GaussianProcess", "Matérn 5/2, with its posterior spread"),
         "no-model": Entry("surrogates.control:NoModel", "our loop with random predictions: what a model must add to"),
         "skopt-gp-model": Entry("surrogates.skopt_models:SkoptGPModel", "scikit-optimize's GP under our loop"),
@@ -18,6 +18,31 @@ CONTESTANTS = Catalogue(
     advice="For one of your own, write FILE.py:Class or module:Class.",
     extensions="surrobench.optimisers",
 )
+
+_OUR_PARTS = {
+    "prior": {
+        "none": Entry("surrogates.priors:NONE", "the model alone"),
+        "bowl": Entry("surrogates.priors:BOWL", "corners are worse than the centre"),
+        "shallow-bowl": Entry("surrogates.priors:SHALLOW_BOWL", "the same, at two thirds of the depth"),
+        "trend": Entry("surrogates.priors:TREND", "a quadratic, fitted to the trials"),
+        "pessimism": Entry("surrogates.priors:PESSIMISM", "worse with the distance from the trials"),
+        "offset": Entry("surrogates.priors:OFFSET", "worse by a constant, where the model falls back to it"),
+    },
+    "spread": {
+        "own": Entry("surrogates.spreads:OWN", "the model's own"),
+        "distance": Entry("surrogates.spreads:DISTANCE", "grows with the distance from the trials"),
+    },
+}
+PARTS = {
+    kind: Catalogue(
+        kind,
+        f"surrobench.{kind.removesuffix('s')}s",
+        _OUR_PARTS.get(kind, {}),
+        advice="For one of your own, write FILE.py:NAME or module:NAME.",
+        extensions="surrobench.optimisers",
+    )
+    for kind in ("design", "transform", "prior", "spread", "candidates", "acquisition")
+}
 
 register = CONTESTANTS.register
 resolve = CONTESTANTS.resolve

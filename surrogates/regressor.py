@@ -37,7 +37,8 @@ class Regressor:
         repeats = -(-self._fewest_rows // len(y))
         self._estimator.fit(np.tile(X, (repeats, 1)), np.tile(y, repeats))
         importance = np.abs(np.nan_to_num(getattr(self._estimator, "feature_importances_", [])))
-        self._weights = column_weights(importance if len(importance) == X.shape[1] else np.zeros(X.shape[1]))
+        self.feature_importances_ = importance if len(importance) == X.shape[1] else np.zeros(X.shape[1])
+        self._weights = column_weights(self.feature_importances_)
 
     def predict(self, X: Array) -> tuple[Array, Array]:
         answer = self._estimator.predict(X, **self._keywords)

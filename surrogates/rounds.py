@@ -18,4 +18,4 @@ def add_rounds(
         vars(booster)["_assign_dmatrix_features"] = lambda matrix: None
         if after_round:
             after_round(booster)
-    del vars(booster)["_assign_dmatrix_features"]
+    vars(booster).pop("_assign_dmatrix_features", None)

@@ -1,4 +1,14 @@
-"""What the built-in models expect before, and beside, their local detail."""
+"""The bowl, and a quadratic trend that starts from it.
+
+u       a point, moved to [−1, 1] in each of its d columns
+w       the columns' weights, which sum to 1
+s       u², less its mean over the trials
+bowl    depth × mean(u²)
+kernel  k(a, b) = 1 + LINEAR ⟨a, b⟩ + PRODUCTS ⟨a, b⟩² + SQUARES ⟨s_a, s_b⟩, where ⟨a, b⟩ = Σ w a b
+dual    (K + noise)⁻¹ (y − bowl), so that trend(u) = bowl(u) + Σ dual_i k(u_i, u)
+
+Multiplied out, the trend is uᵀ Q u + lᵀ u plus a constant. Only Q and l are kept.
+"""
 
 import numpy as np
 
@@ -31,12 +41,14 @@ class QuadraticTrend:
         inner = weighted @ centred.T
         kernel = 1 + (LINEAR + PRODUCTS * inner) * inner + (SQUARES * weights * squares) @ squares.T
         # Poor points count as noisier, so that the fit is closest where the search will go.
-        kernel.flat[:: len(y) + 1] += np.exp(0.5 * y)
+        noise = np.exp(0.5 * y)
+        kernel.flat[:: len(y) + 1] += noise
         dual = np.linalg.solve(kernel, y - bowl * squares.mean(axis=1))
-        self._linear = LINEAR * dual @ weighted
-        self._quadratic = (PRODUCTS * weighted.T * dual) @ weighted
-        self._quadratic.flat[:: d + 1] += SQUARES * weights * (dual @ squares) + bowl / d
-        self.variance_by_column = (centred * self._linear + squares * self._quadratic.diagonal()).var(axis=0)
+        self._linear = LINEAR * dual @ weighted  # l = LINEAR Σ dual_i w u_i
+        self._quadratic = (PRODUCTS * weighted.T * dual) @ weighted  # Q = PRODUCTS Σ dual_i (w u_i)(w u_i)ᵀ
+        self._quadratic.flat[:: d + 1] += SQUARES * weights * (dual @ squares) + bowl / d  # the squares and the bowl
+        each_column_alone = centred * self._linear + squares * self._quadratic.diagonal()
+        self.variance_by_column = each_column_alone.var(axis=0)
 
     def __call__(self, X: Array) -> Array:
         """Up to a constant."""

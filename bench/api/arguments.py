@@ -44,6 +44,8 @@ def plan_study(
     if like:
         header = read_baseline(Path(like).expanduser()).header
         described.name = described.name or Path(like).stem
+        for stored in header.surrogates:  # what this command asks for overrides the baseline
+            stored.options = {k: v for k, v in stored.options.items() if not _overrides(described, k, stored.options)}
         follow_baseline(described, header)
     plan = make_plan(described, recipe)
     if like:
@@ -51,6 +53,11 @@ def plan_study(
     for task in plan.tasks:
         _announce(task)
     return described, plan
+
+
+def _overrides(described: StudyOptions, option: str, stored: dict[str, Any]) -> bool:
+    is_varied = any(str(pair).startswith(f"{option}=") for pair in stored.get("varied", ()))
+    return option in ("loop", "design", "start") and getattr(described, option) is not None and not is_varied
 
 
 def one_task(task: Any, options: dict[str, Any]) -> Task:

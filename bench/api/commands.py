@@ -5,7 +5,14 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-_FLAGS = {"tasks": "task", "surrogates": "surrogate", "parameters": "parameter", "fixed": "set", "params": "param"}
+_FLAGS = {
+    "tasks": "task",
+    "surrogates": "surrogate",
+    "parameters": "parameter",
+    "fixed": "set",
+    "params": "param",
+    "vary": "vary",
+}
 
 
 def command_line(verb: str, options: Mapping[str, Any], *arguments: object) -> str | None:
@@ -14,7 +21,10 @@ def command_line(verb: str, options: Mapping[str, Any], *arguments: object) -> s
     for key, value in options.items():
         flag = _FLAGS.get(key, key).replace("_", "-")
         if isinstance(value, Mapping) and key in _FLAGS:
-            value = [f"{name}={','.join(map(str, v)) if isinstance(v, list) else v}" for name, v in value.items()]
+            lists = {name: v if isinstance(v, list | tuple | range) else [v] for name, v in value.items()}
+            if any(callable(item) or hasattr(item, "predict") for items in lists.values() for item in items):
+                return None
+            value = [f"{name}={','.join(map(str, items))}" for name, items in lists.items()]
         if value is None:
             continue
         for item in value if isinstance(value, list | tuple) and key != "seeds" else [value]:

@@ -17,10 +17,9 @@ from bench.api.arguments import execution, out_folder, plan_study
 from bench.api.sampling import random_trials
 from bench.core import SearchFailed
 from bench.execution.options import ProgressReport
+from bench.search import transforms
 from bench.search.contestants import ContestantSpec
-from bench.search.loop import LoopOptions
 from bench.search.streams import derive_seed, stream
-from bench.search.transforms import fit_transform
 from bench.store.writing import open_store
 from bench.study.members import contestant_member, task_member
 from bench.tasks.task import Task
@@ -78,6 +77,7 @@ def diagnose(
 
 def _diagnose(contestant: ContestantSpec, task: Task, X: Array, losses: Array) -> list[dict[str, float]]:
     unseen = min(UNSEEN, len(losses) // 2)
+    aids = contestant.parts.aids if contestant.parts else None
     rows = []
     for size in (size for size in SIZES if size <= 1.1 * (len(losses) - unseen)):
         scores = []
@@ -87,10 +87,10 @@ def _diagnose(contestant: ContestantSpec, task: Task, X: Array, losses: Array) -
             if losses[train].min() == losses[train].max():
                 continue
             # One scale for all models, whatever transform each searches with, or their CRPS would not compare.
-            targets, warp = fit_transform(LoopOptions.transform, losses[train])
+            targets, warp = transforms.fit_transform(transforms.log, losses[train])
             try:
                 model = build_model(
-                    contestant.target, contestant.settings, derive_seed(task.name, repeat), task.encoding.kinds
+                    contestant.target, contestant.settings, derive_seed(task.name, repeat), task.encoding.kinds, aids
                 )
                 start = time.perf_counter()
                 model.fit(X[train], targets)

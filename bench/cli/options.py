@@ -20,6 +20,9 @@ GRID: Group = (
         "suite": (str, "--suite", "NAME", "A set of tasks. The default is quick."),
         "tasks": (_TEXTS, "--task", "NAME", "A task, or FILE.py:NAME. Repeat it for more."),
         "surrogates": (_TEXTS, "--surrogate", "NAME", "A name, FILE.py:Class or module:Class. Repeat it for more."),
+        "loop": (str, "--loop", "own|plain|full", "The aids that models get: those they declare, none, or all."),
+        "vary": (_TEXTS, "--vary", "OPTION=A,B", "Run each model with each value. Repeat it to cross options."),
+        "design": (str, "--design", "NAME", "One initial design for all, whole optimisers included."),
     },
 )
 WORKERS: Group = (

@@ -1,13 +1,12 @@
 """How promising each candidate is, given a model's prediction and the best target so far. Higher is better."""
 
-from collections.abc import Callable
-
 import numpy as np
-from scipy.special import erfcx, ndtr, ndtri
+from scipy.special import erfcx, log_ndtr, ndtr, ndtri
 
 from surrogates.contract import LEVELS, WEIGHTS, Array, Prediction
 
 _BOUND = int(np.searchsorted(LEVELS, 0.1))  # the confidence bound is the 10% quantile
+_MARGIN = 0.01  # the least gain that counts as an improvement; without one, the search only creeps
 _LOG_ROOT_TAU = 0.5 * np.log(2 * np.pi)
 
 
@@ -39,8 +38,18 @@ def greedy(prediction: Prediction, best: float) -> Array:
     return -prediction.mean
 
 
-ACQUISITIONS: dict[str, Callable[[Prediction, float], Array]] = {
-    "log-ei": log_expected_improvement,
-    "lcb": lower_confidence_bound,
-    "greedy": greedy,
-}
+def probability_of_improvement(prediction: Prediction, best: float) -> Array:
+    """Its logarithm, which stays ordered where the probability underflows."""
+    goal = best - _MARGIN
+    if (quantiles := prediction.quantiles) is None:
+        return log_ndtr((goal - prediction.mean) / np.maximum(prediction.std, 1e-9))
+    probability = prediction.percentiles(np.full(len(quantiles), goal))
+    return np.log(np.maximum(probability, 1e-300)) - np.maximum(quantiles[:, 0] - goal, 0)
+
+
+def thompson(prediction: Prediction, rng: np.random.Generator) -> Array:
+    """Independent Thompson sampling: one draw for each candidate, because a model predicts each on its own."""
+    count = len(prediction.mean)
+    if prediction.quantiles is None:
+        return -(prediction.mean + prediction.std * rng.standard_normal(count))
+    return -prediction.quantiles[np.arange(count), rng.choice(len(LEVELS), count, p=WEIGHTS)]

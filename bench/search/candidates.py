@@ -1,57 +1,98 @@
-"""Where a search looks: the initial design, and variations on good points."""
+"""Candidates: the points that the model scores, of which the acquisition chooses one.
+
+They are vectors in ConfigSpace's coding. `leaders` are the best trials so far, the best first.
+"""
+
+import math
 
 import numpy as np
-from scipy.stats import qmc
+from ConfigSpace import ConfigurationSpace
 
-from bench.search.parameters import Numeric
+from bench.search.parameters import Choice, Numeric
 from bench.search.space import Space
 from surrogates.contract import Array
 
-INITIAL_REACH = 0.7  # the share of each range, round its middle, that the initial design covers
-SMALLEST_STEP, LARGEST_STEP = 0.045, 0.28  # as shares of a range, at 15 trials
+UNIFORM_SHARE = 1 / 6
+FIRST_LEADER_SHARE = 0.55  # each further leader gets this share of the remaining candidates
+SMALLEST_STEP, LARGEST_STEP = 0.045, 0.28  # as shares of a range, at REFERENCE_TRIALS
+REFERENCE_TRIALS = 15
+FEWEST_CELLS = 5  # a parameter with fewer values takes longer steps, or it would seldom leave its value
+CATEGORY_STEP = 0.1  # a longer step than this draws the category anew
 
 
-def initial_design(space: Space, rng: np.random.Generator, count: int) -> Array:
-    """The centre, then scrambled Sobol points. There are spares, because some may be forbidden or repeat."""
-    levels = qmc.Sobol(len(space), rng=rng).random_base2(int(np.log2(count)) + 3)
-    ordered = np.array([parameter.kind != "categorical" for parameter in space.parameters])
-    # A long design is asked for to cover the space, so only its first few points keep away from the ends.
-    reach = np.r_[0, np.full(4, INITIAL_REACH), np.ones(len(levels) - 5)]
-    levels[:, ordered] = 0.5 + (levels[:, ordered] - 0.5) * reach[:, None]
-    return space.legal(space.from_levels(levels))
+class UniformCandidates:
+    """Independent draws from the space."""
+
+    are_legal = True
+
+    def __init__(self, space: ConfigurationSpace) -> None:
+        self._space = Space(space)
+
+    def __call__(self, count: int, rng: np.random.Generator) -> Array:
+        return self._space.sample(rng, count)
 
 
-class Neighbours:
-    """Moves a random subset of each parent's coordinates by a step of random size, smaller as trials go by."""
+class LocalCandidates:
+    """Mostly neighbours of the leaders: a random subset of a leader's coordinates, moved by a step of random size."""
 
-    def __init__(self, space: Space) -> None:
-        self._space = space
-        self._discrete = [(c, p) for c, p in enumerate(space.parameters) if p.kind != "float" and p.size > 1]
-        self._movable = np.array([parameter.size > 1 for parameter in space.parameters])
+    are_legal = True
+
+    def __init__(self, space: ConfigurationSpace) -> None:
+        self._space = Space(space)
+        self._discrete = [(c, p) for c, p in enumerate(self._space.parameters) if p.kind != "float" and p.size > 1]
+        self._movable = np.array([parameter.size > 1 for parameter in self._space.parameters])
+
+    def __call__(self, count: int, leaders: Array, trials: int, rng: np.random.Generator) -> Array:
+        uniform = math.ceil(count * UNIFORM_SHARE)
+        ranks = np.minimum(rng.geometric(FIRST_LEADER_SHARE, count - uniform), len(leaders))
+        return np.vstack([self.around(leaders[ranks - 1], rng, trials), self._space.sample(rng, uniform)])
 
     def around(self, parents: Array, rng: np.random.Generator, trials: int) -> Array:
-        count, d = parents.shape
         active = ~np.isnan(parents)
-        movable = active & self._movable
-        # Each row moves its own share of its active coordinates: at least one, and for a third of the rows all.
-        draws = rng.random((d, count)).T + ~movable
-        moved = movable & (draws <= np.maximum(1.5 * rng.random(count), draws.min(axis=1))[:, None])
-        smallest, largest = SMALLEST_STEP * (trials / 15) ** -0.6, LARGEST_STEP * (trials / 15) ** -0.3
-        steps = rng.standard_normal((count, d)) * (smallest * (largest / smallest) ** rng.random((count, 1)))
+        moving = _coordinates_to_move(active & self._movable, rng)
+        steps = _steps(parents.shape, trials, rng)
         vectors = np.minimum(np.maximum(parents + steps, 0), 1)
         for column, parameter in self._discrete:
-            if isinstance(parameter, Numeric):
-                stretch = max(1.0, 5 / parameter.size)
-                vectors[:, column] = parameter.snap(parents[:, column] + stretch * steps[:, column])
-            elif parameter.kind == "ordinal":
-                jump = np.rint(steps[:, column] * max(parameter.size, 5))
-                vectors[:, column] = np.clip(parents[:, column] + jump, 0, parameter.size - 1)
-            else:
-                changed = np.abs(steps[:, column]) > 0.1
-                others = parameter.quantile(np.asarray(rng.random(count)))
-                vectors[:, column] = np.where(changed, others, parents[:, column])
-        vectors = np.where(moved, vectors, parents)
+            vectors[:, column] = _discrete_move(parameter, parents[:, column], steps[:, column], rng)
+        vectors = np.where(moving, vectors, parents)
         if not active.all():
             # A move may wake a child, which then needs a value.
-            vectors = np.where(active, vectors, self._space.from_levels(rng.random((count, d))))
+            vectors = np.where(active, vectors, self._space.from_levels(rng.random(parents.shape)))
         return self._space.legal(vectors)
+
+
+def _coordinates_to_move(movable: Array, rng: np.random.Generator) -> Array:
+    """Each row draws a share from [0, 1.5], and moves each coordinate with that probability, but at least one."""
+    count, d = movable.shape
+    draws = rng.random((d, count)).T + np.logical_not(movable)  # a fixed coordinate is never the lowest draw
+    share = np.maximum(1.5 * rng.random(count), draws.min(axis=1))
+    return np.logical_and(movable, draws <= share[:, None])
+
+
+def _steps(shape: tuple[int, ...], trials: int, rng: np.random.Generator) -> Array:
+    """Normal steps. Each row's size is log-uniform between two bounds, which shrink as trials^−0.6 and trials^−0.3."""
+    progress = trials / REFERENCE_TRIALS
+    smallest, largest = SMALLEST_STEP * progress**-0.6, LARGEST_STEP * progress**-0.3
+    directions = rng.standard_normal(shape)
+    sizes = smallest * (largest / smallest) ** rng.random((shape[0], 1))
+    return directions * sizes
+
+
+def _discrete_move(parameter: Numeric | Choice, values: Array, steps: Array, rng: np.random.Generator) -> Array:
+    if isinstance(parameter, Numeric):
+        return parameter.snap(values + max(1.0, FEWEST_CELLS / parameter.size) * steps)
+    if parameter.kind == "ordinal":
+        return np.clip(values + np.rint(steps * max(parameter.size, FEWEST_CELLS)), 0, parameter.size - 1)
+    others = parameter.quantile(np.asarray(rng.random(len(values))))
+    return np.where(np.abs(steps) > CATEGORY_STEP, others, values)
+
+
+def made_legal(vectors: Array, space: Space, rng: np.random.Generator) -> Array:
+    """A user's candidates, each moved to the nearest value that its parameter has. A blank gets a random value."""
+    vectors = np.where(np.isnan(vectors), space.from_levels(rng.random(vectors.shape)), vectors)
+    for column, parameter in enumerate(space.parameters):
+        if isinstance(parameter, Numeric):
+            vectors[:, column] = parameter.snap(np.clip(vectors[:, column], 0, 1))
+        else:
+            vectors[:, column] = np.clip(np.rint(vectors[:, column]), *parameter.grid()[[0, -1]])
+    return space.legal(vectors)

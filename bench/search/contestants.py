@@ -1,31 +1,50 @@
 """From what a user names, a model or a whole optimiser, to a contestant that a run can use."""
 
+import json
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from ConfigSpace import ConfigurationSpace
 
-from bench.core import Contestant, Problem, Proposal, Trial
-from bench.search.loop import LoopOptions, ModelSearch
+from bench.core import Config, Contestant, Forecast, Problem, Proposal, Trial
+from bench.search.designs import initial_vectors
+from bench.search.loop import ModelSearch
+from bench.search.naming import without_options
+from bench.search.parameters import python_value
+from bench.search.parts import OPTIONS, LoopParts, checked_loop
 from bench.search.space import Space
-from surrogates.building import construct, validate
-from surrogates.contract import ContractError, is_optimiser, name_of
+from bench.search.unseen import Unseen
+from surrogates.aided import Aids
+from surrogates.building import lacks_spread, spread_source, validate
+from surrogates.construction import construct
+from surrogates.contract import ContractError, is_optimiser, name_of, shown
 from surrogates.errors import InputError, unknown, whole_number
 from surrogates.loading import OURS
+from surrogates.registry import PARTS
+from surrogates.spreads import OWN
+from surrogates.wrapping import declared_aids
 
 
 class AskAndTell:
-    """The contestant that a class with `ask` and `tell` becomes."""
+    """The contestant that a class with `ask` and `tell` becomes. With `shared`, it begins with that initial design."""
 
     supports: frozenset[str] = frozenset()
 
-    def __init__(self, problem: Problem, target: Any, settings: Mapping[str, Any], seed: int) -> None:
-        self._space = problem.space
-        self._optimiser = construct(target, settings, seed, space=problem.space.source, draws=problem.draws)
+    def __init__(
+        self, problem: Problem, target: Any, settings: Mapping[str, Any], seed: int, shared: LoopParts | None = None
+    ) -> None:
+        self._space = space = problem.space
+        self._design_left = shared.initial if shared else 0
+        self._design = initial_vectors(shared.design, space, seed, shared.initial) if shared else iter(())
+        self._unseen = Unseen(space)
+        offered = {"space": space.source, "draws": problem.draws, "shared_design": self._design_left}
+        self._optimiser = construct(target, settings, seed, **offered)
 
     def suggest(self, number: int, pending: Sequence[Proposal]) -> Proposal:
+        if self._design_left > 0 and (config := self._unseen.take_first(self._design)):
+            return Proposal(config=config)
         config = self._optimiser.ask()
         try:
             return Proposal(config=self._space.clean(config))
@@ -33,7 +52,25 @@ class AskAndTell:
             raise ContractError(f"{name_of(self._optimiser)}.ask proposed an illegal configuration. {error}") from None
 
     def observe(self, trial: Trial) -> None:
+        if self._design_left > 0:
+            self._design_left -= 1
+            self._unseen.mark(trial.config)
         self._optimiser.tell(dict(trial.config), math.inf if trial.error else trial.loss)
+
+
+class WithStart:
+    """Proposes the given configurations first, and then leaves the search to the contestant."""
+
+    def __init__(self, contestant: Contestant, start: Sequence[Config]) -> None:
+        self._contestant, self._start = contestant, start
+
+    def suggest(self, number: int, pending: Sequence[Proposal]) -> Proposal:
+        if number <= len(self._start):
+            return Proposal(config=self._start[number - 1])
+        return self._contestant.suggest(number - len(self._start), pending)
+
+    def observe(self, trial: Trial) -> Forecast | None:
+        return self._contestant.observe(trial)
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,27 +81,36 @@ class ContestantSpec:
     target: Any  # a class, or a model that each run copies
     reference: str = ""  # the name or path that it was given by; empty for an object
     settings: Mapping[str, Any] = field(default_factory=dict)  # for its constructor
-    options: Mapping[str, Any] = field(default_factory=dict)  # for the loop
+    options: Mapping[str, Any] = field(default_factory=dict)  # for the loop, and `start`
     seeds: int | None = None  # it runs on only the first so many of the study's seeds
+    varied: Mapping[str, str] = field(default_factory=dict)  # its value of each option that the study crosses
+    # Resolved once, so that a worker gets users' parts and never reads their files. None with a loop of its own.
+    parts: LoopParts | None = field(init=False)
 
     def __post_init__(self) -> None:
         validate(self.target, self.settings)
-        self._loop_options()
+        object.__setattr__(self, "options", self._options_that_apply())
+        object.__setattr__(self, "parts", self._resolved_parts())
         if self.seeds is not None:
             whole_number(f"seeds of {self.name}", self.seeds, 1, 2**31)
         # Ours are cheap to build, and check their settings as they are built.
         if self.settings and self.target.__module__.partition(".")[0] in OURS:
-            self.build(Problem(space=Space(ConfigurationSpace({"x": (0.0, 1.0)}))), seed=0)
+            space = ConfigurationSpace({"x": (0.0, 1.0)})
+            construct(self.target, self.settings, 0, space=space)
 
     def build(self, problem: Problem, seed: int) -> Contestant:
-        if is_optimiser(self.target):
-            return AskAndTell(problem, self.target, self.settings, seed)
-        return ModelSearch(problem, self.target, self.settings, seed, self._loop_options())
+        contestant: Contestant
+        if is_optimiser(self.target) or self.parts is None:
+            contestant = AskAndTell(problem, self.target, self.settings, seed, self.parts)
+        else:
+            contestant = ModelSearch(problem, self.target, self.settings, seed, self.parts)
+        return WithStart(contestant, start) if (start := self._start_in(problem.space, "the space")) else contestant
 
     def require_support(self, problem: Problem, task: str) -> None:
         adapter = AskAndTell if is_optimiser(self.target) else ModelSearch
         if lacking := problem.needs - adapter.supports:
             raise InputError(f"{task} has {min(lacking)}, which {self.name} does not support. Leave one of them out.")
+        self._start_in(problem.space, task)
 
     def demands(self, cores: int) -> tuple[int, int]:
         """The workers, and the threads for each, that it can use. A heavy model states its own."""
@@ -72,10 +118,85 @@ class ContestantSpec:
         most = whole_number(f"max_workers of {self.name}", getattr(self.target, "max_workers", cores), 1, 100_000)
         return max(1, min(most, cores // threads)), threads
 
-    def _loop_options(self) -> LoopOptions:
-        for key in self.options:
-            if key not in LoopOptions.__dataclass_fields__:
-                raise unknown("option", key, [*LoopOptions.__dataclass_fields__, "settings"])
-            if is_optimiser(self.target):
-                raise InputError(f"{self.name} has its own loop, so {key!r} does not apply. Use its settings.")
-        return LoopOptions(**self.options)
+    def definition(self) -> tuple[Any, ...]:
+        """Every object that decides its behaviour."""
+        # Resolved parts stand for the options that name them, so the path to a part's file does not count.
+        options = {key: value for key, value in self.options.items() if key not in OPTIONS}
+        defining = self.target, getattr(self.target, "fingerprint", None), dict(sorted(self.settings.items())), options
+        if self.parts is None:
+            return defining
+        if is_optimiser(self.target):
+            return (*defining, self.parts.design.target, self.parts.initial, initial_vectors)
+        return (*defining, self.parts.definition())
+
+    def describe(self) -> dict[str, Any]:
+        """Plain data for the store. `settings` and `options` are enough to build it again."""
+        options = {
+            key: f":{name_of(value)}" if key in PARTS and not isinstance(value, str | int) else value
+            for key, value in self.options.items()
+        }
+        if self.varied:
+            options["varied"] = [f"{option}={text}" for option, text in self.varied.items()]
+        return {
+            "name": self.name,
+            "reference": self.reference,
+            "settings": json.loads(json.dumps(dict(self.settings), default=shown)),
+            "options": json.loads(json.dumps(options, default=_plain)),
+            "own_loop": is_optimiser(self.target),
+            "spread": spread_source(self.target, self.parts.aids.spread if self.parts else None),
+            "parts": {"model": without_options(self.name, self.varied)} | self._part_names(),
+            "varied": dict(self.varied),
+        }
+
+    def _part_names(self) -> dict[str, str]:
+        if (parts := self.parts) is None:
+            return {}
+        if is_optimiser(self.target):
+            return {"design": parts.design_name}
+        prior, spread = parts.aids.completed_by(declared_aids(self.target))
+        return {
+            "design": parts.design_name,
+            "transform": parts.transform.name,
+            "prior": prior.name,
+            "spread": "supplied" if spread == OWN and lacks_spread(self.target) else spread.name,
+            "candidates": f"{parts.candidate_count} {parts.candidates.name}",
+            "acquisition": parts.acquisition.name,
+        }
+
+    def _options_that_apply(self) -> dict[str, Any]:
+        options = {key: python_value(value) for key, value in self.options.items() if value is not None}
+        for key in options:
+            if key not in (*OPTIONS, "start"):
+                raise unknown("option", key, [*OPTIONS, "start", "settings"])
+        if "loop" in options and is_optimiser(self.target):
+            checked_loop(options.pop("loop"))
+        if isinstance(start := options.get("start", []), Mapping):
+            options["start"] = [start]
+        elif not isinstance(start, list | tuple):
+            raise InputError(f"start must be a list of configurations, each a dict, not {start!r:.80}.")
+        return options
+
+    def _resolved_parts(self) -> LoopParts | None:
+        options = {key: value for key, value in self.options.items() if key != "start"}
+        if not is_optimiser(self.target):
+            parts = LoopParts.of(options)
+            if not hasattr(self.target, "aids"):
+                return parts
+            return replace(parts, aids=Aids(*parts.aids.completed_by(declared_aids(self.target))))
+        if others := options.keys() - ({"design", "initial"} if "design" in options else set()):
+            raise InputError(
+                f"{self.name} has its own loop, so {min(others)!r} does not apply. Use its settings, or share our "
+                'initial design with design="centre-sobol".'
+            )
+        return LoopParts.of(options) if options else None
+
+    def _start_in(self, space: Space, where: str) -> list[Config]:
+        try:
+            cleaned = [space.clean(config) for config in self.options.get("start", ())]
+        except InputError as error:
+            raise InputError(f"A configuration in start does not fit {where}. {error}") from None
+        return list({repr(config): config for config in cleaned}.values())
+
+
+def _plain(value: Any) -> Any:
+    return shown(value) if python_value(value) is value else python_value(value)

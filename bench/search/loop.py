@@ -2,39 +2,22 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from bench.core import Config, Forecast, Problem, Proposal, Trial
-from bench.search.acquisition import ACQUISITIONS
-from bench.search.candidates import Neighbours, initial_design
+from bench.search.candidates import made_legal
+from bench.search.designs import initial_vectors
+from bench.search.parts import LoopParts
 from bench.search.streams import derive_seed, stream
-from bench.search.transforms import TRANSFORMS, Warp, fit_transform
+from bench.search.transforms import Warp, as_warp, fit_transform
 from bench.search.unseen import Unseen
 from surrogates.building import build_model
-from surrogates.contract import Prediction, predict
-from surrogates.errors import unknown, whole_number
+from surrogates.contract import Array, Prediction, predict
 
-LEADERS = 8  # the best trials, round which most candidates lie; each gets about half as many as the one before
-UNIFORM_SHARE = 1 / 6
-
-
-@dataclass(frozen=True)
-class LoopOptions:
-    acquisition: str = "log-ei"
-    candidates: int = 320
-    initial: int = 5
-    transform: str = "log"
-
-    def __post_init__(self) -> None:
-        if self.acquisition not in ACQUISITIONS:
-            raise unknown("acquisition", self.acquisition, ACQUISITIONS)
-        if self.transform not in TRANSFORMS:
-            raise unknown("transform", self.transform, TRANSFORMS)
-        whole_number("candidates", self.candidates, 1, 100_000)
-        whole_number("initial", self.initial, 1, 100_000)
+LEADERS = 8  # the best trials, which the candidates may gather round
 
 
 class _Expectation(NamedTuple):
@@ -58,14 +41,15 @@ class ModelSearch:
 
     supports: frozenset[str] = frozenset()
 
-    def __init__(
-        self, problem: Problem, target: Any, settings: Mapping[str, Any], seed: int, loop: LoopOptions
-    ) -> None:
+    def __init__(self, problem: Problem, target: Any, settings: Mapping[str, Any], seed: int, parts: LoopParts) -> None:
         space = problem.space
-        self._space, self._seed, self._loop = space, seed, loop
-        self._model = build_model(target, settings, derive_seed(seed, "model"), space.kinds)
-        self._design = iter(initial_design(space, stream(seed, "initial design"), loop.initial))
-        self._neighbours = Neighbours(space)
+        self._space, self._seed, self._parts = space, seed, parts
+        self._model = build_model(target, settings, derive_seed(seed, "model"), space.kinds, parts.aids)
+        self._design = initial_vectors(parts.design, space, seed, parts.initial)
+        self._transform, self._candidates, self._acquisition = (
+            part.build(derive_seed(seed, part.kind), space=space.source)
+            for part in (parts.transform, parts.candidates, parts.acquisition)
+        )
         self._unseen = Unseen(space)
         self._vectors = np.empty((0, len(space)))
         self._losses = np.empty(0)
@@ -75,7 +59,7 @@ class ModelSearch:
     def suggest(self, number: int, pending: Sequence[Proposal]) -> Proposal:
         rng = stream(self._seed, "candidates", number)
         config, expectation = None, _Expectation()
-        if len(self._losses) < self._loop.initial:
+        if len(self._losses) < self._parts.initial:
             config = self._unseen.take_first(self._design)
         elif self._losses.min() == self._losses.max():
             reason = "all losses are equal" if math.isfinite(self._losses[0]) else "no trial has succeeded"
@@ -100,19 +84,31 @@ class ModelSearch:
         return expectation.beside(loss)
 
     def _propose(self, rng: np.random.Generator) -> tuple[Config | None, _Expectation]:
-        targets, warp = fit_transform(self._loop.transform, self._losses)
+        targets, warp = fit_transform(partial(as_warp, self._transform), self._losses)
         best, leaders = targets.min(), self._vectors[np.argsort(targets, kind="stable")[:LEADERS]]
         self._model.fit(self._space.features(self._vectors), targets)
         self._warp = warp
 
-        uniform = math.ceil(self._loop.candidates * UNIFORM_SHARE)
-        parents = leaders[np.minimum(rng.geometric(0.55, self._loop.candidates - uniform), len(leaders)) - 1]
-        vectors = np.vstack([self._neighbours.around(parents, rng, len(targets)), self._space.sample(rng, uniform)])
+        vectors = self._draw_candidates(leaders, rng)
         if not len(vectors):
             return None, _Expectation(fallback="every candidate was forbidden")
         prediction = predict(self._model, self._space.features(vectors))
-        promise = ACQUISITIONS[self._loop.acquisition](prediction, best)
+        promise = self._acquisition.values(
+            len(vectors),
+            mean=prediction.mean.copy(),
+            std=prediction.std.copy(),
+            best=best,
+            prediction=prediction,
+            rng=rng,
+        )
         for row in np.argsort(-promise, kind="stable"):
             if config := self._unseen.take_first([vectors[row]]):
                 return config, _Expectation(prediction.rows([row]), warp)
         return None, _Expectation(fallback="every candidate had been tried")
+
+    def _draw_candidates(self, leaders: Array, rng: np.random.Generator) -> Array:
+        vectors = self._candidates.points(
+            len(self._space), count=self._parts.candidate_count, leaders=leaders, trials=len(self._losses), rng=rng
+        )
+        are_legal = getattr(self._candidates.instance, "are_legal", False)
+        return vectors if are_legal else made_legal(vectors, self._space, rng)

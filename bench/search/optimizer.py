@@ -19,9 +19,19 @@ from surrogates.registry import resolve
 class Optimizer:
     """Proposes configurations of `space` and learns from their losses, where lower is better.
 
-    `surrogate` is a registered name, `FILE.py:Class`, `module:Class`, a class or an instance, and
-    `settings` go to its constructor. A model also takes the loop's options: `acquisition` ("log-ei",
-    "lcb", "greedy"), `candidates`, `initial` and `transform` ("log", "rank", "standard").
+    Args:
+        space: the parameters to search.
+        surrogate: a registered name, `FILE.py:Class`, `module:Class`, a class or an instance.
+        seed: the same seed and the same losses give the same proposals.
+        settings: for the surrogate's constructor.
+        options: `start`, a list of configurations to propose first; `loop` ("own", "plain" or "full"); and
+            single parts: `design`, `initial`, `transform`, `prior`, `spread`, `candidates`, `candidate_count`
+            and `acquisition`. docs/parts.md lists their values.
+
+    Example:
+        optimizer = bench.Optimizer(space, "xgboost", loop="plain", acquisition="thompson")
+        config = optimizer.ask()
+        optimizer.tell(config, objective(config))
     """
 
     def __init__(

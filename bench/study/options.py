@@ -2,23 +2,27 @@
 
 import tomllib
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from pydantic import Field
 
-from bench.checked_options import CheckedOptions, Several
+from bench.checked_options import CheckedOptions, Several, Texts
 from bench.data.reading.encoding import decoded
 from bench.optimisers import DEFAULT_CONTESTANTS
 from bench.search.contestants import ContestantSpec
+from bench.search.naming import label, with_options
+from bench.search.parts import OPTIONS
 from bench.search.streams import checked_seed
 from bench.study.limits import MOST_RUNS
 from bench.study.plan import Plan
+from bench.study.varying import crossed, parse_vary
 from bench.tasks.building import build_task
 from bench.tasks.registry import SUITES, Suite
 from surrogates.contract import name_of, shown
 from surrogates.errors import InputError, whole_number
-from surrogates.registry import resolve
+from surrogates.registry import PARTS, resolve
 
 MOST_STUDY_BYTES = 10 * 2**20
 
@@ -28,10 +32,17 @@ class ContestantOptions(CheckedOptions):
     name: str | None = None
     settings: dict[str, Any] = Field(default_factory=dict)
     seeds: int | None = None
-    acquisition: str | None = None
-    candidates: int | None = None
+    start: Any = None
+    loop: str | None = None
+    design: Any = None
     initial: int | None = None
-    transform: str | None = None
+    transform: Any = None
+    prior: Any = None
+    spread: Any = None
+    candidates: Any = None
+    candidate_count: int | None = None
+    acquisition: Any = None
+    varied: Texts = Field(default_factory=list)  # OPTION=VALUE for each that `vary` crossed, as a baseline stores it
 
 
 class StudyOptions(CheckedOptions):
@@ -39,6 +50,10 @@ class StudyOptions(CheckedOptions):
     suite: str | None = None
     tasks: Several = Field(default_factory=list)
     surrogates: Several = Field(default_factory=list)
+    loop: str | None = None
+    vary: Any = None
+    design: Any = None
+    start: Any = None
     seeds: Any = None
     first_seed: Any = 0
     trials: Any = None
@@ -53,12 +68,30 @@ def build_contestant(given: Any) -> ContestantSpec:
     source = options.name if options.surrogate is None else options.surrogate
     if source is None:
         raise InputError(f'Say which model this is, as in surrogate = "xgboost": {given!r:.100}')
-    loop = options.model_dump(exclude_unset=True, exclude={"surrogate", "name", "settings", "seeds"})
+    loop = {key: value for key, value in options if key in (*OPTIONS, "start") and value is not None}
     target, reference = (resolve(source), source) if isinstance(source, str) else (source, "")
-    name = reference.rpartition(":")[2] or name_of(target)
-    if varied := loop | options.settings:
-        name += f"({', '.join(f'{key}={shown(value)}' for key, value in varied.items())})"
-    return ContestantSpec(options.name or name, target, reference, options.settings, loop, options.seeds)
+    stated = {key: loop[key] for key in sorted(loop) if key != "start"}
+    labels = {key: label(key, value) for key, value in stated.items()} | {
+        k: shown(v) for k, v in options.settings.items()
+    }
+    name = options.name or with_options(reference.rpartition(":")[2] or name_of(target), labels)
+    varied = {key: text for key, _, text in (pair.partition("=") for pair in options.varied)}
+    return ContestantSpec(name, target, reference, options.settings, loop, options.seeds, varied)
+
+
+def build_contestants(options: StudyOptions) -> list[ContestantSpec]:
+    """A study's `loop`, `design` and `start` go to each contestant that does not state its own."""
+    vary = parse_vary(options.vary or {})
+    shared = {key: value for key in ("loop", "design", "start") if (value := getattr(options, key)) is not None}
+    if twice := shared.keys() & vary.keys():
+        raise InputError(f"The study both sets and varies {min(twice)}. Leave one of the two out.")
+
+    def with_shared(contestant: ContestantSpec) -> ContestantSpec:
+        # Random search is the control, so it stays random.
+        given = {k: v for k, v in shared.items() if k != "design" or contestant.reference != "random-search"}
+        return replace(contestant, options=given | dict(contestant.options)) if given else contestant
+
+    return crossed([with_shared(build_contestant(given)) for given in options.surrogates or DEFAULT_CONTESTANTS], vary)
 
 
 def read_study(path: Path) -> dict[str, Any]:
@@ -73,7 +106,7 @@ def read_study(path: Path) -> dict[str, Any]:
 
     def beside(value: Any, is_path: bool = False) -> Any:
         if isinstance(value, dict):
-            files, references = ("data", "table", "space"), ("task", "objective", "surrogate")
+            files, references = ("data", "table", "space"), ("task", "objective", "surrogate", *PARTS)
             return value | {
                 key: beside(value[key], key in files) for key in files + references if isinstance(value.get(key), str)
             }
@@ -83,6 +116,9 @@ def read_study(path: Path) -> dict[str, Any]:
 
     options.tasks, options.surrogates = list(map(beside, options.tasks)), list(map(beside, options.surrogates))
     options.suite, options.out = beside(options.suite), options.out and path.parent / options.out.expanduser()
+    if options.vary:
+        options.vary = {key: list(map(beside, values)) for key, values in parse_vary(options.vary).items()}
+    options.design = beside(options.design)
     return {"name": path.stem} | options.model_dump(exclude_unset=True)
 
 
@@ -97,7 +133,7 @@ def make_plan(options: StudyOptions, recipe: Mapping[str, Any] | None = None) ->
         seeds = range(first, first + whole_number("seeds", seeds, 1, MOST_RUNS))
     if not seeds:
         raise InputError("A study needs at least one seed.")
-    contestants = [build_contestant(given) for given in options.surrogates or DEFAULT_CONTESTANTS]
+    contestants = build_contestants(options)
     extra = [given for given in options.tasks if not (isinstance(given, str) and given in suite.tasks)]
     tasks = [build_task(given) for given in [*suite.tasks, *extra]]
     names = [task.name for task in tasks] if len(tasks) <= 3 else [tasks[0].name, f"{len(tasks) - 1} more"]

@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 from scipy import integrate, stats
 
 import bench
+from bench.search import transforms
 from bench.search.acquisition import log_expected_improvement
-from bench.search.transforms import TRANSFORMS, fit_transform
 from surrogates.contract import LEVELS, Prediction
 from surrogates.gp import GaussianProcess
 
@@ -177,13 +177,13 @@ def test_expected_improvement_equals_its_integral_and_stays_ordered():
     assert (np.diff(far) < 0).all()
 
 
-@pytest.mark.parametrize("name", TRANSFORMS)
+@pytest.mark.parametrize("transform", [transforms.log, transforms.rank, transforms.standard])
 @given(
     st.lists(st.floats(-1e300, 1e300) | st.just(math.inf), min_size=2, max_size=30).filter(lambda v: len(set(v)) > 1)
 )
-def test_transforms_are_finite_and_keep_the_order(name, values):
+def test_transforms_are_finite_and_keep_the_order(transform, values):
     losses = np.sort(values)
-    targets, warp = fit_transform(name, losses)
+    targets, warp = transforms.fit_transform(transform, losses)
     assert np.isfinite(targets).all()
     assert (np.diff(targets) >= 0).all()
     np.testing.assert_allclose(warp(losses[np.isfinite(losses)]), targets[np.isfinite(losses)])

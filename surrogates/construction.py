@@ -1,0 +1,45 @@
+"""Builds a fresh model, optimiser or part for a run, from a class and its settings or from an instance."""
+
+import copy
+import inspect
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from surrogates.errors import InputError, unknown
+
+# Constructor parameters that the harness fills in, and that are therefore not settings.
+SUPPLIED = ("rng", "seed", "kinds", "space", "draws", "shared_design")
+
+
+def class_of(target: Any) -> type:
+    return target if inspect.isclass(target) else type(target)
+
+
+def settings_of(target: type) -> list[str]:
+    parameters = inspect.signature(target).parameters.values()
+    return [p.name for p in parameters if p.kind not in (p.VAR_KEYWORD, p.VAR_POSITIONAL) and p.name not in SUPPLIED]
+
+
+def validate_settings(target: type, settings: Mapping[str, Any]) -> None:
+    parameters, named = inspect.signature(target).parameters, settings_of(target)
+    takes_any = any(p.kind is p.VAR_KEYWORD for p in parameters.values())
+    for key in settings:
+        if key in SUPPLIED or not (takes_any or key in named):
+            raise unknown(f"setting of {target.__name__}:", key, named)
+    for name in named:
+        if parameters[name].default is inspect.Parameter.empty and name not in settings:
+            raise InputError(
+                f"{target.__name__} needs the argument {name!r}. Give it a default or a setting; the harness "
+                f"itself supplies only {', '.join(SUPPLIED)}."
+            )
+
+
+def construct(target: Any, settings: Mapping[str, Any], seed: int, **offered: Any) -> Any:
+    """A fresh instance, given those of the supplied arguments that its constructor names."""
+    if not inspect.isclass(target):
+        return copy.deepcopy(target)
+    wanted = inspect.signature(target).parameters
+    offered |= {"seed": seed, "rng": np.random.default_rng(seed)}
+    return target(**{key: value for key, value in offered.items() if key in wanted}, **copy.deepcopy(dict(settings)))
