@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import bench
-from bench.search.candidates import Neighbours
+from bench.search.candidates import LocalCandidates
 from bench.search.space import Space
 
 
@@ -32,7 +32,7 @@ def test_samples_and_neighbours_are_legal_and_round_trip(seed):
     source, rng = everything(), np.random.default_rng(seed)
     space = Space(source)
     samples = space.sample(rng, 15)
-    for vector in [*samples, *Neighbours(space).around(samples, rng, 15)]:
+    for vector in [*samples, *LocalCandidates(space.source).around(samples, rng, 15)]:
         config = space.decode(vector)
         assert {type(value) for value in config.values()} <= {int, float, str, bool}
         assert ("inner" in config) == (config["kind"] != "c")

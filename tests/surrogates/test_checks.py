@@ -79,3 +79,39 @@ def test_an_optimiser_that_leaves_the_space_fails():
 
     with pytest.raises(AssertionError, match="legal proposals"):
         surrogates.check(Outside)
+
+
+@pytest.mark.parametrize(
+    "name", ["near_the_ends", "root_of_the_gap", "low_is_good", "nearest_trial", "round_the_best", "optimist"]
+)
+def test_sound_parts_pass(root, name):
+    assert "repeatability" in surrogates.check(f"{root}/examples/parts.py:{name}")
+
+
+@pytest.mark.parametrize("name", ["thompson", "pi", "log", "local", "centre-sobol", "design=random"])
+def test_our_parts_pass(name):
+    assert "repeatability" in surrogates.check(name)
+
+
+@pytest.mark.parametrize(
+    ("name", "faulty"),
+    [
+        ("shapes and values", lambda X: X),
+        ("shapes and values", lambda count, dimensions, rng: rng.normal(size=(count, dimensions))),
+        ("repeatability", lambda mean: np.random.default_rng().normal(-mean)),
+        ("inputs left unchanged", lambda mean: np.negative(mean, out=mean)),
+        ("distinct points", lambda count, leaders: leaders[[0] * count]),
+        ("keeps the order", lambda losses: losses**2),
+        ("positive spread", lambda X, seen: np.zeros(len(X))),
+        ("prefers low losses", lambda mean, std: mean - std),
+    ],
+)
+def test_each_check_of_a_part_catches_its_fault(name, faulty):
+    assert name in [finding.name for finding in examine(faulty) if finding.problem]
+
+
+def test_a_part_whose_kind_is_unclear_must_state_it():
+    with pytest.raises(surrogates.InputError, match="Put its kind first"):
+        surrogates.check(lambda y: y)
+    assert "keeps the order" in surrogates.check(np.arcsinh, kind="transform")
+    assert surrogates.check("prior=sklearn.linear_model:Ridge")

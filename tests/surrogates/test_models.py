@@ -6,7 +6,13 @@ from sklearn.gaussian_process import GaussianProcessRegressor
 from sklearn.gaussian_process.kernels import ConstantKernel, Matern
 
 import surrogates
+from surrogates.aided import Aids
+from surrogates.building import build_model
+from surrogates.contract import LEVELS, predict
 from surrogates.gp import JITTER, Posterior, negative_log_likelihood
+from surrogates.priors import NONE, Prior
+from surrogates.rounds import add_rounds
+from surrogates.spreads import OWN
 
 MODELS = ["xgboost", "random-forest", "gaussian-process"]
 X = np.random.default_rng(0).random((25, 3))
@@ -80,3 +86,45 @@ def test_a_long_history_is_learnt_too(name):
     model = surrogates.resolve(name)(np.random.default_rng(0))
     model.fit(points[:1200], truth[:1200])
     assert np.corrcoef(model.predict(points[1200:])[0], truth[1200:])[0, 1] > 0.95
+
+
+def test_a_prior_moves_a_models_quantiles_and_keeps_their_shape():
+    class Skewed:
+        def fit(self, X, y):
+            pass
+
+        def predict_quantiles(self, X, levels):
+            return np.tile(-np.log1p(-levels), (len(X), 1))
+
+    model = build_model(Skewed, {}, 0, (), Aids(Prior(bowl=2.0)))
+    model.fit(X, (Y - Y.mean()) / Y.std())
+    centre, corner = predict(model, np.array([[0.5] * 3, [1.0] * 3])).quantiles
+    np.testing.assert_allclose(corner - centre, 2.0)
+    np.testing.assert_allclose(np.diff(centre), np.diff(-np.log1p(-LEVELS)))
+
+
+@pytest.mark.parametrize("name", MODELS)
+def test_a_plain_models_own_spread_is_wider_where_it_errs(name):
+    model = build_model(surrogates.resolve(name), {}, 0, (), Aids(NONE, OWN))
+    model.fit(X, Y)
+    points = np.vstack([X, np.random.default_rng(1).random((300, 3))])
+    mean, std = model.predict(points)
+    errors = np.abs(mean - np.sin(5 * points[:, 0]) - points[:, 1])
+    assert std.min() > 0
+    assert np.corrcoef(std, errors)[0, 1] > 0.15
+
+
+@pytest.mark.parametrize("renamed", [False, True])
+def test_the_shortcut_in_the_training_loop_changes_no_model(renamed):
+    class Renamed(xgboost.Booster):
+        """As after a release in which the private method has another name, so that nothing calls the shortcut."""
+
+        def update(self, matrix, step):
+            vars(self).pop("_assign_dmatrix_features", None)
+            super().update(matrix, step)
+
+    matrix = xgboost.DMatrix(X, Y)
+    booster = (Renamed if renamed else xgboost.Booster)({"nthread": 1}, [matrix])
+    add_rounds(booster, matrix, 5)
+    np.testing.assert_array_equal(booster.predict(matrix), xgboost.train({"nthread": 1}, matrix, 5).predict(matrix))
+    assert "_assign_dmatrix_features" not in vars(booster)
