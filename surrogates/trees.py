@@ -1,6 +1,5 @@
 """What the two tree models share: the aids that they declare, and a spread from their members' disagreement."""
 
-import copy
 from typing import Any
 
 import numpy as np
@@ -14,15 +13,11 @@ LEAST_SPREAD = 0.01  # members can agree exactly, but the loss is never certain
 
 
 class TreeModel(AidedModel):
-    """Amounts are in standard deviations of the losses.
-
-    A spread of its own takes an ensemble: `members` copies of the model, each fitted to a resample of the rows.
-    """
+    """Amounts are in standard deviations of the losses."""
 
     bowl = BOWL.bowl
     pessimism = PESSIMISM.pessimism
     spread = DISTANCE.distance
-    members = 8
 
     def __init__(self, rng: np.random.Generator | None = None) -> None:
         self.rng = np.random.default_rng(rng)
@@ -39,16 +34,12 @@ class TreeModel(AidedModel):
         raise NotImplementedError
 
     def fit_members(self, X: Array, residuals: Array) -> Array:
-        self._members: list[TreeModel] = []  # first, so that the copies do not keep the last fit's alive
-        members = [copy.copy(self) for _ in range(self.members)]
-        resamples = self.rng.integers(len(X), size=(self.members, len(X)))
-        importances = [m.fit_trees(X[rows], residuals[rows]) for m, rows in zip(members, resamples, strict=True)]
-        self._members = members
-        return np.sum(importances, axis=0)
+        """As `fit_trees`, but for an ensemble, whose disagreement is the model's own spread."""
+        raise NotImplementedError("A spread of its own needs the methods fit_members and predict_members.")
 
     def predict_members(self, X: Array) -> Array:
-        """One row for each member."""
-        return np.array([member.predict_trees(X) for member in self._members], dtype=np.float64)
+        """One row for each member of the ensemble."""
+        raise NotImplementedError
 
     def fit_residuals(self, X: Array, residuals: Array, with_spread: bool) -> Array:
         return self.fit_members(X, residuals) if with_spread else self.fit_trees(X, residuals)
