@@ -12,6 +12,7 @@ from surrogates.errors import InputError
 from surrogates.parts import INPUTS, BuiltPart, Part, arguments_of, can_be_called
 
 Build = Callable[[], tuple[str, BuiltPart]]
+Checks = dict[str, tuple[Callable[[Build], str | None], str]]  # by name: the test, and the remedy
 ROWS, COLUMNS = 20, 3
 
 
@@ -100,8 +101,8 @@ def _prefers_low_losses(build: Build) -> str | None:
     return "It rates high predicted losses above low ones." if low < high else None
 
 
-_DISTINCT = {"distinct points": (_distinct_points, "Return `count` different rows, drawn with `rng`.")}
-_OF_ONE_KIND: dict[str, dict[str, tuple[Callable[[Build], str | None], str]]] = {
+_DISTINCT: Checks = {"distinct points": (_distinct_points, "Return `count` different rows, drawn with `rng`.")}
+_OF_ONE_KIND: dict[str, Checks] = {
     "design": _DISTINCT,
     "candidates": _DISTINCT,
     "transform": {"keeps the order": (_keeps_the_order, "Use an increasing function. Losses may be negative.")},
@@ -110,7 +111,7 @@ _OF_ONE_KIND: dict[str, dict[str, tuple[Callable[[Build], str | None], str]]] = 
 }
 
 
-def checks_of(kind: str) -> dict[str, tuple[Callable[[Build], str | None], str]]:
+def checks_of(kind: str) -> Checks:
     answer = "one row for each point" if kind in ("design", "candidates") else "one finite number for each row"
     return {
         "shapes and values": (_shapes, f"Return an array with {answer}."),

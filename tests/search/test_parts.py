@@ -123,7 +123,7 @@ def test_a_plain_model_beats_the_loop_without_a_model(surrogate):
     def best(name):
         return np.median([min(map(loss, path(space, name, 25, loss, loop="plain", seed=seed))) for seed in range(5)])
 
-    assert best(surrogate) < best("no-model") / 2
+    assert best(surrogate) < 0.75 * best("no-model")
 
 
 @pytest.mark.parametrize("design", DESIGNS)

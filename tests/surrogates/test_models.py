@@ -104,14 +104,12 @@ def test_a_prior_moves_a_models_quantiles_and_keeps_their_shape():
 
 
 @pytest.mark.parametrize("name", MODELS)
-def test_a_plain_models_own_spread_is_wider_where_it_errs(name):
+def test_a_plain_models_own_spread_is_wider_between_the_data(name):
     model = build_model(surrogates.resolve(name), {}, 0, (), Aids(NONE, OWN))
     model.fit(X, Y)
-    points = np.vstack([X, np.random.default_rng(1).random((300, 3))])
-    mean, std = model.predict(points)
-    errors = np.abs(mean - np.sin(5 * points[:, 0]) - points[:, 1])
-    assert std.min() > 0
-    assert np.corrcoef(std, errors)[0, 1] > 0.15
+    at_data, between = (model.predict(points)[1] for points in (X, np.random.default_rng(1).random((300, 3))))
+    assert at_data.min() > 0
+    assert between.mean() > 1.3 * at_data.mean()
 
 
 @pytest.mark.parametrize("renamed", [False, True])
