@@ -46,7 +46,7 @@ def follow_baseline(described: StudyOptions, header: Header) -> None:
 
 def _entry(stored: BaselineSurrogate, source: str, header: Header) -> Any:
     for option, value in stored.options.items():
-        if ":" in str(value):
+        if isinstance(value, str) and ":" in value:
             raise InputError(
                 f"A baseline runs no code, and the {option} of {stored.name} is {value}. List that surrogate in a "
                 "study file, with its name and options, and give the file beside --like."

@@ -75,7 +75,9 @@ def beyond_the_model(findings: Findings, best: str, rivals: list[str]) -> list[B
             groups.setdefault(("whole loop",), []).append(name)
         elif ours["model"] != theirs["model"]:
             differing = tuple(part for part in PARTS[1:] if ours.get(part) != theirs.get(part))
-            unplanned |= bool(differing) and about[name].get("varied") == about[best].get("varied")
+            # Options that the user set apart, by --vary or on two copies of one model, are meant to differ.
+            same_model = about[name]["reference"] and about[name]["reference"] == about[best]["reference"]
+            unplanned |= bool(differing) and not same_model and about[name].get("varied") == about[best].get("varied")
             if differing:
                 groups.setdefault(differing, []).append(name)
     if not groups:
@@ -84,27 +86,20 @@ def beyond_the_model(findings: Findings, best: str, rivals: list[str]) -> list[B
     text = f"{best} differs from its rivals in more than the model: {'; '.join(clauses)}. A gap may be due to that."
     if not unplanned:
         return [Text(text)]
-    command = _with_plain_loop(findings.records.command["recipe"].get("command"))
-    if command is None:
-        return [Text(f'{text} For a like-for-like study, run it with loop="plain" or loop="full", and set no part.')]
+    if not (command := findings.records.command["recipe"].get("command")):
+        return [Text(f'{text} For a like-for-like study, run it with loop="plain" or loop="full".')]
+    if "--loop plain" in command:
+        return [Text(text)]
     advice = "This runs the models like for like, with the textbook loop; --loop full gives them all of our aids:"
-    return [Text(f"{text} {advice}"), Code(command)]
+    return [Text(f"{text} {advice}"), Code(_with_plain_loop(command))]
 
 
-def _with_plain_loop(command: str | None) -> str | None:
-    """None if there is no command, or if it has that loop already."""
-    if not command:
-        return None
+def _with_plain_loop(command: str) -> str:
     words, kept = iter(shlex.split(command)), []
     for word in words:
-        if word == "--loop":
-            if next(words, "") == "plain":
-                return None
-        elif word == "--vary":
-            crossed = next(words, "")
-            kept += [] if crossed.startswith("loop=") else [word, crossed]
-        else:
-            kept.append(word)
+        pair = [word, next(words, "")] if word in ("--loop", "--vary") else [word]
+        if word != "--loop" and not (word == "--vary" and pair[1].startswith("loop=")):
+            kept += pair
     return shlex.join([*kept, "--loop", "plain"])
 
 

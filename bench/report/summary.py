@@ -17,6 +17,6 @@ def summary(findings: Findings) -> Document:
     if blocks:
         blocks.append(Text(CONVERGENCE_KEY))
     if is_large(findings):
-        blocks.append(Text(f"The results on each of the {len(findings.curves.tasks):,} tasks are in the table's file."))
+        blocks.append(Text(f"The results on each of the {len(findings.curves.tasks):,} tasks are in table.csv."))
     blocks += [*verdict(findings, "area"), *effects_blocks(findings.effects("area"), "area")[:2]]
     return Document("", [Section("", [*blocks, *parts_in_words(findings.records), *caveats(findings)])])

@@ -88,7 +88,14 @@ class Synthetic:
     space: Callable[[], ConfigurationSpace]
 
     def __call__(self) -> Task:
-        return Task(self.name, self.function, self.space(), metric="value", anchors=shipped_anchors(self.name))
+        return Task(
+            self.name,
+            self.function,
+            self.space(),
+            metric="value",
+            anchors=shipped_anchors(self.name),
+            family="synthetic",
+        )
 
 
 branin = Synthetic("branin", _branin, lambda: _box((-5.0, 10.0), (0.0, 15.0)))

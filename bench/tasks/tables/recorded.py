@@ -13,7 +13,7 @@ from bench.tasks.task import Task
 
 
 def _replay(name: str) -> Task:
-    live = TASKS.resolve(name)()
+    live = TASKS.resolve(name).without_anchors()
     with files(__package__).joinpath(f"recordings/{name}.csv.gz").open("rb") as file:
         # As text: Python reads a number to the same last digit everywhere, on which the task's identity rests.
         rows = pd.read_csv(file, compression="gzip", dtype=object)
@@ -25,7 +25,9 @@ def _replay(name: str) -> Task:
     }
     scores, costs = live.to_loss(rows["loss"].to_numpy(float)), rows["seconds"].to_numpy(float)
     table = Table(live.encoding, legal_cells(live.encoding, columns), scores, costs)
-    return replay_task(f"replay-{name}", table, live.maximize, metric=live.metric, dataset=live.dataset or name)
+    return replay_task(
+        f"replay-{name}", table, live.maximize, metric=live.metric, dataset=live.dataset or name, family="replay"
+    )
 
 
 def __getattr__(attribute: str) -> Callable[[], Task]:
