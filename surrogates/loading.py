@@ -1,9 +1,11 @@
 """Turns `FILE.py:NAME` and `module:NAME` into the object that they name."""
 
+import contextlib
 import hashlib
 import importlib
 import sys
 import traceback
+from collections.abc import Callable
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -19,13 +21,20 @@ PRIVATE = "_surrobench_"  # begins the name of the module that a file is run as
 _neighbours: set[str] = set()
 _folders: list[str] = []  # those that were put on the path for them, the latest first
 
+# Each is entered while a user's module is loaded, and may watch what its top level does.
+hooks: list[Callable[[], contextlib.AbstractContextManager[None]]] = []
+
 
 def load(reference: str) -> Any:
     # The last colon separates, so that C:\models\mine.py:Mine works.
     location, _, name = reference.rpartition(":")
     if not location or not name.replace(".", "_").isidentifier():
         raise InputError(f"{reference!r} names no object. Write FILE.py:NAME or module:NAME.")
-    found: Any = _run_file(Path(location)) if location.endswith(".py") else _import(location)
+    is_file = location.endswith(".py")
+    with contextlib.ExitStack() as stack:
+        for hook in hooks if is_file or location.partition(".")[0] not in OURS else ():
+            stack.enter_context(hook())
+        found: Any = _run_file(Path(location)) if is_file else _import(location)
     for part in name.split("."):
         if not hasattr(found, part):
             public = [key for key, value in vars(found).items() if callable(value) and key[0] != "_"]

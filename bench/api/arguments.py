@@ -88,12 +88,12 @@ def execution(
     jobs: int | None, timeout: float | None = None, scheduler: Any = None, **rest: Any
 ) -> Iterator[Execution]:
     if scheduler is None:
-        yield Execution(jobs, timeout, **rest)
+        yield Execution(jobs=jobs, timeout=timeout, **rest)
         return
     from bench.execution.cluster import DaskPool, connected
 
     with connected(scheduler) as client:
-        yield Execution(jobs, timeout, cluster=partial(DaskPool, client), **rest)
+        yield Execution(jobs=jobs, timeout=timeout, cluster=partial(DaskPool, client), **rest)
 
 
 def _with_own(tasks: list[Any], own: dict[str, Any]) -> list[Any]:

@@ -38,7 +38,9 @@ def diagnose(
     study: str | Path | None = None,
     *,
     scheduler: Any = None,
+    retry: bool = False,
     new_versions: str | None = None,
+    changed: str | None = None,
     progress: ProgressReport | None = None,
     **options: Any,
 ) -> pd.DataFrame:
@@ -49,7 +51,15 @@ def diagnose(
         raise InputError("Only models with fit and predict can be diagnosed, and none was given. Add --surrogate.")
     folder = out_folder(described.out, plan.name)
     found = []
-    how = execution(described.jobs, described.timeout, scheduler, new_versions=new_versions, progress=progress)
+    how = execution(
+        described.jobs,
+        described.timeout,
+        scheduler,
+        retry=retry,
+        new_versions=new_versions,
+        changed=changed,
+        progress=progress,
+    )
     with how as carried_out, open_store(folder) as store:
         points = random_trials(plan.tasks, max(SIZES) + UNSEEN, folder / "diagnosis-points", carried_out)
         for task in plan.tasks:
@@ -59,13 +69,11 @@ def diagnose(
                 continue
             vectors = np.array([task.encoding.encode(json.loads(text)) for text in trials["config"]])
             X, losses = task.encoding.features(vectors), trials["loss"].to_numpy()
-            digest = task_member(task, plan).digest
+            digest = task_member(task, plan).label
             for model in models:
                 with threadpool_limits(model.demands(1)[1]):
                     rows = _diagnose(model, task, X, losses)
-                store.replace_diagnosis(
-                    task.name, model.name, f"{digest}/{contestant_member(model, plan).digest}", rows
-                )
+                store.replace_diagnosis(task.name, model.name, f"{digest}/{contestant_member(model, plan).label}", rows)
                 found += [{"task": task.name, "surrogate": model.name} | row for row in rows]
     if not found:
         raise InputError("No task has enough distinct losses to diagnose a model on.")

@@ -1,7 +1,7 @@
 """`bench.minimize`: one search, for its result rather than for a comparison."""
 
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -46,21 +46,27 @@ def minimize(
     seed: int = 0,
     *,
     maximize: bool = False,
+    start: Sequence[Config] | None = None,
     out: str | Path | None = None,
     timeout: float | None = None,
     retry: bool = False,
     new_versions: str | None = None,
+    changed: str | None = None,
     **options: Any,
 ) -> Search:
     """Searches `space` for the configuration with the lowest `objective(config)`.
 
-    With `out`, each trial is stored in that folder, and the same call resumes. `timeout` bounds each
-    trial. `options` are those of `Optimizer`. Raises `SearchFailed` if the surrogate or every trial fails.
+    `start` lists configurations to evaluate first, and they count among the `trials`. `timeout` bounds each trial, in
+    seconds. With `out`, each trial is stored in that folder, and the same call resumes; `retry`, `new_versions` and
+    `changed` are then as for `run`. `options` are those of `Optimizer`. Raises `SearchFailed` if the surrogate or
+    every trial fails.
+
+    >>> bench.minimize(lambda config: (config["x"] - 1) ** 2, {"x": (-5.0, 5.0)}, trials=20).best_config
     """
     task = build_task({"name": "objective", "objective": objective, "space": space, "maximize": maximize})
-    contestant = build_contestant({"surrogate": surrogate} | options)
+    contestant = build_contestant({"surrogate": surrogate, "start": start} | options)
     plan = Plan("minimize", [task], [contestant], [checked_seed(seed)], trials, kind="search")
-    how = Execution(1, timeout, retry, new_versions)
+    how = Execution(jobs=1, timeout=timeout, retry=retry, new_versions=new_versions, changed=changed)
     run = run_search(plan, Path(out).expanduser() if out else None, how)
     frame = pd.DataFrame({name: [getattr(trial, name) for trial in run.trials] for name in TRIAL_COLUMNS})
     frame["score"] = task.to_loss(frame["loss"])

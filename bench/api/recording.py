@@ -23,11 +23,18 @@ def record(
     jobs: int | None = None,
     timeout: float | None = None,
     scheduler: Any = None,
+    retry: bool = False,
     new_versions: str | None = None,
+    changed: str | None = None,
     progress: ProgressReport | None = None,
     **options: Any,
 ) -> pd.DataFrame:
-    """Writes and returns a table of the parameters, `loss` and `seconds`. The same call resumes or extends it."""
+    """Writes and returns a table of the parameters, `loss` and `seconds`. The same call resumes or extends it.
+
+    A configuration whose evaluation failed has no `loss`. `retry` evaluates those again.
+
+    >>> bench.record("blobs", rows=100, out="blobs.csv")
+    """
     out = Path(out).expanduser()
     if not out.name.endswith((".csv", ".csv.gz")):
         raise InputError(f"The table's name must end in .csv or .csv.gz, not {out.name}.")
@@ -37,7 +44,9 @@ def record(
     folder = out.with_name(f"{out.name}.study")
     if out.exists() and not folder.exists():
         raise InputError(f"{out} exists, and was not recorded here. Remove it, or choose another --out.")
-    with execution(jobs, timeout, scheduler, new_versions=new_versions, progress=progress) as how:
+    with execution(
+        jobs, timeout, scheduler, retry=retry, new_versions=new_versions, changed=changed, progress=progress
+    ) as how:
         trials = random_trials([built], rows, folder, how)[built.name]
     table = pd.DataFrame(map(json.loads, trials["config"]), columns=list(built.space))
     table = table.assign(loss=trials["loss"].to_numpy(), seconds=trials["evaluate_seconds"].to_numpy().round(6))

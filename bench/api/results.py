@@ -101,11 +101,9 @@ class Results(Printable):
 
     def export(self, file: str | Path) -> Path:
         """Packs the grid's runs into one small file, which `bench.load` and `surrobench report` open."""
-        if "subset" in self.records.command:
-            raise InputError("Only a whole study can be packed. Load it without tasks= and surrogates=.")
         if Path(file).suffix != ".xz":
             raise InputError(f"The packed study's name must end in .xz, as in study.sqlite.xz, not {Path(file).name}.")
-        return write_file(Path(file), packed_store(self._store))
+        return write_file(Path(file), packed_store(self._store, self.records))
 
     def summary(self) -> Document:
         return summary(self.findings)

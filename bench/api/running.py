@@ -7,8 +7,8 @@ from typing import Any
 from bench.api.arguments import execution, out_folder, plan_study
 from bench.api.results import Results, load
 from bench.execution.options import ProgressReport
-from bench.report.files import write_file
-from bench.report.formats.spreadsheet import as_csv
+from bench.report.verdict import why_undecidable
+from bench.report.writing import write_table
 from bench.study.runner import run_plan
 
 log = logging.getLogger("surrobench")
@@ -21,6 +21,7 @@ def run(
     scheduler: Any = None,
     retry: bool = False,
     new_versions: str | None = None,
+    changed: str | None = None,
     progress: ProgressReport | None = None,
     **options: Any,
 ) -> Results:
@@ -32,13 +33,21 @@ def run(
     `scheduler` is a Dask scheduler's address or a Client. docs/reference.md lists everything.
     """
     described, plan = plan_study(study, options, like)
+    if reason := why_undecidable(plan):
+        log.warning(reason)
     folder = out_folder(described.out, plan.name)
     with execution(
-        described.jobs, described.timeout, scheduler, retry=retry, new_versions=new_versions, progress=progress
+        described.jobs,
+        described.timeout,
+        scheduler,
+        retry=retry,
+        new_versions=new_versions,
+        changed=changed,
+        progress=progress,
     ) as how:
         run_plan(plan, folder, how)
     results = load(folder)
-    write_file(folder / "table.csv", as_csv(results.table()))
+    write_table(results.table(), folder)
     for problem in results.problems:
         log.error(problem)
     return results

@@ -1,6 +1,7 @@
 """Notices and progress on the terminal."""
 
 import contextlib
+import errno
 import logging
 import os
 import sys
@@ -17,7 +18,9 @@ def say(text: object, *, error: bool = False) -> None:
     stream = sys.stderr if error else sys.stdout
     try:
         print(shown, file=stream, flush=True)
-    except BrokenPipeError:
+    except OSError as failure:
+        if failure.errno not in (errno.EPIPE, errno.EINVAL):  # Windows gives the second for a closed pipe
+            raise
         # The reader has left, as `head` does. typer would exit with 1, which is the code of a regression.
         os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 

@@ -30,7 +30,9 @@ WORKERS: Group = (
     {
         "jobs": (int, "--jobs", "N", "Cores to use. The default is all; 1 stays in this process."),
         "timeout": (float, "--timeout", "SECONDS", "Fail any trial that takes longer."),
-        "new_versions": (str, "--new-versions", "keep|redo", "What to do with runs from other library versions."),
+        "retry": (bool, "--retry", "", "Redo failed trials and failed runs."),
+        "new_versions": (str, "--new-versions", "keep|redo", "What to do with runs that an upgrade would change."),
+        "changed": (str, "--changed", "redo|keep", "What to do with runs from before an edit. The default is redo."),
     },
 )
 CLUSTER: Group = ("Carrying it out", {"scheduler": (str, "--scheduler", "ADDRESS", "Run on this Dask cluster.")})

@@ -30,15 +30,16 @@ def run(
     trials: Annotated[int | None, typer.Option(metavar="N", help="Evaluations in each run.")] = None,
     like: Annotated[Path | None, typer.Option(metavar="BASELINE", help="Rerun this baseline's grid.")] = None,
     out: Out = None,
-    retry: Annotated[bool, typer.Option("--retry", help="Redo failed trials and failed runs.")] = False,
     report: Annotated[bool, typer.Option(help="Write the HTML report at the end.")] = True,
     **options: Any,
 ) -> None:
     """Compare surrogates on tasks. The same command again resumes."""
+    from bench.report.writing import write_table
+
     with progress() as show:
         options |= {"seeds": seeds, "first_seed": first_seed, "trials": trials, "out": out}
-        results = bench.run(study, like=like, retry=retry, progress=show, **options)
-    say(f"\n{results}\n\nTable: {results.folder / 'table.csv'}")
+        results = bench.run(study, like=like, progress=show, **options)
+    say(f"\n{results}\n\nTable: {write_table(results.table(), results.folder)}")
     if report:
         say(f"Report: {results.report()}")
     raise typer.Exit(1 if results.problems else 0)
@@ -74,4 +75,7 @@ def record(
     """Record a live task as a table, which replays at no cost."""
     with progress("rows") as show:
         table = bench.record(rows=rows, out=out, progress=show, **options)
-    say(f"Recorded {len(table):,} rows. Replay them with: surrobench run --table {out} --score loss")
+    failed = int(table["loss"].isna().sum())
+    failures = f", and {failed:,} that failed, which --retry evaluates again" if failed else ""
+    say(f"Recorded {len(table) - failed:,} rows with a loss{failures}.")
+    say(f"Replay them with: surrobench run --table {out} --score loss")

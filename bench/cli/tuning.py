@@ -52,8 +52,7 @@ def sweep(
         swept = bench.sweep(
             params=shared.assignments(param, "--param"), around=around, jobs=jobs, out=out, progress=show, **options
         )
-    swept.report("csv")
-    say(f"\n{swept}\n\nTable: {swept.folder / 'sweep.csv'}\nReport: {swept.report()}")
+    say(f"\n{swept}\n\nTable: {swept.report('csv')}\nReport: {swept.report()}")
 
 
 @shared.with_options(task_options.READING)

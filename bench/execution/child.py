@@ -16,7 +16,10 @@ import threading
 from collections.abc import Callable
 from typing import IO, Any
 
+import psutil
+
 from bench.execution.threads import known_cores, limited_to
+from bench.provenance import watcher
 
 _BOOT = "import sys; sys.path[:] = sys.argv[3:]; from bench.execution.child import serve; serve(*sys.argv[1:3])"
 _ENDED = object()
@@ -36,9 +39,11 @@ class Child:
             [sys.executable, "-P", "-c", _BOOT, module, str(self._lifeline[0] if self._lifeline else ""), *sys.path],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            env=os.environ | limited_to(threads) | known_cores() | {"PYTHONHASHSEED": "0"},
+            env=_inherited() | limited_to(threads) | known_cores() | {"PYTHONHASHSEED": "0"},
             pass_fds=self._lifeline[:1],
-            start_new_session=True,  # Ctrl-C reaches the driver alone, and one signal ends all that a child starts
+            # Ctrl-C reaches the driver alone, and one signal ends all that a child starts. Windows needs the flag.
+            start_new_session=True,
+            creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
         )
         self._inbox: queue.SimpleQueue[Any] = queue.SimpleQueue()
         self._ending = threading.Lock()
@@ -74,7 +79,7 @@ class Child:
             self._ended = True
             with contextlib.suppress(OSError):
                 if sys.platform == "win32":
-                    self._process.kill()
+                    _kill_tree(self._process.pid)
                 else:
                     os.killpg(self._process.pid, signal.SIGKILL)
             self._process.wait()
@@ -83,6 +88,20 @@ class Child:
             with contextlib.suppress(OSError):
                 assert self._process.stdin
                 self._process.stdin.close()
+
+
+def _inherited() -> dict[str, str]:
+    """A child of ours is told when to watch users' code, and must not start doing so by itself."""
+    return {name: value for name, value in os.environ.items() if name != watcher.LOG}
+
+
+def _kill_tree(process_id: int) -> None:
+    """For Windows, which has no signal for a group of processes."""
+    with contextlib.suppress(psutil.Error):
+        parent = psutil.Process(process_id)
+        for process in [parent, *parent.children(recursive=True)]:
+            with contextlib.suppress(psutil.Error):
+                process.kill()
 
 
 def serve(module: str, lifeline: str) -> None:
@@ -94,6 +113,9 @@ def serve(module: str, lifeline: str) -> None:
     os.dup2(2, 1)
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     sys.stdout = sys.stderr
+    if hasattr(os, "register_at_fork"):
+        # An objective's pool must not hold the stream open, or this process's death would go unnoticed.
+        os.register_at_fork(after_in_child=lambda: os.dup2(2, outgoing.fileno()))
     inbox: queue.SimpleQueue[Any] = queue.SimpleQueue()
     threading.Thread(target=_read, args=(incoming, inbox, lambda: os._exit(1)), daemon=True).start()
     importlib.import_module(module).main(inbox.get, lambda message: _write(outgoing, message))

@@ -4,13 +4,14 @@ import contextlib
 import pickle
 import queue
 import uuid
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import CancelledError
 from dataclasses import replace
+from functools import partial
 from importlib.util import find_spec
 from typing import Any
 
-from bench.execution.cluster_worker import on_worker, require_same, versions_of
+from bench.execution.cluster_worker import LOST, RETIRED, on_worker, require_same, versions_of
 from bench.execution.job import Job
 from bench.execution.pool import IDLE_SECONDS, Sink
 from bench.store.progress import Progress
@@ -18,7 +19,7 @@ from surrogates.errors import InputError
 
 CONNECT_SECONDS = 5
 MOST_IN_FLIGHT = 2_000
-MOST_LOSSES = 5  # of the Dask worker under one run, before the run is blamed
+MOST_LOSSES = 5  # of the Dask worker under one run, with no trial in between, before the run is blamed
 
 
 @contextlib.contextmanager
@@ -50,7 +51,7 @@ def connected(scheduler: Any) -> Iterator[Any]:
 class DaskPool:
     def __init__(self, client: Any, libraries: dict[str, str]) -> None:
         self._client, self._study = client, f"surrobench-{uuid.uuid4().hex}"
-        self._versions = versions_of([name for name, version in libraries.items() if not version.startswith("source")])
+        self._versions = versions_of(list(libraries))
         names = [name for name in self._versions if name != "surrobench"]
 
         def versions_there() -> dict[str, str]:  # travels by value, to workers that may lack the package
@@ -62,6 +63,12 @@ class DaskPool:
 
         for address, theirs in client.run(versions_there).items():
             require_same(address, self._versions, theirs)
+
+    def call(self, function: Callable[..., Any], *arguments: Any) -> Any:
+        try:
+            return self._client.submit(partial(function, *arguments), pure=False).result()
+        except (OSError, CancelledError) as error:
+            raise _lost(str(error)) from error
 
     def __call__(
         self, jobs: Iterator[Job], payloads: Mapping[str, bytes], workers: int, threads: int, sink: Sink
@@ -110,8 +117,10 @@ class DaskPool:
             flying[key].accept(progress, sink)
             return
         flight = flying.pop(key)
-        if (ending := flight.result()) is not None:
+        if isinstance(ending := flight.result(), Progress):
             flight.accept(ending, sink)
+        elif ending == RETIRED:
+            launch(flight.job, flight.losses)
         elif flight.losses < MOST_LOSSES:
             launch(flight.job, flight.losses + 1)
         else:
@@ -140,15 +149,16 @@ class _Flight:
         # After a gap, nothing is taken until the ending, which repeats every trial.
         if not fresh or fresh[0].trial == len(history) + 1:
             history += fresh
+            self.losses = 0 if fresh else self.losses
             sink(replace(progress, trials=fresh))
 
-    def result(self) -> Progress | None:
+    def result(self) -> Progress | str:
         from distributed import KilledWorker
 
         try:
             return pickle.loads(self.future.result())
         except KilledWorker:
-            return None
+            return LOST
         except ImportError as error:
             raise InputError(f"A Dask worker lacks a package: {error}. Install surrobench on every worker.") from error
 

@@ -4,18 +4,16 @@ import pickle
 import threading
 from collections import defaultdict
 from dataclasses import replace
-from functools import cache
+from typing import Any
 
-from bench.execution.job import carry_out
 from bench.execution.worker import Worker
-from bench.optimisers import DEFAULT_CONTESTANTS
-from bench.provenance.fingerprint import Fingerprint
+from bench.provenance.environment import release
 from bench.provenance.sources import installed_version
 from bench.store.progress import Progress
 from surrogates.errors import InputError
-from surrogates.registry import resolve
 
 IDLE_WORKER_SECONDS = 5
+LOST, RETIRED = "lost", "retired"  # what a task returns in place of its run's ending
 
 # By study and threads.
 _idle_workers: dict[tuple[str, int], dict[threading.Timer, Worker]] = defaultdict(dict)
@@ -34,13 +32,14 @@ def on_worker(
     begun = Event(key, get_client())
     if begun.is_set():
         begun.clear()
-        return pickle.dumps(None)
+        return pickle.dumps(LOST if get_client().run_on_scheduler(_deaths_under, key) else RETIRED)
     begun.set()
     ending = Progress(run=job.run)
 
     def send(progress: Progress) -> None:
         nonlocal ending
-        ending = replace(progress, trials=ending.trials + progress.trials)
+        inputs = [{**before, **now} for before, now in zip(ending.inputs, progress.inputs, strict=True)]
+        ending = replace(progress, trials=ending.trials + progress.trials, inputs=inputs)
         if not progress.status:
             host.log_event(study, (key, pickle.dumps(progress)))
 
@@ -51,7 +50,12 @@ def on_worker(
     worker = _take_worker((study, threads))
     worker.run(job, {job.task: task, job.contestant: contestant}, send, stopped)
     _give_back((study, threads), worker)
-    return pickle.dumps(ending if ending.status else None)
+    return pickle.dumps(ending if ending.status else RETIRED)
+
+
+def _deaths_under(key: str, dask_scheduler: Any) -> int:
+    """The scheduler counts a task as suspicious only where its worker left without being asked to."""
+    return int(getattr(dask_scheduler.tasks.get(key), "suspicious", 1))
 
 
 def _take_worker(key: tuple[str, int]) -> Worker:
@@ -78,13 +82,8 @@ def _give_back(key: tuple[str, int], worker: Worker) -> None:
     timer.start()
 
 
-@cache
-def _our_code() -> str:
-    return f"source {Fingerprint(carry_out, [resolve(name) for name in DEFAULT_CONTESTANTS]).digest[:8]}"
-
-
 def versions_of(names: list[str]) -> dict[str, str]:
-    return {name: installed_version(name) for name in names} | {"surrobench": _our_code()}
+    return {name: installed_version(name) for name in names} | {"surrobench": f"source {release()[:8]}"}
 
 
 def require_same(address: str, ours: dict[str, str], theirs: dict[str, str]) -> None:

@@ -1,16 +1,24 @@
 """A job is one run as the driver hands it out. Carrying it out sends the run's trials back as they come."""
 
+import contextlib
+import math
 import time
 import traceback
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 
 from bench.core import Config, Exhausted, Proposal, Result, Trial
-from bench.search.contestants import ContestantSpec
-from bench.search.run import Budget, Run
+from bench.execution.generators import reseed, states_restored
+from bench.execution.interrupts import interrupts_noticed
+from bench.execution.payloads import Payload
+from bench.execution.user_pools import functions_shared
+from bench.provenance.digests import known_digests
+from bench.provenance.observing import Observer, Watch, watching
+from bench.search.run import Budget, Run, evaluation_seed
+from bench.search.streams import derive_seed
 from bench.store.progress import Progress
 from bench.tasks.task import Task
 
@@ -25,11 +33,12 @@ class Job:
     contestant: str
     seed: int  # the search's own
     budget: Budget
-    start: Sequence[Config] = ()
     timeout: float | None = None
     isolated: bool = False  # evaluate in a child process, which may die without harm
     history: list[Trial] = field(default_factory=list)
     reusable: list[Trial] = field(default_factory=list)  # successes of an earlier attempt at this run
+    known_digests: dict[str, str] = field(default_factory=dict)  # of large input files, by their stamps
+    check: str = ""  # instead of searching, see whether the history's "proposals" or "losses" come out again
 
 
 class Evaluator(Protocol):
@@ -38,83 +47,165 @@ class Evaluator(Protocol):
     def evaluate_on_test(self, config: Config) -> Result: ...
 
 
+class SeededEvaluator:
+    """Evaluates in this process."""
+
+    def __init__(self, task: Payload) -> None:
+        self._task, self._errors = task, np.geterr()
+
+    def evaluate(self, proposal: Proposal, seed: int) -> Result:
+        return self._call(self._task.subject.evaluate, seed, proposal, seed)
+
+    def evaluate_on_test(self, config: Config) -> Result:
+        return self._call(self._task.subject.evaluate_on_test, 0, config)
+
+    def _call(self, method: Callable[..., Result], seed: int, *arguments: Any) -> Result:
+        if not self._task.is_users:
+            return method(*arguments)
+        reseed(self._task.generators, seed)
+        with np.errstate(**self._errors):
+            return method(*arguments)
+
+
 def carry_out(
     job: Job,
-    task: Task,
-    contestant: ContestantSpec,
+    task: Payload,
+    contestant: Payload,
     send: Callable[[Progress], None],
     evaluator: Evaluator | None = None,
     suggesting: Callable[[bool], None] = lambda now: None,
 ) -> None:
     """`suggesting` is told when the contestant starts and stops working, so that a hang can be caught."""
-    evaluator, outbox = evaluator or task, _Outbox(job.run, send)
-    trials, ending = job.history[: job.budget.trials], Progress(run=job.run, status="finished")
+    evaluator = evaluator or SeededEvaluator(task)
+    with contextlib.ExitStack() as stack:
+        check_interrupt, watch = stack.enter_context(interrupts_noticed()), None
+        if task.is_users or contestant.is_users:
+            stack.enter_context(states_restored([*task.generators, *contestant.generators]))
+            stack.enter_context(functions_shared())
+            if task.salt is not None:
+                known_digests.update(job.known_digests)
+                watch = stack.enter_context(watching([*task.own_folders, *contestant.own_folders]))
+        if not contestant.is_users:  # our models let numbers underflow, whatever the user's file has asked of numpy
+            stack.enter_context(np.errstate(all="warn", under="ignore"))
+        _Attempt(job, task, contestant, evaluator, send, suggesting, check_interrupt, watch).carry_out()
 
-    def evaluate(proposal: Proposal, seed: int) -> Result:
-        suggesting(False)
-        result = evaluator.evaluate(proposal, seed)
-        suggesting(True)
+
+@dataclass
+class _Attempt:
+    job: Job
+    task: Payload
+    contestant: Payload
+    evaluator: Evaluator
+    send: Callable[[Progress], None]
+    suggesting: Callable[[bool], None]
+    check_interrupt: Callable[[], None]
+    watch: Watch | None
+
+    def __post_init__(self) -> None:
+        self._trials = self.job.history[: None if self.job.check else self.job.budget.trials]
+        self._unsent = Progress(run=self.job.run)
+        self._sent_at, self._is_contestants_turn = time.monotonic(), False
+        self._observers = [Observer(p.salt or "") if p.is_users else None for p in (self.task, self.contestant)]
+
+    def carry_out(self) -> None:
+        try:
+            status, error, note = self._check_losses() if self.job.check == "losses" else self._search()
+            self._turn_to(contestant=False)
+            if status != "failed" and not self.job.check:
+                self._test_best()
+        except KeyboardInterrupt:
+            self._flush()
+            raise
+        self._unsent.status, self._unsent.error, self._unsent.note = status, error, note
+        self._flush()
+
+    def _search(self) -> tuple[str, str, str]:
+        job, task, status, error = self.job, self.task.subject, "finished", ""
+        budget = Budget(trials=len(self._trials)) if job.check else job.budget
+        run = Run(
+            problem=task.problem,
+            snapper=task.snapper(),
+            evaluate=self._evaluate,
+            seed=job.seed,
+            stored=tuple(self._trials),
+            reusable=job.reusable,
+            before_suggesting=self._before_suggesting,
+        )
+        try:
+            if job.check or not run.is_complete(budget):
+                self._before_suggesting(0)
+                run.search(self.contestant.subject.build(run.problem, job.seed), budget, self._keep)
+                self._unsent.yardstick_seconds = _time_yardstick()
+        except Exhausted:
+            status = "exhausted"
+        except (Exception, SystemExit):
+            status, error = "failed", traceback.format_exc()
+        note = f"it proposed something else at trial {run.diverged_at}" if run.diverged_at else ""
+        if note and not job.check:
+            note = (
+                f"On resuming, {note}, so it is not repeatable. The stored trials stand, and the run went on from them."
+            )
+        return status, error, note
+
+    def _check_losses(self) -> tuple[str, str, str]:
+        for trial in self.job.history:
+            proposal = Proposal(config=self.task.subject.encoding.clean(trial.config), fidelity=trial.fidelity)
+            loss = self._evaluate(proposal, evaluation_seed(self.job.seed, trial.trial)).loss
+            if not are_alike(loss, trial.loss):
+                return "finished", "", f"a stored loss of {trial.loss:.8g} now comes out as {loss:.8g}"
+        return "finished", "", ""
+
+    def _test_best(self) -> None:
+        task: Task = self.task.subject
+        if task.test is not None and (succeeded := [trial for trial in self._trials if not trial.error]):
+            best = min(succeeded, key=lambda trial: trial.loss)
+            self._flush()
+            result = self.evaluator.evaluate_on_test(task.encoding.clean(best.config))
+            self.check_interrupt()
+            self._unsent.test = best.trial, result
+
+    def _before_suggesting(self, number: int) -> None:
+        self._turn_to(contestant=True)
+        if self.contestant.is_users:
+            reseed(self.contestant.generators, derive_seed(self.job.seed, "suggestion", number))
+
+    def _evaluate(self, proposal: Proposal, seed: int) -> Result:
+        self._turn_to(contestant=False)
+        result = self.evaluator.evaluate(proposal, seed)
+        self._turn_to(contestant=True)
         return result
 
-    def keep(trial: Trial) -> None:
-        trials.append(trial)
-        outbox.add(trial)
+    def _turn_to(self, contestant: bool) -> None:
+        """Between the task's code and the contestant's. Whatever an interrupt cut short goes no further."""
+        self.check_interrupt()
+        self.suggesting(contestant)
+        self._is_contestants_turn = contestant
+        if self.watch:
+            self.watch.turn_to(self._observers[contestant])
 
-    run = Run(
-        problem=task.problem,
-        snapper=task.snapper(),
-        evaluate=evaluate,
-        seed=job.seed,
-        start=job.start,
-        stored=tuple(trials),
-        reusable=job.reusable,
-        before_suggesting=lambda: suggesting(True),
-    )
-    try:
-        try:
-            if not run.is_complete(job.budget):
-                suggesting(True)
-                run.search(contestant.build(run.problem, job.seed), job.budget, keep)
-                ending.yardstick_seconds = _time_yardstick()
-        except Exhausted:
-            ending.status = "exhausted"
-        except (Exception, SystemExit):
-            ending.status, ending.error = "failed", traceback.format_exc()
-        suggesting(False)
-        if run.diverged_at:
-            ending.note = (
-                f"On resuming, it proposed something else at trial {run.diverged_at}, so it is not repeatable. "
-                "The stored trials stand, and the run went on from them."
-            )
-        succeeded = [trial for trial in trials if not trial.error]
-        if task.test is not None and succeeded and ending.status != "failed":
-            best = min(succeeded, key=lambda trial: trial.loss)
-            outbox.flush()
-            ending.test = best.trial, evaluator.evaluate_on_test(task.encoding.clean(best.config))
-    except KeyboardInterrupt:
-        outbox.flush()
-        raise
-    ending.trials = outbox.trials
-    send(ending)
-
-
-class _Outbox:
-    """Sends quick trials in batches."""
-
-    def __init__(self, run: int, send: Callable[[Progress], None]) -> None:
-        self.trials: list[Trial] = []
-        self._run, self._send, self._sent_at = run, send, time.monotonic()
-
-    def add(self, trial: Trial) -> None:
-        self.trials.append(trial)
+    def _keep(self, trial: Trial) -> None:
+        self._trials.append(trial)
+        self._unsent.trials.append(trial)
         if time.monotonic() - self._sent_at > SEND_EVERY:
-            self.flush()
+            self._flush()
 
-    def flush(self) -> None:
-        trials, self.trials = self.trials, []
-        if trials:
-            self._send(Progress(run=self._run, trials=trials))
+    def _flush(self) -> None:
+        """Trials travel with what they used, so that the driver never stores one without the other."""
+        if not (self._unsent.trials or self._unsent.status):
+            return
+        progress, self._unsent = self._unsent, Progress(run=self.job.run)
+        if self.watch:
+            self.watch.turn_to(None)
+            progress.inputs = [observer.take_news() if observer else {} for observer in self._observers]
+        self.send(progress)
         self._sent_at = time.monotonic()
+        if self.watch:
+            self.watch.turn_to(self._observers[self._is_contestants_turn])
+
+
+def are_alike(one: float, other: float) -> bool:
+    """Whether two losses differ by no more than rounding. Two failures are alike."""
+    return math.isclose(one, other, rel_tol=1e-6, abs_tol=1e-12) or (math.isnan(one) and math.isnan(other))
 
 
 def _time_yardstick() -> float:

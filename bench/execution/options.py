@@ -4,27 +4,29 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from bench.execution.pool import Pool
+from bench.execution.pool import Cluster
 from bench.provenance.environment import cores_for
 from surrogates.errors import InputError, unknown
 
 ProgressReport = Callable[[int, int], None]  # told how much is done, and how much there is in all
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Execution:
     """None of this enters a fingerprint."""
 
     jobs: int | None = None
     timeout: float | None = None
     retry: bool = False  # redo failed trials and failed runs
-    new_versions: str | None = None  # after a library's upgrade: "keep" or "redo" the stored runs
-    cluster: Callable[[dict[str, str]], Pool] | None = None  # given the libraries that workers must match
+    new_versions: str | None = None  # after an upgrade of a library or of surrobench: "keep" or "redo" the stored runs
+    changed: str | None = None  # after an edit to a task or a surrogate: "redo" (the default) or "keep" them
+    cluster: Callable[[dict[str, str]], Cluster] | None = None  # given the libraries that workers must match
     progress: ProgressReport | None = None
 
     def __post_init__(self) -> None:
         cores_for(self.jobs)
         if self.timeout is not None and not (isinstance(self.timeout, int | float) and 0 < self.timeout < math.inf):
             raise InputError(f"timeout must be a number of seconds above 0, not {self.timeout!r}.")
-        if self.new_versions not in (None, "keep", "redo"):
-            raise unknown("choice for new versions", self.new_versions, ["keep", "redo"])
+        for option, choice in (("new versions", self.new_versions), ("changed", self.changed)):
+            if choice not in (None, "keep", "redo"):
+                raise unknown(f"choice for {option}:", choice, ["keep", "redo"])

@@ -1,4 +1,4 @@
-"""Where runs are played on this machine: in worker processes, or in this one."""
+"""Where runs are carried out on this machine: in worker processes, or in this one."""
 
 import contextlib
 import queue
@@ -9,6 +9,7 @@ from typing import Any, Protocol
 from threadpoolctl import threadpool_limits
 
 from bench.execution.job import Job, carry_out
+from bench.execution.payloads import Payload
 from bench.execution.worker import Worker
 from bench.store.progress import Progress
 
@@ -17,14 +18,17 @@ Sink = Callable[[Progress | None], None]
 IDLE_SECONDS = 0.2
 
 
-class Pool(Protocol):
+class Cluster(Protocol):
+    def call(self, function: Callable[..., Any], *arguments: Any) -> Any:
+        """On any one of its workers."""
+
     def __call__(
         self, jobs: Iterator[Job], payloads: Mapping[str, bytes], workers: int, threads: int, sink: Sink
     ) -> None:
-        """Plays every job. `jobs` and `sink` are used from the calling thread alone."""
+        """Carries out every job. `jobs` and `sink` are used from the calling thread alone."""
 
 
-def in_this_process(jobs: Iterator[Job], members: Mapping[str, Any], threads: int, sink: Sink) -> None:
+def in_this_process(jobs: Iterator[Job], payloads: Mapping[str, Payload], threads: int, sink: Sink) -> None:
     def send(progress: Progress) -> None:
         sink(progress)
         if not progress.status:
@@ -33,7 +37,7 @@ def in_this_process(jobs: Iterator[Job], members: Mapping[str, Any], threads: in
     # An objective may change the working folder, in which the store and the report are then looked for.
     with threadpool_limits(threads), contextlib.chdir("."):
         for job in jobs:
-            carry_out(job, members[job.task], members[job.contestant], send)
+            carry_out(job, payloads[job.task], payloads[job.contestant], send)
 
 
 def in_workers(jobs: Iterator[Job], payloads: Mapping[str, bytes], workers: int, threads: int, sink: Sink) -> None:

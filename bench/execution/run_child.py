@@ -1,34 +1,33 @@
-"""The worker process: plays one run after another."""
+"""The worker process: carries out one job after another."""
 
 import traceback
 from collections.abc import Callable
 from typing import Any
 
 from bench.execution.evaluation_child import IsolatedEvaluator
-from bench.execution.job import carry_out
-from bench.execution.payloads import unpack
+from bench.execution.job import Job, carry_out
+from bench.execution.payloads import Unpacker
 from bench.store.progress import Progress
 
 
 def main(receive: Callable[[], Any], send: Callable[[Any], None]) -> None:
-    payloads: dict[str, bytes] = {}
-    unpacked: dict[str, Any] = {}
-    isolated = IsolatedEvaluator()
-    while True:
-        job, new_payloads = receive()
-        payloads |= new_payloads
+    """Sends a job's progress, whether the contestant is working (a bool), or None to be replaced by a new process."""
+    unpacker, isolated = Unpacker(), IsolatedEvaluator()
+
+    def attempt(job: Job) -> None:
         try:
             # Unpacking imports a model's libraries: once a worker, and outside the timings.
-            unpacked |= {key: unpack(payloads[key]) for key in (job.task, job.contestant) if key not in unpacked}
+            task, contestant = unpacker.unpack(job.task), unpacker.unpack(job.contestant)
         except Exception:
             send(Progress(run=job.run, status="failed", error=traceback.format_exc()))
-            continue
-        evaluator = isolated.assign(job.task, payloads[job.task], job.timeout) if job.isolated else None
-        carry_out(
-            job,
-            unpacked[job.task],
-            unpacked[job.contestant],
-            send,
-            evaluator,
-            send if job.timeout else lambda now: None,
-        )
+            return
+        evaluator = isolated.assign(job.task, unpacker.packed[job.task], job.timeout) if job.isolated else None
+        carry_out(job, task, contestant, send, evaluator, send if job.timeout else lambda now: None)
+
+    while True:
+        job, packed = receive()
+        unpacker.packed |= packed
+        if unpacker.begin_run():
+            attempt(job)
+        else:
+            send(None)

@@ -67,14 +67,17 @@ class Worker:
                 if deadline is not None and time.monotonic() > deadline:
                     raise
                 continue
+            if message is None:  # earlier runs have leaked
+                self.close()
+                return self._watch(job, payloads, send, stopped, received)
             if isinstance(message, bool):
                 deadline = time.monotonic() + _allowance(job) if message else None
                 continue
             received += message.trials
             send(message)
             if message.status:
-                return
-        self.close()
+                return None
+        return self.close()
 
 
 def _allowance(job: Job) -> float:

@@ -5,13 +5,16 @@ import hashlib
 import os
 import platform
 from datetime import UTC, datetime
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 import joblib
 
+from bench.provenance.digests import digest_of_text
 from bench.provenance.sources import library_version
 from surrogates.errors import whole_number
+from surrogates.loading import OURS
 
 _JOB_VARIABLES = ("SURROBENCH_JOB", "GITHUB_RUN_ID", "GITHUB_RUN_ATTEMPT", "GITHUB_JOB", "CI_JOB_ID", "BUILD_TAG")
 
@@ -48,3 +51,11 @@ def _processor() -> str:
             if line.startswith("model name"):
                 return line.partition(":")[2].strip()
     return platform.processor() or "unknown"
+
+
+@cache
+def release() -> str:
+    """A digest of surrobench's own code. Any change in it has stored runs checked, and so none needs to be foreseen."""
+    root = Path(__file__).parents[2]
+    files = sorted((file.relative_to(root).as_posix(), file) for top in OURS for file in (root / top).rglob("*.py"))
+    return digest_of_text("".join(name + file.read_text("utf-8") for name, file in files))

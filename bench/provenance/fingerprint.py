@@ -1,16 +1,17 @@
-"""Digests of whatever produced a run, so that stored work is never passed off as new.
+"""Digests of users' code and values as they are in memory.
 
-Users' code counts twice: as the source of its files, with the files that they import, and as it is
-in memory, with the values that it reads. A script or a notebook counts only in the second way, so that
-the rest of it may change. Libraries are kept apart, by version: an upgrade is the user's to judge.
+A function counts with its closure and with the variables that it reads, so the rest of a script or a notebook may
+change. The walk also finds the user's source files and the libraries that the code imports by name. The files are sent
+to workers and count as inputs (see inputs.py). Libraries count by version, since an upgrade is the user's to judge.
 """
 
 import dis
 import hashlib
+import os
 import sys
 from collections.abc import Iterator, Mapping
 from importlib.util import resolve_name
-from pathlib import Path
+from pathlib import Path, PurePath
 from types import CellType, CodeType, FunctionType, ModuleType, NoneType
 from typing import Any
 
@@ -18,6 +19,7 @@ import joblib
 import numpy as np
 from ConfigSpace import ConfigurationSpace
 
+from bench.provenance.inputs import temporary_part
 from bench.provenance.sources import file_of, library_version, nested_code, origin, outline_of, read_source
 from surrogates.loading import PRIVATE
 
@@ -30,33 +32,54 @@ _PLUMBING = (
     "surrogates.errors",
     "surrogates.loading",
 )
+_MOST_PATHS = 200
 _SCALARS = (NoneType, bool, int, float, complex, str, bytes)
 _CLASS_NOISE = {"__dict__", "__doc__", "__module__", "__slotnames__", "__weakref__", "_abc_impl"}
 _CLASS_NOISE |= {"__firstlineno__", "__static_attributes__"}  # from Python 3.13
 
 
 class Fingerprint:
-    """A `portable` one is the same on other machines, releases and Pythons: it leaves out our code, and bytecode."""
+    """`digest` covers the things and their source files, and `values` the things alone.
 
-    def __init__(self, *things: Any, portable: bool = False) -> None:
+    A `portable` digest is a task's identity. It leaves out our own code, since baselines hold it across releases.
+    `labels` stand in for objects whose state does not count, by their ids, and `secrets` for texts that must not enter it.
+    """
+
+    def __init__(
+        self,
+        *things: Any,
+        portable: bool = False,
+        labels: Mapping[int, str] | None = None,
+        secrets: Mapping[str, str] | None = None,
+    ) -> None:
         self.libraries: dict[str, str] = {}
+        self.installed: set[str] = set()  # the top-level modules of installed packages
         self.user_files: dict[str, Path] = {}  # by module name
         self.late_imports: set[str] = set()  # what users' code imports inside its functions
+        self.names: set[str] = set()  # of the definitions met, and all that their code mentions
+        self.paths: list[
+            str
+        ] = []  # absolute and temporary paths among the values, which the digest leaves to the caller
         self.opaque: set[str] = set()  # types whose contents could not be seen
-        self._portable = portable
+        self.has_users_code = False
+        self._portable, self._secrets, self._paths_met = portable, secrets, 0
         self._sources: set[str] = set()
         self._state = hashlib.sha256()
         self._modules: set[tuple[str, Path | None]] = set()
-        self._visited: dict[int, tuple[str, Any]] = {}  # a label, and the object, so that no id is used twice
+        # A label, and the object, so that no id is used twice.
+        self._visited: dict[int, tuple[str, Any]] = {key: (label, None) for key, label in (labels or {}).items()}
         self._add(things)
         self.sources = hashlib.sha256(repr(sorted(self._sources)).encode()).hexdigest()[:10]
-        self.digest = self.sources + self._state.hexdigest()[:14]
+        self.values = self._state.hexdigest()[:24]
+        self.digest = self.sources + self.values[:14]
 
     def _write(self, text: object) -> None:
         self._state.update(f"{text}\x1f".encode(errors="backslashreplace"))
 
     def _add(self, thing: Any) -> None:
-        if type(thing) in _SCALARS or isinstance(thing, np.generic):
+        if isinstance(thing, str | PurePath) and not self._portable and self._is_set_apart(str(thing)):
+            self._write(type(thing) is str)
+        elif type(thing) in _SCALARS or isinstance(thing, np.generic):
             self._write(repr(thing))
         elif type(thing) is np.ndarray and thing.dtype != object:
             self._write((thing.dtype.str, thing.shape))
@@ -68,6 +91,18 @@ class Fingerprint:
         else:
             self._visit(thing)
             self._add_composite(thing)
+
+    def _is_set_apart(self, text: str) -> bool:
+        """A path changes when the project moves, and a variable's value may be a secret. Both count as inputs."""
+        if self._secrets and text in self._secrets:
+            self._write(self._secrets[text])
+            return True
+        if self._paths_met >= _MOST_PATHS or len(text) > 1000 or not ("/" in text or os.sep in text):
+            return False
+        self._paths_met += 1
+        is_path = Path(text).is_absolute() or temporary_part(text) is not None
+        self.paths += [text] if is_path else []
+        return is_path
 
     def _visit(self, thing: Any) -> None:
         self._visited[id(thing)] = self._state.hexdigest(), thing
@@ -121,18 +156,28 @@ class Fingerprint:
         known = getattr(sys.modules.get(thing.__module__), "__dict__", {"__name__": thing.__module__ or "builtins"})
         namespace = thing.__globals__ if isinstance(thing, FunctionType) else known
         kind = self._add_namespace(namespace)
+        self.names.add(thing.__qualname__.partition(".")[0])
+        self.has_users_code |= kind in ("typed in", "user")
         in_memory = kind == "typed in" or (kind == "user" and not self._portable) or "<" in thing.__qualname__
         if isinstance(thing, type):
             if kind in ("typed in", "user"):
                 self._add((thing.__bases__, getattr(thing, "fingerprint", None)))
                 self._add({k: v for k, v in by_name(vars(thing)).items() if in_memory and k not in _CLASS_NOISE})
             return
-        self._add([_contents(cell) for cell in thing.__closure__ or ()])
+        self._add([contents_of(cell) for cell in thing.__closure__ or ()])
         if kind in ("typed in", "user"):
             self._add((thing.__defaults__, thing.__kwdefaults__, by_name(vars(thing))))
             if in_memory:
-                self._add((self._portable and outline_of(thing.__code__)) or thing.__code__)
+                self._add_code(thing.__code__)
                 self._add_what_it_reads(thing.__code__, namespace)
+
+    def _add_code(self, code: CodeType) -> None:
+        """By its source where that is known, which unlike bytecode is the same in every Python."""
+        self._add(outline_of(code) or code)
+        for part in nested_code(code):
+            self.names.update(
+                part.co_names, (text for text in part.co_consts if isinstance(text, str) and text.isidentifier())
+            )
 
     def _add_what_it_reads(self, code: CodeType, namespace: dict[str, Any]) -> None:
         steps = [step for part in nested_code(code) for step in dis.get_instructions(part)]
@@ -168,6 +213,7 @@ class Fingerprint:
             self._modules.add((name, near))
             kind = origin(name, near)
             if kind == "library":
+                self.installed.add(name.partition(".")[0])
                 self.libraries.update([library_version(name.partition(".")[0])])
             elif kind != "none" and (file := file_of(name, near)):
                 self._add_file(name, file, kind)
@@ -210,7 +256,7 @@ def _holds_data(thing: Any) -> bool:
     return any(map(_is_data, parts))
 
 
-def _contents(cell: CellType) -> Any:
+def contents_of(cell: CellType) -> Any:
     try:
         return cell.cell_contents
     except ValueError:  # not assigned yet

@@ -1,6 +1,7 @@
 """Which source files and which libraries a module rests on."""
 
 import ast
+import contextlib
 import hashlib
 import importlib.metadata
 import linecache
@@ -87,6 +88,21 @@ def read_source(module: str, file: Path | None) -> Source | None:
     return _parse(file.read_bytes(), package, module.partition(".")[0] in OURS)
 
 
+def source_closure(script: Path) -> list[Path]:
+    """The user's files that a script imports by name, and those that they import."""
+    found: dict[Path, None] = {}
+    waiting = [("", script)]
+    while waiting:
+        with contextlib.suppress(SyntaxError, ValueError):  # the script will say so itself
+            source = read_source(*waiting.pop())
+            for name in source.imports if source else ():
+                file = file_of(name, script.parent) if origin(name, script.parent) == "user" else None
+                if file and file not in found:
+                    found[file] = None
+                    waiting.append((name, file))
+    return list(found)
+
+
 @cache
 def _parse(text: bytes, package: str, top_level_only: bool) -> Source:
     tree = ast.parse(text)
@@ -98,7 +114,7 @@ def _parse(text: bytes, package: str, top_level_only: bool) -> Source:
         elif isinstance(node, ast.ImportFrom) and (package or not node.level):
             parent = resolve_name("." * node.level + (node.module or ""), package)
             imports += [parent, *(f"{parent}.{alias.name}" for alias in node.names)]
-    return Source(hashlib.sha256(_outline(tree).encode()).hexdigest(), tuple(imports))
+    return Source(hashlib.sha256(syntax_text(tree).encode()).hexdigest(), tuple(imports))
 
 
 def outline_of(code: CodeType) -> str | None:
@@ -120,7 +136,7 @@ def _functions(text: str) -> dict[CodeType, str]:
         if isinstance(node, ast.FunctionDef | ast.Lambda):
             by_line[min(part.lineno for part in [node, *getattr(node, "decorator_list", ())])].append(node)
     codes = nested_code(compile(tree, "", "exec", dont_inherit=True))
-    return {code: _outline(nodes[0]) for code in codes if len(nodes := by_line[code.co_firstlineno]) == 1}
+    return {code: syntax_text(nodes[0]) for code in codes if len(nodes := by_line[code.co_firstlineno]) == 1}
 
 
 def nested_code(code: CodeType) -> Iterator[CodeType]:
@@ -130,14 +146,14 @@ def nested_code(code: CodeType) -> Iterator[CodeType]:
             yield from nested_code(constant)
 
 
-def _outline(node: Any) -> str:
+def syntax_text(node: Any) -> str:
     """Without docstrings, and the same in every version of Python, which ast.dump and ast.unparse are not."""
     if isinstance(node, ast.JoinedStr):
-        return f"f{_outline([part for part in node.values if getattr(part, 'value', None) != ''])}"
+        return f"f{syntax_text([part for part in node.values if getattr(part, 'value', None) != ''])}"
     if isinstance(node, list):
         kept = [item for item in node if not (isinstance(item, ast.Expr) and isinstance(item.value, ast.Constant))]
-        return f"[{','.join(map(_outline, kept))}]"
+        return f"[{','.join(map(syntax_text, kept))}]"
     if not isinstance(node, ast.AST):
         return ascii(node)
-    fields = [f"{name}={_outline(value)}" for name, value in ast.iter_fields(node) if value not in (None, [])]
+    fields = [f"{name}={syntax_text(value)}" for name, value in ast.iter_fields(node) if value not in (None, [])]
     return f"{type(node).__name__}({','.join(fields)})"

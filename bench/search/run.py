@@ -5,9 +5,14 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
-from bench.core import Config, Contestant, Exhausted, Problem, Proposal, Result, Trial
+from bench.core import Contestant, Exhausted, Problem, Proposal, Result, Trial
 from bench.search.search import Search
 from bench.search.streams import derive_seed
+
+
+def evaluation_seed(seed: int, trial: int) -> int:
+    """The same for every contestant, so that noise does not tell them apart."""
+    return derive_seed(seed, "evaluation", trial)
 
 
 class Snapper(Protocol):
@@ -34,10 +39,9 @@ class Run:
     snapper: Snapper
     evaluate: Callable[[Proposal, int], Result]  # given a seed for the trial
     seed: int
-    start: Sequence[Config] = ()  # evaluated before anything is suggested
     stored: Sequence[Trial] = ()  # this run's trials so far
     reusable: Sequence[Trial] = ()  # trials of an earlier attempt, which spare an evaluation where they fit
-    before_suggesting: Callable[[], None] = lambda: None
+    before_suggesting: Callable[[int], None] = lambda number: None
     diverged_at: int | None = None  # the first stored trial that the contestant did not propose again
 
     def is_complete(self, budget: Budget) -> bool:
@@ -52,13 +56,13 @@ class Run:
             stored = self.stored[number - 1] if number <= len(self.stored) else None
             if stored is None and spent >= (budget.seconds or math.inf):
                 return
-            self.before_suggesting()
+            self.before_suggesting(number)
             suggested, proposal = self._next(search, number, stored)
             known = stored or reusable.get(number)
             if known is not None and (stored or self._is_same(known, proposal)):
                 result = known.result
             else:
-                result = self.evaluate(proposal, derive_seed(self.seed, "evaluation", number))
+                result = self.evaluate(proposal, evaluation_seed(self.seed, number))
             self.snapper.use(proposal)
             try:
                 search.observe(proposal, result, answers=suggested)
@@ -74,10 +78,7 @@ class Run:
         """What the contestant suggested, if anything, and what is to be evaluated. A stored trial always stands."""
         suggested = None
         try:
-            if number <= len(self.start):
-                proposal = self.snapper.snap(Proposal(config=self.start[number - 1]))
-            else:
-                proposal = self.snapper.snap(suggested := search.suggest())
+            proposal = self.snapper.snap(suggested := search.suggest())
             if stored is None or self._is_same(stored, proposal):
                 return suggested, proposal
         except Exhausted:

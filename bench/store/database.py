@@ -1,44 +1,20 @@
-"""The store's file: its format, and opening it without harm to one that is not ours."""
+"""Finds the store's file, and opens it without harm to one that is not ours."""
 
 import contextlib
 import lzma
+import os
 import sqlite3
 from collections.abc import Iterator
-from pathlib import Path
+from pathlib import Path, PurePath
+from urllib.parse import quote
 
+from bench.store.migration import migrate
+from bench.store.schema import APPLICATION_ID, FORMAT, SCHEMA
 from surrogates.errors import InputError
 
 FILE = "study.sqlite"
 PACKED = f"{FILE}.xz"
-FORMAT = 1
-APPLICATION_ID = 0x53524231  # "SRB1"
 MOST_UNPACKED_BYTES = 2**31 - 1024
-
-SCHEMA = f"""
-BEGIN;
-PRAGMA application_id = {APPLICATION_ID};
-PRAGMA user_version = {FORMAT};
-CREATE TABLE commands (id INTEGER PRIMARY KEY, description TEXT NOT NULL);
-CREATE TABLE runs (
-    id INTEGER PRIMARY KEY, task TEXT NOT NULL, surrogate TEXT NOT NULL, seed INTEGER NOT NULL,
-    fingerprint TEXT NOT NULL, libraries TEXT NOT NULL, accepted_libraries TEXT NOT NULL,
-    status TEXT NOT NULL DEFAULT 'unfinished', error TEXT NOT NULL DEFAULT '', note TEXT NOT NULL DEFAULT '',
-    retries INTEGER REFERENCES runs, first_command INTEGER, last_command INTEGER, yardstick_seconds REAL
-);
-CREATE TABLE grid (position INTEGER PRIMARY KEY, run INTEGER NOT NULL UNIQUE REFERENCES runs);
-CREATE TABLE trials (
-    run INTEGER NOT NULL REFERENCES runs, trial INTEGER NOT NULL, config TEXT NOT NULL, loss REAL,
-    status TEXT NOT NULL, error TEXT NOT NULL, mean REAL, std REAL, observed REAL, percentile REAL,
-    fallback TEXT NOT NULL, suggest_seconds REAL NOT NULL, evaluate_seconds REAL, details TEXT,
-    PRIMARY KEY (run, trial)
-) WITHOUT ROWID;
-CREATE TABLE tests (
-    run INTEGER NOT NULL REFERENCES runs, trial INTEGER NOT NULL, loss REAL, error TEXT NOT NULL,
-    PRIMARY KEY (run, trial)
-) WITHOUT ROWID;
-CREATE TABLE diagnoses (task TEXT NOT NULL, surrogate TEXT NOT NULL, fingerprint TEXT NOT NULL, rows TEXT NOT NULL);
-COMMIT;
-"""
 
 
 class StoreError(InputError):
@@ -55,6 +31,7 @@ def locate(place: str | Path) -> Path:
 
 
 def connect(file: Path, create: bool = False) -> sqlite3.Connection:
+    """In today's format. Only a writer (`create`) changes the file for that; a reader gets a private copy."""
     if file.suffix == ".xz":
         connection = sqlite3.connect(":memory:")
         with lzma.open(file) as packed:
@@ -65,18 +42,33 @@ def connect(file: Path, create: bool = False) -> sqlite3.Connection:
     else:
         # A reader opens for writing too, because it may have to roll back what a killed driver left half-written.
         connection = sqlite3.connect(
-            f"{file.resolve().as_uri()}?mode={'rwc' if create else 'rw'}", uri=True, timeout=600
+            f"{uri_of(file.resolve())}?mode={'rwc' if create else 'rw'}", uri=True, timeout=600
         )
     try:
         connection.execute("PRAGMA trusted_schema = OFF")
-        _check(connection, file, create)
+        if _checked_format(connection, file, create) < FORMAT:
+            connection = connection if create or file.suffix == ".xz" else _private_copy(connection)
+            migrate(connection)
     except BaseException:
         connection.close()
         raise
     return connection
 
 
-def _check(connection: sqlite3.Connection, file: Path, create: bool) -> None:
+def uri_of(file: PurePath) -> str:
+    """SQLite takes no host in a URI, so the server of a Windows share must stand in the path: file:////server/share."""
+    path = file.as_posix()
+    return f"file://{'' if path.startswith('/') else '/'}{quote(os.fsencode(path), safe='/:')}"
+
+
+def _private_copy(connection: sqlite3.Connection) -> sqlite3.Connection:
+    copy = sqlite3.connect("")  # in a temporary file, which SQLite removes
+    with contextlib.closing(connection):
+        connection.backup(copy)
+    return copy
+
+
+def _checked_format(connection: sqlite3.Connection, file: Path, create: bool) -> int:
     if not connection.execute("PRAGMA page_count").fetchone()[0]:
         if not create:
             raise StoreError(f"{file} holds no runs yet. Run the study first.")
@@ -90,6 +82,7 @@ def _check(connection: sqlite3.Connection, file: Path, create: bool) -> None:
         )
     if create and (verdict := connection.execute("PRAGMA quick_check(1)").fetchone()[0]) != "ok":
         raise sqlite3.DatabaseError(verdict)
+    return int(version)
 
 
 @contextlib.contextmanager

@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from bench.store.bases import Basis, read_bases
 from bench.store.database import connect, explained, locate
+from bench.store.rows import MEASURED, TEXTS
 
-_TEXT = ("config", "status", "error", "fallback", "details")
-_NUMBERS = ("loss", "mean", "std", "observed", "percentile", "suggest_seconds", "evaluate_seconds")
 _NO_COMMAND: dict[str, Any] = {
     "name": "diagnosis",
     "tasks": [],
@@ -32,6 +32,8 @@ class Records:
     trials: pd.DataFrame  # by task, surrogate, seed and trial; `config` and `details` are JSON text
     others: pd.DataFrame  # task, surrogate and the count of runs that the folder keeps outside the grid
     diagnoses: pd.DataFrame
+    bases: dict[int, Basis]  # what the runs rest on, by the ids in their `task_basis` and `surrogate_basis`
+    folder: Path
 
     @property
     def tasks(self) -> dict[str, dict[str, Any]]:
@@ -51,6 +53,10 @@ class Records:
         return np.where(tasks.isin([name for name, task in self.tasks.items() if task["maximize"]]), -1.0, 1.0)
 
     @property
+    def used_bases(self) -> list[Basis]:
+        return [self.bases[number] for number in np.unique(self.runs[["task_basis", "surrogate_basis"]].to_numpy())]
+
+    @property
     def budget(self) -> int:
         return self.command["trials"]
 
@@ -59,7 +65,9 @@ def read_records(place: str | Path) -> Records:
     file = locate(place)
     with explained(file), contextlib.closing(connect(file)) as db:
         db.execute("BEGIN")  # one snapshot, even while a study runs
-        commands = {number: json.loads(text) for number, text in db.execute("SELECT * FROM commands ORDER BY id")}
+        commands = {
+            number: json.loads(text) for number, text in db.execute("SELECT id, description FROM commands ORDER BY id")
+        }
         command = commands[max(commands)] if commands else _NO_COMMAND
         runs = _frame(db, "SELECT runs.* FROM runs JOIN grid ON run = id ORDER BY position").set_index("id")
         trials = _trials(db, runs, command["trials"])
@@ -71,9 +79,10 @@ def read_records(place: str | Path) -> Records:
         )
         diagnoses = _diagnoses(db, command)
         runs = _summarised(db, runs, trials, tests, command)
+        bases = read_bases(db)
     spans = runs[["first_command", "last_command"]].dropna().drop_duplicates().to_numpy()
     used = [c["environment"] for n, c in commands.items() if any(first <= n <= last for first, last in spans)]
-    return Records(command, used, runs, trials, others, diagnoses)
+    return Records(command, used, runs, trials, others, diagnoses, bases, file.resolve().parent)
 
 
 def _frame(db: sqlite3.Connection, query: str) -> pd.DataFrame:
@@ -82,8 +91,8 @@ def _frame(db: sqlite3.Connection, query: str) -> pd.DataFrame:
 
 
 def _trials(db: sqlite3.Connection, runs: pd.DataFrame, budget: int) -> pd.DataFrame:
-    types = {"run": np.int64, "trial": np.int64} | dict.fromkeys(_NUMBERS, np.float64)
-    columns = [*types, *_TEXT]
+    types = {"run": np.int64, "trial": np.int64} | dict.fromkeys(MEASURED, np.float64)
+    columns = [*types, *TEXTS]
     query = (
         f"SELECT {', '.join(columns)} FROM grid CROSS JOIN trials USING (run) WHERE trial <= ? ORDER BY position, trial"
     )

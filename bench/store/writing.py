@@ -1,19 +1,21 @@
 """The one writer of a study's folder."""
 
 import contextlib
+import json
 import sqlite3
 import time
+import uuid
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from operator import itemgetter
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from filelock import FileLock, Timeout
 
 from bench.core import Trial
+from bench.store.bases import Basis, add_inputs, read_bases, save_basis
 from bench.store.database import FILE, PACKED, StoreError, connect, explained
 from bench.store.progress import Progress
-from bench.store.rows import COLUMNS, as_json, row_of, trial_of
+from bench.store.rows import as_json, read_trials, write_trials
 
 COMMIT_EVERY = 0.5
 # What a study writes beside its store. In a folder without a store, these are somebody else's.
@@ -25,7 +27,8 @@ class StoredRun(NamedTuple):
     task: str
     surrogate: str
     seed: int
-    fingerprint: str
+    task_basis: int
+    surrogate_basis: int
     accepted_libraries: str
     status: str
     retries: int | None
@@ -63,21 +66,42 @@ def open_store(folder: Path) -> Iterator["Store"]:
 
 class Store:
     def __init__(self, connection: sqlite3.Connection) -> None:
-        self._db = connection
+        self.db = connection
         self._command = 0
         self._unwritten: list[Progress] = []
+        self._unwritten_inputs: list[tuple[int, Mapping[str, Any]]] = []
         self._committed_at = time.monotonic()
+
+    def kind(self) -> str | None:
+        """What its latest command made: see `Plan.kind`. Format 1 did not say."""
+        latest = self.db.execute("SELECT description FROM commands ORDER BY id DESC").fetchone()
+        return json.loads(latest[0]).get("kind") if latest else None
+
+    def next_command(self) -> int:
+        return int(self.db.execute("SELECT coalesce(max(id), 0) + 1 FROM commands").fetchone()[0])
+
+    def bases(self) -> dict[int, Basis]:
+        return read_bases(self.db)
+
+    def save_basis(self, basis: Basis) -> None:
+        save_basis(self.db, basis)
+
+    def relabel_diagnoses(self, old: str, new: str) -> None:
+        self.db.execute("UPDATE diagnoses SET fingerprint = replace(fingerprint, ?, ?)", (old, new))
+
+    def record_inputs(self, basis: int, inputs: Mapping[str, Any]) -> None:
+        """They are committed with the trials that are recorded next."""
+        self._unwritten_inputs.append((basis, inputs))
 
     def runs(self) -> list[StoredRun]:
         query = """
-            SELECT id, task, surrogate, seed, fingerprint, accepted_libraries, status, retries,
+            SELECT id, task, surrogate, seed, task_basis, surrogate_basis, accepted_libraries, status, retries,
                    coalesce((SELECT max(trial) FROM trials WHERE run = id), 0)
             FROM runs ORDER BY id"""
-        return [StoredRun(*row) for row in self._db.execute(query)]
+        return [StoredRun(*row) for row in self.db.execute(query)]
 
     def history(self, run: int) -> list[Trial]:
-        query = f"SELECT {', '.join(COLUMNS)} FROM trials WHERE run = ? ORDER BY trial"
-        return [trial_of(dict(zip(COLUMNS, row, strict=True))) for row in self._db.execute(query, (run,))]
+        return read_trials(self.db, run)
 
     def lacking_test(self, trials: int, retry: bool) -> set[int]:
         """The runs whose best trial within this budget has not been scored on the test split."""
@@ -87,38 +111,36 @@ class Store:
                             ORDER BY loss, trial LIMIT 1) AS best FROM runs)
             WHERE best IS NOT NULL
               AND NOT EXISTS (SELECT 1 FROM tests WHERE run = id AND trial = best AND (error = '' OR NOT ?))"""
-        return {run for (run,) in self._db.execute(query, (trials, retry))}
+        return {run for (run,) in self.db.execute(query, (trials, retry))}
 
     def with_failed_trials(self, trials: int) -> set[int]:
         query = "SELECT DISTINCT run FROM trials WHERE status = 'failed' AND trial <= ?"
-        return {run for (run,) in self._db.execute(query, (trials,))}
+        return {run for (run,) in self.db.execute(query, (trials,))}
 
-    def add_run(
-        self, task: str, surrogate: str, seed: int, fingerprint: str, libraries: str, retries: int | None
-    ) -> int:
-        query = """INSERT INTO runs (task, surrogate, seed, fingerprint, libraries, accepted_libraries, retries)
-                   VALUES (?, ?, ?, ?, ?, ?, ?)"""
-        return (
-            self._db.execute(query, (task, surrogate, seed, fingerprint, libraries, libraries, retries)).lastrowid or 0
-        )
+    def add_run(self, task: Basis, surrogate: Basis, seed: int, libraries: str, retries: int | None) -> int:
+        query = """INSERT INTO runs (task, surrogate, seed, fingerprint, libraries, accepted_libraries, retries, uid,
+                                     task_basis, surrogate_basis) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"""
+        cell = task.name, surrogate.name, seed, f"{task.label}/{surrogate.label}"
+        row = *cell, libraries, libraries, retries, uuid.uuid4().hex, task.id, surrogate.id
+        return self.db.execute(query, row).lastrowid or 0
 
     def accept_libraries(self, run: int, libraries: str, produced_by_them: bool) -> None:
         columns = "accepted_libraries = :libraries" + (", libraries = :libraries" if produced_by_them else "")
-        self._db.execute(f"UPDATE runs SET {columns} WHERE id = :run", {"libraries": libraries, "run": run})
+        self.db.execute(f"UPDATE runs SET {columns} WHERE id = :run", {"libraries": libraries, "run": run})
 
     def begin_command(self, description: Mapping[str, Any], grid: Iterable[int], to_play: Iterable[int]) -> None:
-        cursor = self._db.execute("INSERT INTO commands (description) VALUES (?)", (as_json(description),))
+        cursor = self.db.execute("INSERT INTO commands VALUES (NULL, ?, ?)", (as_json(description), uuid.uuid4().hex))
         self._command = cursor.lastrowid or 0
-        self._db.execute("DELETE FROM grid")
-        self._db.executemany("INSERT INTO grid VALUES (?, ?)", enumerate(grid))
+        self.db.execute("DELETE FROM grid")
+        self.db.executemany("INSERT INTO grid VALUES (?, ?)", enumerate(grid))
         query = "UPDATE runs SET status = 'unfinished' WHERE id = ? AND status = 'finished'"
-        self._db.executemany(query, ((run,) for run in to_play))
-        self._db.commit()
+        self.db.executemany(query, ((run,) for run in to_play))
+        self.db.commit()
 
     def replace_diagnosis(self, task: str, surrogate: str, fingerprint: str, rows: Sequence[Mapping[str, Any]]) -> None:
-        self._db.execute("DELETE FROM diagnoses WHERE task = ? AND surrogate = ?", (task, surrogate))
-        self._db.execute("INSERT INTO diagnoses VALUES (?, ?, ?, ?)", (task, surrogate, fingerprint, as_json(rows)))
-        self._db.commit()
+        self.db.execute("DELETE FROM diagnoses WHERE task = ? AND surrogate = ?", (task, surrogate))
+        self.db.execute("INSERT INTO diagnoses VALUES (?, ?, ?, ?)", (task, surrogate, fingerprint, as_json(rows)))
+        self.db.commit()
 
     def record(self, progress: Progress | None) -> None:
         """Buffers a message. None says that things are quiet, which is a good time to commit."""
@@ -129,26 +151,26 @@ class Store:
 
     def commit(self) -> None:
         # Every statement can be repeated, so an interrupt anywhere in here loses nothing.
+        for basis, inputs in self._unwritten_inputs:
+            add_inputs(self.db, basis, inputs)
         for progress in self._unwritten:
             self._write(progress)
-        self._db.commit()
+        self.db.commit()
         self._unwritten.clear()
+        self._unwritten_inputs.clear()
         self._committed_at = time.monotonic()
 
     def _write(self, progress: Progress) -> None:
         run = progress.run
         if progress.trials:
-            query = f"INSERT OR IGNORE INTO trials (run, {', '.join(COLUMNS)}) VALUES ({run:d}{', ?' * len(COLUMNS)})"
-            self._db.executemany(query, map(itemgetter(*COLUMNS), map(row_of, progress.trials)))
+            write_trials(self.db, run, progress.trials)
             query = "UPDATE runs SET first_command = coalesce(first_command, :now), last_command = :now WHERE id = :run"
-            self._db.execute(query, {"now": self._command, "run": run})
+            self.db.execute(query, {"now": self._command, "run": run})
         if progress.test:
             trial, result = progress.test
-            self._db.execute(
-                "INSERT OR REPLACE INTO tests VALUES (?, ?, ?, ?)", (run, trial, result.loss, result.error)
-            )
+            self.db.execute("INSERT OR REPLACE INTO tests VALUES (?, ?, ?, ?)", (run, trial, result.loss, result.error))
         if progress.status:
             # A job that only adds a test score to a shorter budget leaves the run's own ending as it is.
             query = """UPDATE runs SET status = ?, error = ?, note = coalesce(nullif(?, ''), note),
                        yardstick_seconds = coalesce(?, yardstick_seconds) WHERE id = ? AND status = 'unfinished'"""
-            self._db.execute(query, (progress.status, progress.error, progress.note, progress.yardstick_seconds, run))
+            self.db.execute(query, (progress.status, progress.error, progress.note, progress.yardstick_seconds, run))

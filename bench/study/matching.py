@@ -4,11 +4,12 @@ import json
 import logging
 from collections import Counter, defaultdict
 from dataclasses import dataclass
+from functools import lru_cache
 
 from bench.execution.options import Execution
 from bench.store.rows import as_json
 from bench.store.writing import Store, StoredRun
-from bench.study.members import Member
+from bench.study.bases import Standing
 from bench.study.plan import Plan
 from surrogates.errors import InputError
 
@@ -16,70 +17,85 @@ log = logging.getLogger("surrobench")
 
 
 @dataclass
-class Slot:
-    """One cell of the grid."""
+class Cell:
+    """One task, contestant and seed of the grid, and the run that fills it."""
 
-    task: Member
-    contestant: Member
+    task: Standing
+    contestant: Standing
     seed: int
     run: int = 0
     stored_trials: int = 0
-    retries: int | None = None
-
-    @property
-    def fingerprint(self) -> str:
-        return f"{self.task.digest}/{self.contestant.digest}"
+    reuses: int | None = None  # an earlier run, whose evaluations serve where this one proposes the same
 
     @property
     def libraries(self) -> dict[str, str]:
-        return dict(sorted((self.task.libraries | self.contestant.libraries).items()))
+        return dict(sorted((self.task.member.libraries | self.contestant.member.libraries).items()))
 
 
-def match(slots: list[Slot], store: Store, plan: Plan, execution: Execution) -> list[Slot]:
-    """Gives each slot its stored run or a new one, and returns those with work left."""
-    stored: dict[tuple[str, str, int], dict[str, StoredRun]] = defaultdict(dict)
-    for run in store.runs():
-        stored[run.task, run.surrogate, run.seed][run.fingerprint] = run
+def match(cells: list[Cell], store: Store, plan: Plan, execution: Execution) -> list[Cell]:
+    """Gives each cell its stored run or a new one, and returns those with work left."""
+    stored: dict[tuple[str, str, int], list[StoredRun]] = defaultdict(list)
+    for run in reversed(store.runs()):
+        stored[run.task, run.surrogate, run.seed].append(run)
     lacking_test = store.lacking_test(plan.trials, execution.retry) if any(task.test for task in plan.tasks) else set()
     with_failures = store.with_failed_trials(plan.trials) if execution.retry else set()
-    changed: Counter[str] = Counter()
-    to_play = []
-    for slot in slots:
-        cell = slot.task.thing.name, slot.contestant.thing.name, slot.seed
-        versions, libraries = stored.get(cell, {}), as_json(slot.libraries)
-        found = versions.get(slot.fingerprint)
-        if found is None and (older := [run for run in versions.values() if run.trials]):
-            same_task = any(run.fingerprint.startswith(slot.task.digest) for run in older)
-            changed[f"The surrogate {cell[1]}" if same_task else f"The task {cell[0]}"] += 1
-        elif found and found.accepted_libraries != libraries:
-            if not found.trials or _keeps(found, slot, execution):
-                store.accept_libraries(found.id, libraries, produced_by_them=not found.trials)
-            else:
-                changed["A library"] += 1
-                found = None
+    redone: Counter[str] = Counter()
+    unfinished = []
+    for cell in cells:
+        attempts = stored.get((cell.task.member.name, cell.contestant.member.name, cell.seed), [])
+        found = _current_run(cell, attempts, store, execution, redone)
         if found and execution.retry and (found.status == "failed" or found.id in with_failures):
-            slot.retries, found = found.id, None
+            cell.reuses, found = found.id, None
         if found is None:
-            slot.run = store.add_run(*cell, slot.fingerprint, libraries, slot.retries)
-            to_play.append(slot)
+            bases = cell.task.bases[-1], cell.contestant.bases[-1]
+            cell.run = store.add_run(*bases, cell.seed, as_json(cell.libraries), cell.reuses)
+            unfinished.append(cell)
             continue
-        slot.run, slot.stored_trials, slot.retries = found.id, found.trials, found.retries
+        cell.run, cell.stored_trials, cell.reuses = found.id, found.trials, found.retries
         short = found.trials < plan.trials
         if short and found.status == "failed":
             continue
-        if (short and found.status != "exhausted") or (slot.task.thing.test and found.id in lacking_test):
-            to_play.append(slot)
-    for what, count in changed.items():
-        log.warning(f"{what} has changed: redoing {count:,} stored runs, and keeping the old ones.")
-    return to_play
+        if (short and found.status != "exhausted") or (cell.task.member.subject.test and found.id in lacking_test):
+            unfinished.append(cell)
+    for why, count in redone.items():
+        log.warning(f"{why}: redoing {count:,} stored run{'s' * (count > 1)}, and keeping the old ones.")
+    return unfinished
 
 
-def _keeps(run: StoredRun, slot: Slot, execution: Execution) -> bool:
-    if execution.new_versions is None:
-        old, new = json.loads(run.accepted_libraries), slot.libraries
-        changes = [f"{k} {old.get(k, 'none')} -> {new.get(k, 'none')}" for k in old | new if old.get(k) != new.get(k)]
-        raise InputError(
-            f"The stored runs were made with other libraries: {', '.join(changes)}. Choose --new-versions keep to "
-            "go on with them, or --new-versions redo to run them again (the old ones are kept)."
-        )
-    return execution.new_versions == "keep"
+def _current_run(
+    cell: Cell, attempts: list[StoredRun], store: Store, execution: Execution, redone: Counter[str]
+) -> StoredRun | None:
+    """The latest of a cell's attempts that rests on the task, the contestant and the libraries as they are now."""
+    same_task = [run for run in attempts if run.task_basis in cell.task.ids]
+    found = next((run for run in same_task if run.surrogate_basis in cell.contestant.ids), None)
+    if found is None:
+        if any(run.trials for run in attempts):
+            redone[_why_redone(cell.contestant if any(run.trials for run in same_task) else cell.task)] += 1
+        cell.reuses = next((run.id for run in same_task if run.trials and not _upgrades(run, cell)), None)
+    elif upgrades := _upgrades(found, cell):
+        if found.trials and execution.new_versions is None:
+            raise InputError(
+                f"The stored runs were made with other libraries: {', '.join(upgrades)}. Choose --new-versions keep to "
+                "go on with them, or --new-versions redo to run them again (the old ones are kept)."
+            )
+        if found.trials and execution.new_versions == "redo":
+            redone["A library has changed"] += 1
+            return None
+        store.accept_libraries(found.id, as_json(cell.libraries), produced_by_them=not found.trials)
+    return found
+
+
+def _why_redone(standing: Standing) -> str:
+    member = standing.member
+    if standing.is_outdated:
+        return f"This release of surrobench changes the {member.kind} {member.name}"
+    named = ", ".join(standing.changes[:5]) + (" and more" if len(standing.changes) > 5 else "")
+    return f"The {member.kind} {member.name} has changed" + (f" ({named})" if named else "")
+
+
+def _upgrades(run: StoredRun, cell: Cell) -> list[str]:
+    old, new = _parsed(run.accepted_libraries), cell.libraries
+    return [f"{name} {old[name]} -> {version}" for name, version in new.items() if old.get(name, version) != version]
+
+
+_parsed = lru_cache(maxsize=256)(json.loads)

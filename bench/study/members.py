@@ -1,59 +1,136 @@
-"""A plan's tasks and contestants as the store knows them: by fingerprint, and as plain descriptions."""
+"""A plan's tasks and contestants as the store knows them: by fingerprint, inputs and description."""
 
 import contextlib
 import json
 import logging
+import re
 import sys
 from collections.abc import Iterator, Sequence
 from functools import cached_property
+from os import environ
+from pathlib import Path
 from typing import Any
 
-from bench.execution.payloads import pack
+from bench.execution.generators import find_generators
+from bench.execution.payloads import Payload, pack
 from bench.provenance.fingerprint import Fingerprint, by_name
-from bench.provenance.sources import file_of, origin, read_source
+from bench.provenance.inputs import Inputs, kind_of, name_of, package_place, path_state, state_of
+from bench.provenance.observing import loaded_inputs
+from bench.provenance.outlines import reachable
+from bench.provenance.sources import origin
 from bench.search.contestants import ContestantSpec
-from bench.search.optimizer import Optimizer
+from bench.store.bases import settings_digest
 from bench.study.plan import Plan
 from bench.tasks.task import Task
-from surrogates.building import spread_source
-from surrogates.contract import is_optimiser, shown
+from surrogates.contract import shown
 from surrogates.errors import InputError
+from surrogates.loading import OURS
+from surrogates.registry import CONTESTANTS
 
 log = logging.getLogger("surrobench")
 
-# For runs made in this process: a digest after them, and the one before. See `own_changes_forgiven`.
+# For runs made in this process: a fingerprint after them, and the one before. See `own_changes_forgiven`.
 _before_running: dict[str, str] = {}
 
 
 class Member:
-    """`inputs` are all that decides its part in a run."""
+    """A task or a contestant of a plan.
+
+    `definition` is every object in memory that decides its part in a run, and `code` the callable among them.
+    `harness` is our own code round it, which adds only to the libraries that it depends on.
+    """
 
     description: dict[str, Any]
+    identity: str
 
-    def __init__(self, thing: Any, *inputs: Any) -> None:
-        self.thing, self.inputs, self.found = thing, inputs, Fingerprint(*inputs)
-        self.digest = _before_running.get(self.found.digest, self.found.digest)
-        self.key = f"{type(thing).__name__}-{thing.name}-{self.digest}"
-        self.libraries = dict(self.found.libraries)
+    def __init__(self, kind: str, subject: Any, definition: Any, code: Sequence[Any], harness: Sequence[Any]) -> None:
+        self.kind, self.subject, self.name, self._definition = kind, subject, subject.name, definition
+        self._generators, self._secrets = find_generators(*code), {}
+        self.found = self._fingerprint()
+        self.is_users = self.found.has_users_code or is_foreign(code[0])
+        self.inputs = self._inputs_known_beforehand()
+        variables = {environ.get(name_of(key), ""): key for key in self.inputs if kind_of(key) == "variable"}
+        if secrets := {value: key for value, key in variables.items() if len(value) > 3}:
+            self._secrets, self.found = secrets, self._fingerprint(secrets)
+        self.inputs |= {f"path:{number}": path_state(path) for number, path in enumerate(self.found.paths)}
+        self.fingerprint = _before_running.get(self.found.values, self.found.values)
+        self.key = f"{kind}-{self.name}-{self.fingerprint}"
+        self.libraries = Fingerprint(*harness).libraries | self.found.libraries
+        self.used = reachable(self.found.names, [s for key, s in self.inputs.items() if kind_of(key) == "code" and s])
         if self.found.opaque:
             log.warning(
-                f"{thing.name} uses a {min(self.found.opaque)}, in which a change would go unseen. When it changes, "
+                f"{self.name} uses a {min(self.found.opaque)}, in which a change would go unseen. When it changes, "
                 "change a `fingerprint` attribute on your function or class, or use another --out."
             )
 
+    @property
+    def label(self) -> str:
+        """Changes with any edit to its files, harmless or not."""
+        return self.found.sources + self.fingerprint[:14]
+
+    @property
+    def home(self) -> str:
+        """The folder of its code, from which a move of the project is told."""
+        script = getattr(sys.modules["__main__"], "__file__", None)
+        files = [*self.found.user_files.values(), *([Path(script)] if script and self.found.has_users_code else [])]
+        return str(files[0].resolve().parent if files else Path.cwd()) if self.is_users else ""
+
     @cached_property
-    def payload(self) -> bytes:
-        return pack(self.thing, self.found.user_files)
+    def payload(self) -> Payload:
+        own = [
+            package_place(name_of(k)) for k, state in self.inputs.items() if kind_of(k) == "package" and state["own"]
+        ]
+        return Payload(
+            subject=self.subject,
+            is_users=self.is_users,
+            generators=self._generators,
+            salt=self.identity,
+            own_folders=list(map(str, own)),
+        )
+
+    def packed(self) -> bytes:
+        return pack(self.payload, self.found.user_files, self.found.installed)
+
+    def _fingerprint(self, secrets: dict[str, str] | None = None) -> Fingerprint:
+        labels = {id(generator): f"generator {salt}" for generator, salt in self._generators}  # each trial seeds them
+        return Fingerprint(self._definition, labels=labels, secrets=secrets or self._secrets)
+
+    def _inputs_known_beforehand(self) -> Inputs:
+        """Its source files and packages, and what their top levels used as they were loaded."""
+        files = list(self.found.user_files.values())
+        inputs = {f"code:{file}": state_of(f"code:{file}") for file in files}
+        waiting, seen = sorted(self.found.installed) if self.is_users else [], set()
+        while waiting:
+            seen.add(name := waiting.pop())
+            if name not in OURS and (state := state_of(f"package:{name}")):
+                inputs[f"package:{name}"] = state
+                required = {re.split(r"[^\w-]", text)[0].replace("-", "_") for text in state["requires"]}
+                waiting += sorted(required - seen - {"surrobench"})
+                files += [*Path(str(package_place(name))).rglob("*.py")] if state["own"] else []
+        for key, state in loaded_inputs(files).items():
+            kind, name = kind_of(key), name_of(key)
+            if kind == "file" and state["new"]:
+                inputs[f"written:{Path(name).absolute()}"] = None
+            elif kind not in ("module", "script"):
+                inputs.setdefault(key, state)
+            elif kind == "script" or f"code:{name}" not in inputs:
+                inputs[f"module:{name}"] = state
+        return inputs
+
+
+def is_foreign(code: Any) -> bool:
+    """Whether a function, class or object comes from anywhere but surrobench."""
+    return str(getattr(code, "__module__", None) or type(code).__module__).partition(".")[0] not in OURS
 
 
 def task_member(task: Task, plan: Plan) -> Member:
-    defining = task.definition(), task.space, task.maximize, task.fingerprint
-    ours = type(task), type(task.objective), getattr(task.objective, "costs", None), list(plan.start), plan.kind
-    member = Member(task, defining, ours)
+    definition = *_defining(task), getattr(task.objective, "costs", None), plan.kind
+    member = Member("task", task, definition, [task.objective, task.test], [type(task), type(task.objective)])
+    member.identity = identity(task)
     member.description = {
         "name": task.name,
-        "fingerprint": member.digest,
-        "identity": identity(task),
+        "fingerprint": member.label,
+        "identity": member.identity,
         "metric": task.metric,
         "maximize": task.maximize,
         "dataset": task.dataset or task.name,
@@ -61,6 +138,7 @@ def task_member(task: Task, plan: Plan) -> Member:
         "parameters": [
             {"name": p.name, "kind": p.kind, "values": getattr(p, "values", None)} for p in task.encoding.parameters
         ],
+        "space": json.loads(json.dumps(task.space.to_serialized_dict(), default=shown)),
         "notes": list(task.notes),
         "family": task.family,
         "credit": task.credit,
@@ -71,28 +149,31 @@ def task_member(task: Task, plan: Plan) -> Member:
 
 def identity(task: Task) -> str:
     """What a baseline knows a task by, on any machine and in any release."""
-    return Fingerprint(task.definition(), task.space, task.maximize, task.fingerprint, portable=True).digest
+    return Fingerprint(*_defining(task), portable=True).digest
+
+
+def _defining(task: Task) -> tuple[Any, ...]:
+    return task.definition(), task.space, task.maximize, task.fingerprint
 
 
 def contestant_member(contestant: ContestantSpec, plan: Plan) -> Member:
-    target = contestant.target
-    settings = dict(contestant.settings), dict(contestant.options)
-    loop = None if is_optimiser(target) else Optimizer
-    member = Member(contestant, target, getattr(target, "fingerprint", None), *map(by_name, settings), loop)
-    # An installed plug-in is often rebuilt without a new version number.
-    if origin(module := target.__module__) == "library" and (source := read_source(module, file_of(module))):
-        member.libraries[module] = f"source {source.digest[:8]}"
-    member.description = {
-        "name": contestant.name,
-        "reference": contestant.reference,
-        "fingerprint": member.digest,
-        "settings": json.loads(json.dumps(settings[0], default=shown)),
-        "options": settings[1],
-        "own_loop": is_optimiser(target),
-        "spread": spread_source(target),
-        "seeds": list(plan.seeds_of(contestant)),
-    }
+    target, fingerprint, settings = contestant.definition()[:3]
+    # What is ours counts by its name. Whether a release has changed what a name means is found out by replay.
+    options = {key: v.rpartition(":")[2] if isinstance(v, str) else v for key, v in by_name(contestant.options).items()}
+    users_parts = [part for part in _leaves(contestant.definition()[4:]) if callable(part) and is_foreign(part)]
+    named = contestant.reference if contestant.reference in CONTESTANTS.built_in else target
+    definition = named, fingerprint, settings, options, users_parts
+    harness = [ContestantSpec] if is_foreign(target) else [ContestantSpec, target]
+    member = Member("surrogate", contestant, definition, [target, settings, users_parts], harness)
+    member.description = contestant.describe() | {"fingerprint": member.label, "seeds": list(plan.seeds_of(contestant))}
+    member.identity = settings_digest(member.description)
     return member
+
+
+def _leaves(thing: Any) -> list[Any]:
+    if type(thing) not in (list, tuple, dict):
+        return [thing]
+    return [leaf for part in (thing.values() if isinstance(thing, dict) else thing) for leaf in _leaves(part)]
 
 
 def require_distinct_modules(members: Sequence[Member]) -> None:
@@ -106,14 +187,16 @@ def require_distinct_modules(members: Sequence[Member]) -> None:
 @contextlib.contextmanager
 def own_changes_forgiven(members: Sequence[Member]) -> Iterator[None]:
     """What users' code changes as it runs here, such as a counter or a cache, is no reason to redo its runs."""
-    unloaded = {name for member in members for name in member.found.user_files if name not in sys.modules}
+    members, loaded = [member for member in members if member.is_users], set(sys.modules)
     try:
         yield
     finally:
-        for name in unloaded & sys.modules.keys():  # so that the next run imports the file as it is by then
-            package, _, attribute = name.rpartition(".")
-            getattr(sys.modules.get(package), "__dict__", {}).pop(attribute, None)
-            del sys.modules[name]
+        for name in sorted(sys.modules.keys() - loaded, reverse=True) if members else ():
+            if origin(name) == "user" and str(getattr(sys.modules[name], "__file__", "")).endswith(".py"):
+                # So that the next run imports the file as it is by then.
+                package, _, attribute = name.rpartition(".")
+                getattr(sys.modules.get(package), "__dict__", {}).pop(attribute, None)
+                del sys.modules[name]
         for member in members:
-            if (after := Fingerprint(*member.inputs)).sources == member.found.sources:
-                _before_running[after.digest] = member.digest
+            if (after := member._fingerprint()).sources == member.found.sources:
+                _before_running[after.values] = member.fingerprint

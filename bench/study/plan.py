@@ -6,7 +6,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from bench.core import Config
 from bench.search.contestants import ContestantSpec
 from bench.search.streams import derive_seed
 from bench.study.limits import MOST_RUNS, MOST_TRIALS, MOST_TRIALS_IN_ALL, OVERALL
@@ -22,7 +21,6 @@ class Plan:
     seeds: Sequence[int]
     trials: int
     seconds: float | None = None  # a second budget for each run: time in its model and its evaluations
-    start: Sequence[Config] = ()  # evaluated first, before anything is proposed
     kind: str = "comparison"  # or "search" (minimize), "tuning" or "recording"; a folder holds one kind
     recipe: Mapping[str, Any] = field(default_factory=dict)  # how to ask for this study again, as plain data
 

@@ -1,26 +1,34 @@
-"""The driver: finds what a plan still lacks in the store, has it played, and stores what comes back."""
+"""The driver: finds what a plan still lacks in the store, has it carried out, and stores what comes back."""
 
 import contextlib
 import logging
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from functools import cache, partial
 from itertools import product
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from bench.core import Trial
+from bench.execution.generators import find_generators
 from bench.execution.job import Job, carry_out
-from bench.execution.options import Execution, ProgressReport
-from bench.execution.pool import in_this_process, in_workers
-from bench.provenance.environment import cores_for, describe_environment
+from bench.execution.options import Execution
+from bench.execution.payloads import Payload
+from bench.provenance.environment import describe_environment
 from bench.search.run import Budget
+from bench.store.bases import Basis
 from bench.store.progress import Progress
 from bench.store.reading import read_records
 from bench.store.writing import Store, open_store
-from bench.study.matching import Slot, match
-from bench.study.members import contestant_member, own_changes_forgiven, require_distinct_modules, task_member
+from bench.study.bases import Edited, Standing
+from bench.study.dispatching import Dispatcher, stays_in_process
+from bench.study.matching import Cell, match
+from bench.study.members import Member, contestant_member, is_foreign, require_distinct_modules, task_member
 from bench.study.plan import Plan
+from bench.study.rechecking import first_difference, reevaluations, replays
+from bench.tasks.task import Task
+from surrogates.errors import InputError
 
 log = logging.getLogger("surrobench")
 
@@ -30,18 +38,16 @@ def run_plan(plan: Plan, folder: Path, execution: Execution, guard: Callable[[],
     tasks = [task_member(task, plan) for task in plan.tasks]
     contestants = [contestant_member(contestant, plan) for contestant in plan.contestants]
     require_distinct_modules(tasks + contestants)
-    slots = [Slot(t, c, seed) for t, c in product(tasks, contestants) for seed in plan.seeds_of(c.thing)]
-    libraries = dict(sorted(item for member in tasks + contestants for item in member.libraries.items()))
-    pool = execution.cluster(libraries) if execution.cluster else None
-    if pool is None and not _stays_in_process(plan, execution):
-        pool = in_workers
-    payloads = {member.key: member.payload for member in tasks + contestants} if pool else {}
-
+    dispatcher = Dispatcher(plan, tasks + contestants, execution)
     with open_store(folder) as store:
+        require_kind(store, folder, plan.kind)
         if guard:
             guard()
+        standings = _standings(tasks + contestants, plan, store, folder, dispatcher)
+        pairs = product(standings[: len(tasks)], standings[len(tasks) :])
+        cells = [Cell(task, other, seed) for task, other in pairs for seed in plan.seeds_of(other.member.subject)]
         # Seed by seed, so that a half-finished study already has complete sets of runs to compare.
-        to_play = sorted(match(slots, store, plan, execution), key=lambda slot: slot.seed)
+        unfinished = sorted(match(cells, store, plan, execution), key=lambda cell: cell.seed)
         description = {
             "name": plan.name,
             "kind": plan.kind,
@@ -52,37 +58,34 @@ def run_plan(plan: Plan, folder: Path, execution: Execution, guard: Callable[[],
             "seconds": plan.seconds,
             "timeout": execution.timeout,
             "recipe": plan.recipe,
-            "environment": describe_environment(libraries),
+            "environment": describe_environment(dispatcher.libraries),
         }
-        store.begin_command(description, (slot.run for slot in slots), (slot.run for slot in to_play))
-        if len(to_play) < len(slots):
-            log.info(f"{len(slots) - len(to_play):,} of {len(slots):,} runs are stored already.")
-        sink = _Sink(store, to_play, plan, execution.progress)
-        groups: dict[tuple[int, int], list[Slot]] = defaultdict(list)
-        cores = 100_000 if execution.cluster else cores_for(execution.jobs)
-        for slot in to_play:
-            groups[slot.contestant.thing.demands(cores)].append(slot)
-        for (workers, threads), group in groups.items():
-            jobs = _jobs(group, store, plan, execution.timeout)
-            if pool:
-                pool(jobs, payloads, min(workers, len(group)), threads, sink)
-            else:
-                with own_changes_forgiven(tasks + contestants):
-                    in_this_process(jobs, {member.key: member.thing for member in tasks + contestants}, threads, sink)
+        store.begin_command(description, (cell.run for cell in cells), (cell.run for cell in unfinished))
+        if len(unfinished) < len(cells):
+            log.info(f"{len(cells) - len(unfinished):,} of {len(cells):,} runs are stored already.")
+        sink = _Sink(store, unfinished, plan, execution, dispatcher.is_in_process)
+        groups: dict[tuple[int, int], list[Cell]] = defaultdict(list)
+        for cell in unfinished:
+            groups[dispatcher.demands(cell.contestant.member)].append(cell)
+        try:
+            for (workers, threads), group in groups.items():
+                dispatcher.carry_out(_jobs(group, store, plan, execution), min(workers, len(group)), threads, sink)
+        finally:
+            for standing in standings if dispatcher.is_in_process and unfinished else ():
+                standing.add_what_may_be_cached()
 
 
 def run_search(plan: Plan, folder: Path | None, execution: Execution) -> Progress:
     """A plan of one run, as its trials and its ending. Without a folder, nothing is stored."""
     [task], [contestant], [seed] = plan.tasks, plan.contestants, plan.seeds
-    if folder is None and _stays_in_process(plan, execution):
-        messages: list[Progress] = []
-        carry_out(
-            Job(run=0, task="", contestant="", seed=seed, budget=Budget(trials=plan.trials)),
-            task,
-            contestant,
-            messages.append,
-        )
-        return replace(messages[-1], trials=[trial for message in messages for trial in message.trials])
+    if folder is None and stays_in_process(plan, execution):  # so nothing needs a fingerprint either
+        payloads = [
+            Payload(subject=subject, is_users=is_foreign(code), generators=find_generators(code))
+            for subject, code in ((task, task.objective), (contestant, contestant.target))
+        ]
+        sent: list[Progress] = []
+        carry_out(_job(plan, task, "", "", seed), payloads[0], payloads[1], sent.append)
+        return replace(sent[-1], trials=[trial for progress in sent for trial in progress.trials])
     with contextlib.nullcontext(folder) if folder else TemporaryDirectory() as place:
         run_plan(plan, Path(place), execution)
         [(run, ending)] = read_records(place).runs.iterrows()
@@ -91,49 +94,100 @@ def run_search(plan: Plan, folder: Path | None, execution: Execution) -> Progres
     return Progress(run=run, trials=trials, status=ending["status"], error=ending["error"], note=ending["note"])
 
 
-def _stays_in_process(plan: Plan, execution: Execution) -> bool:
-    needs_worker = any(getattr(contestant.target, "needs_worker", False) for contestant in plan.contestants)
-    return execution.jobs == 1 and execution.timeout is None and not needs_worker
+def require_kind(store: Store, folder: Path, kind: str) -> None:
+    held = store.kind() or ("tuning" if (folder / "model.json").exists() else kind)
+    if held != kind:
+        raise InputError(f"{folder} holds a {held}, which a {kind} would displace. Choose another --out.")
 
 
-def _jobs(slots: list[Slot], store: Store, plan: Plan, timeout: float | None) -> Iterator[Job]:
-    for slot in slots:
-        yield Job(
-            run=slot.run,
-            task=slot.task.key,
-            contestant=slot.contestant.key,
-            seed=plan.search_seed(slot.task.thing, slot.seed),
-            budget=Budget(trials=plan.trials, seconds=plan.seconds),
-            start=plan.start,
-            timeout=timeout,
-            isolated=timeout is not None,
-            history=store.history(slot.run) if slot.stored_trials else [],
-            reusable=[trial for trial in store.history(slot.retries) if not trial.error] if slot.retries else [],
-        )
+def _standings(
+    members: Sequence[Member], plan: Plan, store: Store, folder: Path, dispatcher: Dispatcher
+) -> list[Standing]:
+    """The tasks come first among the members, since a contestant is replayed only on tasks that still hold."""
+    stored: dict[tuple[str, str], list[Basis]] = defaultdict(list)
+    for basis in store.bases().values():
+        stored[basis.kind, basis.name].append(basis)
+    standings = [Standing(member, store, folder, dispatcher.execution) for member in members]
+    runs = cache(store.runs)
+
+    def difference(member: Member, basis: Basis) -> str:
+        tasks = {number: other.member for other in standings[: len(plan.tasks)] for number in other.ids}
+        contestant = member if member.kind == "surrogate" else members[-1]
+        candidates = [
+            (
+                _job(plan, tasks[run.task_basis].subject, tasks[run.task_basis].key, contestant.key, run.seed),
+                partial(store.history, run.id),
+            )
+            for run in runs()
+            if basis.id in (run.task_basis, run.surrogate_basis) and run.task_basis in tasks and run.trials
+        ]
+        # Format 1 kept no record by which to tell whether a user's own surrogate has been edited since.
+        everything = member.is_users and not basis.fingerprint
+        jobs = reevaluations(candidates) if member.kind == "task" else replays(candidates, everything)
+        endings: list[Progress | None] = []
+        workers, threads = dispatcher.demands(contestant)
+        dispatcher.carry_out(jobs, min(workers, len(candidates)), threads, endings.append)
+        return first_difference(filter(None, endings))
+
+    for standing in standings:
+        standing.compare_with(stored[standing.member.kind, standing.member.name], dispatcher.look)
+        standing.verify(partial(difference, standing.member))
+    for standing in standings:
+        standing.save()
+    return standings
+
+
+def _job(plan: Plan, task: Task, task_key: str, contestant_key: str, seed: int) -> Job:
+    budget, own_seed = Budget(trials=plan.trials, seconds=plan.seconds), plan.search_seed(task, seed)
+    return Job(run=0, task=task_key, contestant=contestant_key, seed=own_seed, budget=budget)
+
+
+def _jobs(cells: list[Cell], store: Store, plan: Plan, execution: Execution) -> Iterator[Job]:
+    for cell in cells:
+        task = cell.task.member
+        job = _job(plan, task.subject, task.key, cell.contestant.member.key, cell.seed)
+        job.run, job.timeout, job.isolated = cell.run, execution.timeout, execution.timeout is not None
+        job.known_digests = cell.task.large_files | cell.contestant.large_files
+        job.history = store.history(cell.run) if cell.stored_trials else []
+        job.reusable = [trial for trial in store.history(cell.reuses) if not trial.error] if cell.reuses else []
+        yield job
 
 
 class _Sink:
     """Stores each message, and counts trials for the progress display; under a budget in seconds, seconds."""
 
-    def __init__(self, store: Store, slots: list[Slot], plan: Plan, report: ProgressReport | None) -> None:
-        self._store, self._report = store, report
-        self._timed = plan.is_timed
+    def __init__(self, store: Store, cells: list[Cell], plan: Plan, execution: Execution, is_here: bool) -> None:
+        self._store, self._report, self._is_here = store, execution.progress, is_here
+        self._cells = {cell.run: cell for cell in cells}
+        self._timed, self._is_stopped = plan.is_timed, False
         self._left: dict[int, float] = {}
-        for slot in slots:
-            spent = self._amount(store.history(slot.run)) if self._timed else slot.stored_trials
-            self._left[slot.run] = max((plan.seconds or 0 if self._timed else plan.trials) - spent, 0)
+        for cell in cells:
+            spent = self._amount(store.history(cell.run)) if self._timed else cell.stored_trials
+            self._left[cell.run] = max((plan.seconds or 0 if self._timed else plan.trials) - spent, 0)
         self._done, self._total = 0.0, sum(self._left.values())
         self(None)
 
-    def _amount(self, trials: list[Trial]) -> float:
-        return sum(trial.seconds for trial in trials) if self._timed else len(trials)
-
     def __call__(self, progress: Progress | None) -> None:
-        self._store.record(progress)
+        if self._is_stopped:
+            return
         if progress is not None:
+            self._absorb_inputs(progress)
             left = self._left[progress.run]
             amount = left if progress.status else min(self._amount(progress.trials), left)
             self._left[progress.run] -= amount
             self._done += amount
+        self._store.record(progress)
         if self._report and self._total:
             self._report(round(self._done), round(self._total))
+
+    def _absorb_inputs(self, progress: Progress) -> None:
+        cell = self._cells[progress.run]
+        try:
+            for standing, news in zip((cell.task, cell.contestant), progress.inputs, strict=True):
+                standing.absorb(dict(news), self._is_here)
+        except Edited:
+            self._is_stopped = True  # what is still on its way may have seen the edit too
+            raise
+
+    def _amount(self, trials: list[Trial]) -> float:
+        return sum(trial.seconds for trial in trials) if self._timed else len(trials)

@@ -1,5 +1,6 @@
 """A task: something to minimise or maximise over a space."""
 
+import copy
 import inspect
 from collections.abc import Callable, Sequence
 from dataclasses import KW_ONLY, dataclass
@@ -14,6 +15,11 @@ from bench.search.run import Snapper
 from bench.search.space import Space
 from bench.tasks.evaluation import attempt
 from surrogates.errors import InputError
+
+
+def _own_copy(config: Config) -> Config:
+    """An objective may change what it is given, and a choice may be a list or a dict."""
+    return {name: copy.deepcopy(value) if type(value) in (dict, list) else value for name, value in config.items()}
 
 
 class _WholeSpace:
@@ -75,11 +81,11 @@ class Task:
 
     def evaluate(self, proposal: Proposal, seed: int) -> Result:
         keywords = {"seed": seed} if self._takes_seed else {}
-        return self._as_loss(attempt(self.objective, dict(proposal.config), **keywords))
+        return self._as_loss(attempt(self.objective, _own_copy(proposal.config), **keywords))
 
     def evaluate_on_test(self, config: Config) -> Result:
         assert self.test is not None
-        return self._as_loss(attempt(self.test, dict(config)))
+        return self._as_loss(attempt(self.test, _own_copy(config)))
 
     def definition(self) -> Any:
         """All that decides a configuration's loss, apart from the harness's own code."""

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
+from bench.provenance.digests import digest_of_text
 from bench.report.model import Block, Document, Plot, Section, Table
 from bench.report.numbers import plain
 from bench.report.printable import Printable
@@ -39,15 +40,19 @@ class Sweep(Printable):
         return self._plot().draw()
 
     def report(self, format: str = "html") -> Path:
-        """Writes sweep.html, or "md", "latex" or "csv", into the folder, and returns the file."""
+        """Writes sweep.html, or "md", "latex" or "csv", into the folder, and returns the file.
+
+        If the folder has another sweep's files, these are called sweep-2, and so on.
+        """
         sections = [
             Section("The best points", [*self.summary().tables, *([] if format == "csv" else [self._plot()])]),
             Section("Every point", [self._table("points", "The mean and the variance over the folds", self.table)]),
             Section("How it was made", self._about),
         ]
-        return write_document(
-            Document(f"A sweep of {' and '.join(self._names)}", sections), self.folder, format, self.table, "sweep"
-        )
+        document = Document(f"A sweep of {' and '.join(self._names)}", sections)
+        # The same sweep again replaces its files. One with other points, settings or scores gets files of its own.
+        owner = f"sweep {digest_of_text(self._metric.name + self.table.to_csv(float_format='%.6g'))}"
+        return write_document(document, self.folder, format, self.table, "sweep", owner)
 
     def _table(self, name: str, caption: str, frame: pd.DataFrame) -> Table:
         rows = [

@@ -45,6 +45,6 @@ class Tuned(Printable):
         """Writes "html", "md", "latex" or "csv" into the folder, and returns the file."""
         if format not in self._written or not self._written[format].exists():
             self._written[format] = write_document(
-                self._report.document(), self.folder, format, self.scores.reset_index()
+                self._report.document(), self.folder, format, self.scores.reset_index(), owner="tuning"
             )
         return self._written[format]

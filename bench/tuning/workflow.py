@@ -50,7 +50,9 @@ def tune(
     out: str | Path | None = None,
     jobs: int | None = None,
     timeout: float | None = None,
+    retry: bool = False,
     new_versions: str | None = None,
+    changed: str | None = None,
     progress: ProgressReport | None = None,
     **options: Any,
 ) -> Tuned:
@@ -71,12 +73,16 @@ def tune(
         digest = digest_of(data)
         folder = out_folder(out, f"tune-{tuning.name}")
         contestant = build_contestant(surrogate)
+        contestant = replace(contestant, options={"start": tuning.starts, **contestant.options})
         if hasattr(contestant.target, "needs_worker"):
             tuning.threads = None
         budget = trials if trials is not None else MOST_TRIALS if seconds else DEFAULT_TRIALS
         seeds = [checked_seed(seed)]
-        plan = Plan(tuning.name, [tuning], [contestant], seeds, budget, seconds, tuning.starts, "tuning", recipe)
-        results = _search(plan, folder, Execution(1, timeout, new_versions=new_versions, progress=progress), digest)
+        plan = Plan(tuning.name, [tuning], [contestant], seeds, budget, seconds, "tuning", recipe)
+        how = Execution(
+            jobs=1, timeout=timeout, retry=retry, new_versions=new_versions, changed=changed, progress=progress
+        )
+        results = _search(plan, folder, how, digest)
         tuned = _finish(tuning, results, rule, digest, options.get("missing"), threads)
     tuned.report()
     return tuned
@@ -93,7 +99,7 @@ def _search(plan: Plan, folder: Path, how: Execution, digest: str) -> Results:
     seconds = plan.seconds
     if seconds:
         # Half-way, the best trial's cost says how much time the refit and the report will need.
-        trials = run(seconds / 2).records.trials
+        trials, how = run(seconds / 2).records.trials, replace(how, retry=False)
         reserve = REPORT_IN_TRIALS * trials["evaluate_seconds"][trials["loss"].idxmin()] - REPORT_ALLOWANCE * seconds
         seconds -= min(max(reserve, 0), seconds / 2)
     results = run(seconds)

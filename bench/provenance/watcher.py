@@ -1,0 +1,257 @@
+"""Notices what users' code uses as it runs: files, folders, modules, scripts and environment variables.
+
+Python's audit hooks report most of it. Python processes that the code starts load this file too, through
+startup/sitecustomize.py, and append what they see to a log. So it imports only from the standard library.
+
+An event is (kind, name, the file's time of modification as it was used), where the kind is one of:
+
+    read        a file that was opened for reading, or run as a program
+    touched     a file that may be either input or output: a command's argument, or one opened for update
+    written     a file that was created, changed, moved or removed
+    listed      a folder or a glob pattern
+    module      a source file that was imported
+    script      a source file that another process was told to run
+    installed   the folder of an installed package that was imported
+    variable    an environment variable that the user's own code asked for by name
+"""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import sys
+from collections import deque
+from collections.abc import Callable, Iterator
+from typing import Any
+
+
+LOG, OWN = "SURROBENCH_WATCH_LOG", "SURROBENCH_WATCH_OWN"  # tell a child process where to report, and what is own
+STARTUP = os.path.join(os.path.dirname(__file__), "startup")
+
+_ROOT = os.path.dirname(os.path.dirname(os.path.dirname(__file__)))
+_OURS = tuple(os.path.join(_ROOT, package, "") for package in ("bench", "surrogates"))
+_STANDARD = os.path.join(os.path.dirname(os.__file__), "")
+_NEVER_INPUTS = ("/proc/", "/sys/", *_OURS)
+# What libraries read for their own purposes.
+_SYSTEM = ("/etc/", "/bin/", "/sbin/", "/usr/bin/", "/usr/sbin/", "/usr/lib/", "/usr/share/", _STANDARD)
+_SYSTEM_OF_USER = (os.path.join(os.path.expanduser("~"), "."), os.path.join(os.path.dirname(sys.executable), ""))
+_READERS_OF_SOURCE = ("importlib", "zipimport", "linecache", "pkgutil")
+_PROGRAM_SUFFIXES = (".sh", ".bash", ".bat", ".ps1", ".r", ".jl", ".js", ".pl", ".rb", ".m")
+_WRITING = os.O_WRONLY | os.O_CREAT | os.O_TRUNC | os.O_APPEND
+
+Event = tuple[str, str, "int | None"]
+
+
+class _State:
+    report: Callable[[Event, str], None] | None = None  # also told the user's file that caused it, if any
+    own: tuple[str, ...] = ()  # folders of installed packages that are the user's own
+    snapshots: frozenset[str] = frozenset()  # source files that run from a copy, whatever is on the disk
+    folder = ""  # files named relative to this one are reported so
+    is_hooked = False
+
+
+state = _State()
+
+
+def start() -> None:
+    """An audit hook cannot be removed, so none is added until some user's code is about to run."""
+    if not state.is_hooked:
+        state.is_hooked = True
+        sys.addaudithook(_hear)
+        os.environ.__class__ = _Environment
+        if hasattr(os, "register_at_fork"):
+            os.register_at_fork(after_in_child=_after_fork)
+
+
+def _after_fork() -> None:
+    if state.report is not None and LOG in os.environ:
+        report_to_parent()
+
+
+def report_to_parent() -> None:
+    start()
+    log = os.environ[LOG]
+    state.folder, *own = os.environ[OWN].split("\n")
+    state.own = tuple(own)
+
+    def append(event: Event, cause: str) -> None:
+        descriptor = os.open(log, os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o600)
+        os.write(descriptor, ascii(event).encode() + b"\n")
+        os.close(descriptor)
+
+    state.report = append
+
+
+def installed_package(file: str) -> str:
+    """The folder or single file of the installed package that holds a file, or nothing."""
+    for name in ("site-packages", "dist-packages"):
+        above, found, below = file.rpartition(os.sep + name + os.sep)
+        if found:
+            return above + found + below.partition(os.sep)[0]
+    return ""
+
+
+def modified(file: str) -> int | None:
+    try:
+        return os.stat(file).st_mtime_ns
+    except (OSError, ValueError):
+        return None
+
+
+def _hear(event: str, arguments: tuple[Any, ...]) -> None:
+    if event in _HANDLERS and state.report is not None:
+        # Whatever odd argument the code passes, it must get Python's own answer, and not an error of ours.
+        with contextlib.suppress(Exception):
+            cause, is_direct, standard = _caller(sys._getframe(1))
+            if cause is not None:
+                _HANDLERS[event](_Call(cause, is_direct, standard), *arguments)
+
+
+def _kind_of(file: str) -> str:
+    if file.startswith(_OURS):
+        return "ours"
+    if installed_package(file):
+        return "user" if file.startswith(state.own) else "library"
+    return "standard" if file.startswith((_STANDARD, "<frozen")) else "user"
+
+
+def _caller(frame: Any) -> tuple[str | None, bool, list[str]]:
+    """The user's file behind a call; whether no library lies between; and the standard modules that do.
+
+    The file is empty where only libraries are on the stack, as in a pool's thread, and None where the call is ours.
+    """
+    is_direct = True
+    standard: list[str] = []
+    while frame is not None:
+        kind = _kind_of(frame.f_code.co_filename)
+        if kind in ("user", "ours"):
+            return (frame.f_code.co_filename if kind == "user" else None), is_direct, standard
+        if kind == "standard":
+            standard.append(str(frame.f_globals.get("__name__")).partition(".")[0].removeprefix("_frozen_"))
+        is_direct = is_direct and kind == "standard"
+        frame = frame.f_back
+    return "", False, standard
+
+
+class _Call:
+    """One audited call, with a method for each kind."""
+
+    def __init__(self, cause: str, is_direct: bool, standard: list[str]) -> None:
+        self.cause, self.is_direct, self.standard = cause, is_direct, standard
+
+    def opened(self, file: Any, mode: Any, flags: int) -> None:
+        if not self._is_reading_source():
+            self._file("written" if flags & _WRITING else "touched" if flags & os.O_RDWR else "read", file)
+
+    def removed(self, file: Any, *rest: Any) -> None:
+        if not self._is_reading_source():
+            self._file("written", file)
+
+    def moved(self, source: Any, destination: Any, *rest: Any) -> None:
+        self.removed(source)
+        self.removed(destination)
+
+    def listed(self, folder: Any) -> None:
+        # A glob lists folders too, but has reported its pattern.
+        is_glob = "glob" in self.standard or (
+            "pathlib" in self.standard and sys._getframe(2).f_code.co_name != "iterdir"
+        )
+        if not (is_glob or self._is_reading_source() or "shutil" in self.standard):
+            self.globbed(os.path.join(os.fsdecode(folder or "."), "*"))
+
+    def globbed(self, pattern: Any, *rest: Any) -> None:
+        self._file("listed", pattern)
+
+    def globbed_below(self, folder: Any, pattern: Any) -> None:
+        self._file("listed", os.path.join(folder, pattern))
+
+    def globbed_deep(self, folder: Any, pattern: Any) -> None:
+        self._file("listed", os.path.join(folder, "**", pattern))
+
+    def executed(self, code: Any) -> None:
+        file = code.co_filename
+        if code.co_name != "<module>" or file in state.snapshots or not os.path.isfile(file):
+            return
+        if package := installed_package(file):
+            if file in (package, os.path.join(package, "__init__.py")):
+                self._send("installed", package, None)
+        elif _kind_of(file) == "user":
+            self._send("module", os.path.abspath(file), modified(file))
+
+    def spawned(self, program: Any, command: Any, folder: Any = None, *rest: Any) -> None:
+        import shlex
+        import shutil
+
+        words = [os.fsdecode(word) for word in (command if isinstance(command, (list, tuple)) else [command])]
+        for word in list(words):  # any of them may be a whole command for a shell
+            with contextlib.suppress(ValueError):
+                words += shlex.split(word, posix=os.name == "posix") if " " in word else []
+        words += [word.partition("=")[2] for word in words if "=" in word]
+        self.is_direct = False  # the system's own programs are no input
+        for position, word in enumerate(dict.fromkeys(words)):
+            file = os.path.join(folder or "", word)
+            file = file if position or os.path.isfile(file) else shutil.which(word) or ""
+            if os.path.isfile(file):
+                is_program = not position or file.lower().endswith(_PROGRAM_SUFFIXES)
+                self._file("script" if file.endswith(".py") else "read" if is_program else "touched", file)
+
+    def ran_in_shell(self, command: Any) -> None:
+        self.spawned(None, command)
+
+    def replaced_process(self, program: Any, command: Any, *rest: Any) -> None:
+        self.spawned(program, command)
+
+    def _is_reading_source(self) -> bool:
+        return any(name.startswith(_READERS_OF_SOURCE) for name in self.standard)
+
+    def _file(self, kind: str, file: Any) -> None:
+        if isinstance(file, int):  # a descriptor, whose opening was reported
+            return
+        path = os.path.abspath(given := os.fsdecode(file))
+        is_near = path.startswith(os.path.join(state.folder, "")) and state.folder not in ("/", os.path.expanduser("~"))
+        is_systems = installed_package(path) or (path.startswith(_SYSTEM + _SYSTEM_OF_USER) and not is_near)
+        if path.startswith(_NEVER_INPUTS) or (is_systems and not self.is_direct):
+            return
+        is_relative = not os.path.isabs(given) and os.getcwd() == state.folder
+        self._send(kind, os.path.normpath(given) if is_relative else path, modified(path))
+
+    def _send(self, kind: str, name: str, when: int | None) -> None:
+        if state.report is not None:
+            state.report((kind, name, when), self.cause)
+
+
+_HANDLERS: dict[str, Callable[..., None]] = {
+    "open": _Call.opened,
+    "os.remove": _Call.removed,
+    "os.truncate": _Call.removed,
+    "os.rename": _Call.moved,
+    "os.listdir": _Call.listed,
+    "os.scandir": _Call.listed,
+    "glob.glob": _Call.globbed,
+    "pathlib.Path.glob": _Call.globbed_below,
+    "pathlib.Path.rglob": _Call.globbed_deep,
+    "exec": _Call.executed,
+    "subprocess.Popen": _Call.spawned,
+    "os.system": _Call.ran_in_shell,
+    "os.exec": _Call.replaced_process,
+    "os.posix_spawn": _Call.replaced_process,
+}
+
+
+class _Environment(os._Environ):
+    """No audit event reports the reading of a variable. Every way of reading one ends in `__getitem__`."""
+
+    _unread: deque[str] | None = None  # the names that a walk over all variables has yet to ask for
+
+    def __iter__(self) -> Iterator[str]:
+        self._unread = deque(super().__iter__())
+        return iter(list(self._unread))
+
+    def __getitem__(self, name: str) -> str:
+        if self._unread and self._unread[0] == name:
+            self._unread.popleft()
+        elif state.report is not None:
+            cause, is_direct, standard = _caller(sys._getframe(1))
+            if cause and is_direct and set(standard) <= {"os", "collections", "posixpath", "ntpath"}:
+                state.report(("variable", name, None), cause)
+        return super().__getitem__(name)

@@ -1,0 +1,49 @@
+"""Finds out whether this release of surrobench still gives the runs that another release stored."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+
+from bench.core import Trial
+from bench.execution.job import Job
+from bench.store.progress import Progress
+
+# A release changes a model for all runs or for none, so a sample that takes about this long is enough.
+REPLAY_SECONDS = 10.0
+LOSSES_CHECKED = 3
+
+Candidate = tuple[Job, Callable[[], list[Trial]]]  # a run's job, and a function that reads its trials
+
+
+def replays(runs: Sequence[Candidate], everything: bool = False) -> Iterator[Job]:
+    """Jobs that replay a contestant's stored runs, task by task in turn. They evaluate nothing."""
+    turns: Counter[str] = Counter()
+
+    def turn(run: Candidate) -> int:
+        turns[run[0].task] += 1
+        return turns[run[0].task]
+
+    seconds = 0.0
+    for job, history in sorted(runs, key=turn):
+        if seconds > REPLAY_SECONDS and not everything:
+            return
+        job.history, job.check = history(), "proposals"
+        seconds += sum(trial.suggest_seconds + 1e-4 for trial in job.history)
+        yield job
+
+
+def reevaluations(runs: Sequence[Candidate]) -> Iterator[Job]:
+    """A job that evaluates a few of a task's stored trials again: the quickest that succeeded."""
+    for job, history in runs:
+        if succeeded := [trial for trial in history() if not trial.error]:
+            job.history, job.check = sorted(succeeded, key=lambda trial: trial.seconds)[:LOSSES_CHECKED], "losses"
+            yield job
+            return
+
+
+def first_difference(endings: Iterable[Progress]) -> str:
+    for ending in endings:
+        if ending.note:
+            return ending.note
+        if ending.status == "failed":
+            return f"it now fails with {ending.error.strip().splitlines()[-1]}"
+    return ""
