@@ -23,7 +23,6 @@ def _set_filters(module: Any, filters: list[Any]) -> None:
     module.filters.extend(filters)
 
 
-_PANDAS_OPTIONS = ("mode.chained_assignment", "future.infer_string", "compute.use_numexpr", "compute.use_bottleneck")
 # A script or a notebook cannot be run again, so these are copied.
 _SETTINGS: dict[str, Setting] = {
     "numpy": (lambda m: m.geterr(), lambda m, state: m.seterr(**state)),
@@ -36,10 +35,6 @@ _SETTINGS: dict[str, Setting] = {
         lambda m, state: m.set_config(**state),
     ),
     "torch": (lambda m: m.get_default_dtype(), lambda m, state: m.set_default_dtype(state)),
-    "pandas": (
-        lambda m: {name: m.get_option(name) for name in _PANDAS_OPTIONS},
-        lambda m, state: [m.set_option(name, value) for name, value in state.items()],
-    ),
 }
 _ALWAYS = ("numpy", "decimal", "sys", "warnings")
 # What a top level may not do a second time.

@@ -42,7 +42,7 @@ class Fingerprint:
     """`digest` covers the things and their source files, and `values` the things alone.
 
     A `portable` digest is a task's identity. It leaves out our own code, since baselines hold it across releases.
-    `labels` stand in for objects whose state does not count, by their ids, and `secrets` for texts that must not enter it.
+    `labels` stand in for objects whose state does not count, by their ids. `secrets` do so for texts.
     """
 
     def __init__(

@@ -24,7 +24,6 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from typing import Any
 
-
 LOG, OWN = "SURROBENCH_WATCH_LOG", "SURROBENCH_WATCH_OWN"  # tell a child process where to report, and what is own
 STARTUP = os.path.join(os.path.dirname(__file__), "startup")
 

@@ -281,12 +281,11 @@ def test_minimize_stores_as_it_goes_and_resumes(square):
 
     def objective(config):
         calls.append(config)
-        if os.environ.get("STOP_AT") == str(len(calls)):
+        if len(calls) == 9:
             raise KeyboardInterrupt
         return config["x"]
 
-    with pytest.MonkeyPatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setenv("STOP_AT", "9")
+    with pytest.raises(KeyboardInterrupt):
         bench.minimize(objective, square, trials=12, seed=4, out="search")
     resumed = bench.minimize(objective, square, trials=12, seed=4, out="search")
     assert len(calls) == 13

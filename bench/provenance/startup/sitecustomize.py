@@ -5,7 +5,6 @@ import importlib.util
 import os
 import sys
 
-
 _HERE = os.path.dirname(__file__)
 
 
