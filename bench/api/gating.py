@@ -5,16 +5,18 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from pathlib import Path
 
-from bench.analysis.subsets import Names
+from bench.analysis.subsets import Names, subset
 from bench.api.results import Results, load
 from bench.gate.baselines import KIND, Baseline, baseline_of, read_baseline
 from bench.gate.judging import EXIT_CODES, MARGIN, TIME_MARGIN, Judgement, gravest, judge
 from bench.gate.pairing import differing_versions
 from bench.gate.report import gate_report
+from bench.report.caveats import kept_on_request, not_current
 from bench.report.files import write_file
 from bench.report.formats.markdown import as_markdown
 from bench.report.model import Document
 from bench.report.printable import Printable
+from bench.store.reading import Records
 from surrogates.errors import InputError
 
 Side = str | Path | Results | Baseline
@@ -62,7 +64,14 @@ def baseline(study: Side, out: str | Path, *, tasks: Names = None, surrogates: N
 
     >>> bench.baseline("results/runs/gate", "baseline.json", surrogates="xgboost")
     """
-    made, out = _side(study, tasks, surrogates), Path(out).expanduser()
+    opened, out = _opened(study), Path(out).expanduser()
+    if isinstance(opened, Results):
+        opened = opened.only(tasks, surrogates)
+        if outdated := not_current(opened.records):
+            raise InputError(outdated)
+    elif tasks or surrogates:
+        raise InputError("Tasks and surrogates are chosen from a study. Give its folder, not a baseline file.")
+    made = _as_baseline(opened)
     if made.missing_runs or made.runs.empty:
         raise InputError("The study is unfinished. Run it to the end before making it a baseline.")
     if made.runs["crashed"].any():
@@ -90,21 +99,32 @@ def compare(
     A margin of 0.2 or "20%" tolerates 20% more regret. With `time_margin=None`, time is only ever advisory.
     """
     chosen = [surrogates] if isinstance(surrogates, str) else surrogates
-    old, new = _side(baseline), _side(candidate)
+    sides = _opened(baseline), _opened(candidate)
+    old, new = map(_as_baseline, sides)
     judgements = judge(old, new, chosen, margin, task_margins, time_margin)
-    return Verdict(judgements, differing_versions(old.header, new.header))
+    # Only the candidate must be current. A baseline is meant to describe earlier code.
+    if isinstance(sides[1], Results):
+        judgements = [_unless_stale(judgement, sides[1].records) for judgement in judgements]
+    kept = [sentence for side in sides if isinstance(side, Results) for sentence in kept_on_request(side.records)]
+    return Verdict(judgements, [*differing_versions(old.header, new.header), *dict.fromkeys(kept)])
 
 
-def _side(given: Side, tasks: Names = None, surrogates: Names = None) -> Baseline:
-    if isinstance(given, str | Path):
-        path = Path(given).expanduser()
-        if not path.exists():
-            raise InputError(f"There is no {path}. Give a study's folder or a baseline file.")
-        given = load(path) if path.is_dir() or path.suffix in (".xz", ".sqlite") else read_baseline(path)
-    if isinstance(given, Baseline):
-        if tasks or surrogates:
-            raise InputError("Tasks and surrogates are chosen from a study. Give its folder, not a baseline file.")
+def _unless_stale(judgement: Judgement, records: Records) -> Judgement:
+    name = judgement.surrogate
+    outdated = not_current(subset(records, surrogates=name)) if name in records.surrogates else ""
+    return Judgement(name, "incomparable", [outdated]) if outdated else judgement
+
+
+def _opened(given: Side) -> Results | Baseline:
+    if isinstance(given, Results | Baseline):
         return given
-    if not isinstance(given, Results):
+    if not isinstance(given, str | Path):
         raise InputError(f"Give a study's folder, its results or a baseline file, not {given!r:.80}.")
-    return baseline_of((given.only(tasks, surrogates) if tasks or surrogates else given).findings)
+    path = Path(given).expanduser()
+    if not path.exists():
+        raise InputError(f"There is no {path}. Give a study's folder or a baseline file.")
+    return load(path) if path.is_dir() or path.suffix in (".xz", ".sqlite") else read_baseline(path)
+
+
+def _as_baseline(side: Results | Baseline) -> Baseline:
+    return baseline_of(side.findings) if isinstance(side, Results) else side

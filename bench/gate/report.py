@@ -10,7 +10,7 @@ _MEANING = {
     "pass": "a worsening beyond the margin is ruled out",
     "regression": "the candidate is worse than the baseline",
     "inconclusive": "these runs cannot decide",
-    "incomparable": "the two sides did not run the same thing",
+    "incomparable": "the two sides did not run the same thing, or the candidate is out of date",
 }
 
 

@@ -4,11 +4,29 @@ from bench.analysis.comparison import REGRETS, separates
 from bench.analysis.findings import Findings
 from bench.report.model import Text
 from bench.report.numbers import counted, listed, plain, some
+from bench.store.reading import Records
+from bench.store.staleness import changed_since
 
 
 def caveats(findings: Findings) -> list[Text]:
     notes = [*_about_the_grid(findings), *_about_regret(findings), *_about_the_runs(findings)]
-    return [Text(note) for note in notes]
+    notes += [*kept_on_request(findings.records), *findings.records.command.get("merge_notes", [])]
+    outdated = not_current(findings.records)
+    return ([Text(outdated, lead=True)] if outdated else []) + [Text(note) for note in notes]
+
+
+def not_current(records: Records) -> str:
+    """A sentence that names what has changed since the runs were made. Empty if nothing has."""
+    changes = changed_since(records)
+    if not changes:
+        return ""
+    return f"These results are not current: {some(changes, 4)}, which changed after the runs. Run the study again."
+
+
+def kept_on_request(records: Records) -> list[str]:
+    kept = [basis for basis in records.used_bases if basis.kept]
+    sentences = [f"Runs of the {b.kind} {b.name} from before a change to {b.kept} were kept on request." for b in kept]
+    return list(dict.fromkeys(sentences))
 
 
 def _about_the_grid(findings: Findings) -> list[str]:
@@ -19,6 +37,8 @@ def _about_the_grid(findings: Findings) -> list[str]:
             f"This shows {len(records.tasks):,} of the study's {counted(whole['tasks'], 'task')} and "
             f"{len(records.surrogates):,} of its {counted(whole['surrogates'], 'surrogate')}."
         )
+    if merged := records.command.get("merged"):
+        notes.append(f"The study was merged from {some(merged)}.")
     if unfinished := int((runs["status"] == "unfinished").sum()):
         notes.append(f"The study is unfinished: {unfinished:,} of {len(runs):,} runs have not ended.")
     if not curves.present.all():

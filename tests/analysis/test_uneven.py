@@ -100,3 +100,8 @@ def test_the_commands_take_subsets(uneven, surrobench):
     surrobench("baseline", uneven.folder, *chosen, "--out", "b.json")
     assert len(read_baseline(Path("b.json")).runs) == 7
     assert len(bench.run(like="b.json", jobs=1).runs) == 7
+
+
+def test_a_packed_subset_holds_only_its_own_runs(uneven):
+    part = bench.load(uneven.folder, tasks="branin", surrogates=["slow", "random-search"])
+    pd.testing.assert_frame_equal(bench.load(part.export("part.sqlite.xz")).trials, part.trials)

@@ -155,3 +155,23 @@ def test_like_restores_a_plug_ins_settings_and_refuses_another_task_at_once(writ
         bench.run(like="b.json", surrogates="pl.py:Mine")
     again = bench.run(like="b.json", tasks="blobs", folds=2, surrogates="pl.py:Mine", jobs=1)
     assert again.trials[["surrogate", "loss"]].equals(first.trials[["surrogate", "loss"]])
+
+
+def test_a_candidate_whose_code_has_changed_since_never_passes(write):
+    code = "from surrogates.control import NoModel\nclass Mine(NoModel):\n    level = {}\n"
+    grid = {"tasks": "branin", "surrogates": [write("mine.py", code.format(1)) + ":Mine", "random-search"]}
+    bench.run(**grid, seeds=10, trials=3, jobs=1, out="s")
+    assert bench.compare(bench.baseline("s", "b.json"), "s", time_margin=None)
+    write("mine.py", code.format(22))
+    verdict = bench.compare("b.json", "s", time_margin=None)
+    assert [judgement.status for judgement in verdict.surrogates.values()] == ["incomparable", "pass"]
+    assert "mine.py" in str(verdict)
+    assert bench.compare("s", "b.json", time_margin=None)
+    assert "These results are not current" in str(bench.load("s"))
+    with pytest.raises(bench.InputError, match="not current"):
+        bench.baseline("s", "c.json")
+    kept = bench.run(**grid, seeds=10, trials=3, jobs=1, out="s", changed="keep")
+    verdict = bench.compare("b.json", kept, time_margin=None)
+    assert verdict.passed
+    assert "were kept on request" in verdict.notes[0]
+    assert "were kept on request" in " ".join(str(kept).split())
