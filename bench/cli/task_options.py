@@ -20,11 +20,11 @@ DATA: Group = (
     },
 )
 XGBOOST: Group = (
-    "XGBoost tasks",
+    "Cross-validation: --data, and the XGBoost tasks",
     {
         "metric": (str, "--metric", "NAME", "Any scikit-learn scorer."),
         "space": (str, "--space", "FILE", "A ConfigSpace file: JSON, YAML or PCS."),
-        "fixed": (_TEXTS, "--set", "NAME=VALUE", "An XGBoost setting that holds in every trial."),
+        "fixed": (_TEXTS, "--set", "NAME=VALUE", "A setting of the learner that holds in every trial."),
         "folds": (int, "--folds", "N", "The default is 5, and 3 on built-in tasks."),
         "test_size": (float, "--test-size", "SHARE", "The share of rows held out. The default is 0.3."),
         "split_seed": (int, "--split-seed", "N", "Seeds the test split. The default is 420."),
@@ -34,8 +34,14 @@ XGBOOST: Group = (
     },
 )
 OBJECTIVE: Group = (
-    "An objective of your own",
+    "Another learner, or an objective of your own",
     {
+        "learner": (
+            str,
+            "--learner",
+            "NAME",
+            "What to tune on --data: xgboost, svm, forest, mlp, knn, elastic-net, or FILE.py:NAME with --space.",
+        ),
         "objective": (str, "--objective", "FILE.py:NAME", "A function of a configuration; goes with --space."),
         "maximize": (bool, "--maximize/--no-maximize", "", "Higher scores are better, here or in a table."),
     },

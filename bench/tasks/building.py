@@ -9,7 +9,7 @@ import numpy as np
 
 from bench.data.reading.options import Expected
 from bench.tasks.learners.builtin import BuiltIn
-from bench.tasks.learners.cross_validation import CrossValidation
+from bench.tasks.learners.validation import Validation
 from bench.tasks.learners.xgboost_task import xgboost_task
 from bench.tasks.options import XGBOOST, TaskOptions
 from bench.tasks.registry import TASKS
@@ -68,12 +68,20 @@ def _from_data(options: TaskOptions) -> Task:
         source, target = _with_target(source, target)
     sheet = read_sheet(source, options, Expected([str(target)], [*options.categorical, *filter(None, [options.group])]))
     data = understand(sheet, target, options)
-    task = xgboost_task(sheet.name, data, **options.given(*XGBOOST))
-    assert isinstance(task.objective, CrossValidation)
+    if options.learner is None or options.learner == "xgboost":
+        task = xgboost_task(sheet.name, data, **options.given(*XGBOOST))
+    else:
+        from bench.tasks.learners.estimator_task import estimator_task, find_learner
+
+        learner = find_learner(options.learner, source)
+        task = estimator_task(f"{sheet.name}-{learner.name}", data, learner, **options.given(*XGBOOST))
+        task.dataset, task.notes = sheet.name, [learner.note]
+    assert isinstance(task.objective, Validation)
     split = task.objective.split
     manner = "forward folds" if data.times is not None else "folds"
     task.notes = [
         *sheet.notes,
+        *task.notes,
         f"Metric: {task.metric} (--metric changes that), over {len(split.folds)} {manner} of {len(split.train):,} "
         f"rows. {len(split.test):,} more are held out for the test.",
     ]

@@ -25,7 +25,7 @@ class XGBoostOptions(CheckedOptions):
 XGBOOST = tuple(XGBoostOptions.model_fields)
 _APPLIES_TO = {
     "task": XGBOOST,
-    "data": ("target", *XGBOOST, *ReadOptions.model_fields, *Roles.model_fields),
+    "data": ("target", "learner", *XGBOOST, *ReadOptions.model_fields, *Roles.model_fields),
     "table": ("score", "parameters", "cost", "categorical", "maximize", "space", *ReadOptions.model_fields),
     "objective": ("space", "maximize", "metric", "anchors"),
 }
@@ -39,6 +39,7 @@ class TaskOptions(XGBoostOptions, Roles, ReadOptions):
     table: Any = None
     objective: Any = None
     target: Any = None
+    learner: Any = None
     score: str | None = None
     parameters: Texts = Field(default_factory=list)
     cost: str | None = None

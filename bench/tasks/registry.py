@@ -40,6 +40,7 @@ _SYNTHETIC = {
     "sparse-30": "30 dimensions, of which 4 matter",
     "mixed-conditional": "categories, integers, an ordinal and conditions",
 }
+_FOR_YOUR_OWN = "For a task of your own, use --data, --table or --objective."
 _ORIGINAL = {"boston-original": "Boston with column B, only to reproduce published figures (R²)"}
 _REPLAY = {f"replay-{name}": f"{name}, replayed from a recorded table" for name in _STANDARD}
 
@@ -60,7 +61,7 @@ class Suite:
 class TaskCatalogue(Catalogue):
     """Also resolves FAMILY/MEMBER. Those tasks are too many to be among the entries."""
 
-    families = Catalogue("family of tasks", "", FAMILIES)
+    families = Catalogue("family of tasks", "", FAMILIES, advice=_FOR_YOUR_OWN)
 
     def __contains__(self, name: str) -> bool:
         return name in self.entries() or (name.partition("/")[0] in FAMILIES and not _is_reference(name))
@@ -96,7 +97,7 @@ TASKS = TaskCatalogue(
     _entries("learners.builtin", _STANDARD | _ORIGINAL)
     | _entries("synthetic", _SYNTHETIC)
     | _entries("tables.recorded", _REPLAY),
-    advice="`surrobench list` shows more. For one of your own, use --data, --table or --objective.",
+    advice=f"`surrobench list` shows more. {_FOR_YOUR_OWN}",
 )
 
 SUITES = Catalogue(

@@ -107,7 +107,7 @@ def _download(scenario: str, file: str, path: Path) -> None:
 
 
 def _explain(error: OSError, path: Path) -> str:
-    if isinstance(error, requests.HTTPError):
+    if isinstance(error, requests.HTTPError) and error.response is not None:
         return f"the server answered {error.response.status_code} {error.response.reason}."
     if isinstance(error, requests.exceptions.ChunkedEncodingError):
         return "the connection broke before the file's end. Run the command again."

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
+import pandas as pd
 from ConfigSpace import ConfigurationSpace
 from sklearn.metrics import get_scorer
 
@@ -18,8 +19,10 @@ from surrogates.errors import InputError, unknown
 from surrogates.loading import load
 
 
-def find_learner(given: Any, dtypes: Mapping[str, str]) -> Recipe | OwnEstimator:
-    """From a name, `FILE.py:NAME`, `module:Class`, or an estimator."""
+def find_learner(given: Any, source: Any) -> Recipe | OwnEstimator:
+    """From a name, `FILE.py:NAME`, `module:Class`, or an estimator. `source` is the data as the user gave it."""
+    types = source.dtypes.items() if isinstance(source, pd.DataFrame) else ()
+    dtypes = {str(column): dtype.name for column, dtype in types}
     if not isinstance(given, str):
         return OwnEstimator(given, dtypes)
     if ":" in given or given.endswith(".py"):
