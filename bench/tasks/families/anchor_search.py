@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bench.tasks.ceiling import ceiling
 from bench.tasks.task import Task
 from surrogates.contract import Array
 
@@ -22,16 +21,17 @@ THOROUGH = Effort(20_000, ((256, 8, 8), (64, 16, 12), (16, 24, 24), (4, 32, 48))
 
 
 def find_anchors(task: Task, scores: Callable[[Array], Array], effort: Effort = THOROUGH) -> tuple[float, float]:
-    """The best score found, and the ceiling. `scores` evaluates many vectors of a space that forbids none."""
+    """The best score found, and the median score. `scores` evaluates many vectors of a space that forbids none."""
     space, sign = task.encoding, task.to_loss(1)
 
     def vectors_at(points: Array) -> Array:
         return space.legal(space.from_levels(points))
 
     best, draws = _search(lambda points: sign * scores(vectors_at(points)), len(space), effort)
+    # The plain median: these scores do not diverge, and `ceiling` would mistake a plateau at the best for that.
     median = float(np.median(draws))
     floor = min(median, *(sign * task.objective(space.decode(vector)) for vector in vectors_at(best)))
-    return float(f"{sign * floor:.7g}"), float(f"{sign * ceiling(floor, median, draws):.7g}")
+    return float(f"{sign * floor:.7g}"), float(f"{sign * median:.7g}")
 
 
 def _search(losses_at: Callable[[Array], Array], dimensions: int, effort: Effort) -> tuple[Array, Array]:
