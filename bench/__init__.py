@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from bench.api.diagnosing import diagnose as diagnose
     from bench.api.gating import baseline as baseline
     from bench.api.gating import compare as compare
+    from bench.api.merging import merge as merge
     from bench.api.minimizing import minimize as minimize
     from bench.api.recording import record as record
     from bench.api.results import Results as Results
@@ -45,6 +46,7 @@ _HOMES = {
     "diagnose": "bench.api.diagnosing",
     "load": "bench.api.results",
     "load_model": "bench.tuning.model",
+    "merge": "bench.api.merging",
     "minimize": "bench.api.minimizing",
     "predict": "bench.tuning.predicting",
     "record": "bench.api.recording",

@@ -27,7 +27,7 @@ class Results(Printable):
     """The latest command's grid of a study, cut to its budget."""
 
     def __init__(self, records: Records, store: Path) -> None:
-        self.records, self.findings, self.folder, self._store = records, Findings(records), store.parent, store
+        self.records, self.findings, self.folder, self.file = records, Findings(records), store.parent, store
 
     @cached_property
     def trials(self) -> pd.DataFrame:
@@ -103,7 +103,7 @@ class Results(Printable):
         """Packs the grid's runs into one small file, which `bench.load` and `surrobench report` open."""
         if Path(file).suffix != ".xz":
             raise InputError(f"The packed study's name must end in .xz, as in study.sqlite.xz, not {Path(file).name}.")
-        return write_file(Path(file), packed_store(self._store, self.records))
+        return write_file(Path(file), packed_store(self.file, self.records))
 
     def summary(self) -> Document:
         return summary(self.findings)
@@ -119,7 +119,7 @@ class Results(Printable):
 
     def only(self, tasks: Names = None, surrogates: Names = None) -> "Results":
         """These results, cut to the named tasks and surrogates. A family's name stands for its tasks."""
-        return Results(subset(self.records, tasks, surrogates), self._store)
+        return Results(subset(self.records, tasks, surrogates), self.file)
 
 
 def load(place: str | Path, *, tasks: Names = None, surrogates: Names = None) -> Results:

@@ -24,7 +24,14 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 for panel, commands in {
-    "Compare surrogates": (studies.run, reports.report, studies.diagnose, studies.record, reports.export),
+    "Compare surrogates": (
+        studies.run,
+        studies.merge,
+        reports.report,
+        studies.diagnose,
+        studies.record,
+        reports.export,
+    ),
     "Benchmarks": (fetching.fetch,),
     "Plug-ins": (plugins.list_names, plugins.check),
     "Gate CI": (gate.baseline, gate.compare),

@@ -34,14 +34,10 @@ def run(
     **options: Any,
 ) -> None:
     """Compare surrogates on tasks. The same command again resumes."""
-    from bench.report.writing import write_table
-
     with progress() as show:
         options |= {"seeds": seeds, "first_seed": first_seed, "trials": trials, "out": out}
         results = bench.run(study, like=like, progress=show, **options)
-    say(f"\n{results}\n\nTable: {write_table(results.table(), results.folder)}")
-    if report:
-        say(f"Report: {results.report()}")
+    _show(results, report)
     raise typer.Exit(1 if results.problems else 0)
 
 
@@ -79,3 +75,26 @@ def record(
     failures = f", and {failed:,} that failed, which --retry evaluates again" if failed else ""
     say(f"Recorded {len(table) - failed:,} rows with a loss{failures}.")
     say(f"Replay them with: surrobench run --table {out} --score loss")
+
+
+def merge(
+    studies: Annotated[list[Path], typer.Argument(metavar="STUDY...", help="Studies' folders, or exported files.")],
+    out: Annotated[Path, typer.Option(metavar="DIR", help="The folder for the merged study.")],
+    new_versions: Annotated[
+        str | None, typer.Option(metavar="keep", help="Pool runs from other versions without evidence that they agree.")
+    ] = None,
+    prefer_first: Annotated[
+        bool, typer.Option("--prefer-first", help="Where two studies differ on one seed, take the earlier one's run.")
+    ] = False,
+    report: Annotated[bool, typer.Option(help="Write the HTML report at the end.")] = True,
+) -> None:
+    """Join studies into one, without running anything again."""
+    _show(bench.merge(studies, out=out, new_versions=new_versions, prefer_first=prefer_first), report)
+
+
+def _show(results: "bench.Results", report: bool) -> None:
+    from bench.report.writing import write_table
+
+    say(f"\n{results}\n\nTable: {write_table(results.table(), results.folder)}")
+    if report:
+        say(f"Report: {results.report()}")

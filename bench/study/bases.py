@@ -240,4 +240,6 @@ class Standing:
             return {"space": self._space()}
         places = {"home": member.home, "working_folder": str(Path.cwd()), "study_folder": str(self._folder)}
         on_a_cluster = self._execution.cluster is not None
-        return places | {"space": self._space(), "names": sorted(member.found.names), "on_a_cluster": on_a_cluster}
+        parts = {part for key, state in self._inputs.items() if kind_of(key) == "code" for part in state or ()}
+        names = {"names": sorted(member.found.names), "used": sorted(member.used & parts)}
+        return places | names | {"space": self._space(), "on_a_cluster": on_a_cluster}

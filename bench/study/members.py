@@ -160,7 +160,7 @@ def contestant_member(contestant: ContestantSpec, plan: Plan) -> Member:
     target, fingerprint, settings = contestant.definition()[:3]
     # What is ours counts by its name. Whether a release has changed what a name means is found out by replay.
     options = {key: v.rpartition(":")[2] if isinstance(v, str) else v for key, v in by_name(contestant.options).items()}
-    users_parts = [part for part in _leaves(contestant.definition()[4:]) if callable(part) and is_foreign(part)]
+    users_parts = [part for part in _leaves(contestant.definition()[4:]) if _is_code(part) and is_foreign(part)]
     named = contestant.reference if contestant.reference in CONTESTANTS.built_in else target
     definition = named, fingerprint, settings, options, users_parts
     harness = [ContestantSpec] if is_foreign(target) else [ContestantSpec, target]
@@ -168,6 +168,10 @@ def contestant_member(contestant: ContestantSpec, plan: Plan) -> Member:
     member.description = contestant.describe() | {"fingerprint": member.label, "seeds": list(plan.seeds_of(contestant))}
     member.identity = settings_digest(member.description)
     return member
+
+
+def _is_code(thing: Any) -> bool:
+    return callable(thing) or hasattr(thing, "predict")
 
 
 def _leaves(thing: Any) -> list[Any]:

@@ -106,7 +106,7 @@ def read_study(path: Path) -> dict[str, Any]:
 
     def beside(value: Any, is_path: bool = False) -> Any:
         if isinstance(value, dict):
-            files, references = ("data", "table", "space"), ("task", "objective", "surrogate", *PARTS)
+            files, references = ("data", "table", "space"), ("task", "objective", "learner", "surrogate", *PARTS)
             return value | {
                 key: beside(value[key], key in files) for key in files + references if isinstance(value.get(key), str)
             }

@@ -35,9 +35,15 @@ class Ratios:
     def faster(self, case, ours, peer, theirs, target=None):
         verdict = "" if target is None else f" (target {target:g}×: {'met' if theirs / ours >= target else 'MISSED'})"
         self.note(case, f"{_shown(ours)}; {peer} {_shown(theirs)}; {theirs / ours:.1f}× faster{verdict}")
+        assert target is None or theirs / ours >= target, _LINES[-1]
 
-    def above(self, case, ours, floor, least):
+    def within(self, case, text, value, most):
+        self.note(case, text)
+        assert value <= most, _LINES[-1]
+
+    def above(self, case, ours, floor, least, target=None):
         self.note(case, f"{_shown(ours)}; {floor} {_shown(least)}; {ours / least:.2f}× the floor")
+        assert target is None or ours / least <= target, _LINES[-1]
 
     def note(self, case, text):
         self._benchmark.extra_info[case] = text

@@ -42,9 +42,8 @@ def test_quick_beside_a_plain_script(ratios, surrobench):
 def test_the_harness_share_of_a_live_study(ratios):
     wall, results = ratios.ours(lambda: bench.run(surrogates="gaussian-process", seeds=4, trials=50, jobs=1))
     assert len(results.trials) == 400
-    ratios.note(
-        "harness, live, test scores included", f"{1 - inside(results).sum() / wall:.1%} of the time (target 5%)"
-    )
+    share = 1 - inside(results).sum() / wall
+    ratios.within("harness, live, test scores included", f"{share:.1%} of the time (target 5%)", share, 0.05)
 
 
 def test_replay_on_two_workers(ratios):
@@ -52,7 +51,8 @@ def test_replay_on_two_workers(ratios):
     one, alone = ratios.other(lambda: bench.run(suite="replay", jobs=1, out="one"))
     assert list(results.trials["loss"]) == list(alone.trials["loss"])
     ratios.faster("replay on two workers", two, "one", one, 1.7)
-    ratios.note("report on 11 tasks", f"{ratios.other(results.report)[0]:.1f} s (target 10 s)")
+    seconds = ratios.other(results.report)[0]
+    ratios.within("report on 11 tasks", f"{seconds:.1f} s (target 10 s)", seconds, 10)
 
 
 @pytest.mark.parametrize("seeds", [100, 1000])
@@ -65,24 +65,38 @@ def test_scale(ratios, command, write, seeds):
     wall, peak = ratios.ours(lambda: peak_of(*run))
     again, report = ratios.other(lambda: peak_of(*run))[0], ratios.other(lambda: peak_of(command, "report", "big"))
     own = (2 * wall - inside(bench.load("big")).sum()) / (1000 * seeds)
-    ratios.note(
+    ratios.within(
         f"{1000 * seeds:,} trials",
         f"{wall:.1f} s, driver {peak:.0f} MB, harness {1e3 * own:.3f} ms a trial (target 0.3); resumed in "
         f"{again:.1f} s; "
         f"report in {report[0]:.1f} s and {report[1]:.0f} MB",
+        own,
+        0.0003,
     )
+
+
+def test_merging_takes_linear_time(ratios):
+    def halves(seeds):
+        grid = {"tasks": "hartmann-6", "surrogates": "random-search", "seeds": seeds, "trials": 250}
+        return [bench.run(**grid, first_seed=first, out=f"{seeds}-{first}").folder for first in (0, seeds)]
+
+    small, large = halves(200), halves(2000)
+    tenth, _ = ratios.other(lambda: bench.merge(small, out="small"))
+    whole, merged = ratios.ours(lambda: bench.merge(large, out="large"))
+    assert len(merged.records.trials) == 1_000_000
+    ratios.above("merging a million trials", whole, "ten times a tenth of them", 10 * tenth, target=1.3)
 
 
 @pytest.mark.parametrize("batch", [1, 50])
 def test_what_the_store_takes_in(ratios, batch):
-    config = "{" + ",".join(f'"parameter_{i}":0.1234567' for i in range(9)) + "}"
-    trials = [Trial(n, config, 0.5, "ok", "", 0.1, 0.2, 0.3, 0.4, "", 0.001, 0.01, None) for n in range(1, 51)]
+    config = {f"parameter_{i}": 0.1234567 for i in range(9)}
+    trials = [Trial(trial=n, config=config, loss=0.5, mean=0.1, std=0.2, evaluate_seconds=0.01) for n in range(1, 51)]
 
     def take_in():
         with open_store(Path("store")) as store:
             for run in range(2000):
                 for start in range(0, 50, batch):
-                    store.record(Progress(run, trials[start : start + batch]))
+                    store.record(Progress(run=run, trials=trials[start : start + batch]))
             store.commit()
             return len(store.history(1999))
 

@@ -11,6 +11,13 @@ import pytest
 from distributed import Client
 
 import bench
+from bench.core import Trial
+from bench.execution.cluster import _Flight
+from bench.execution.job import Job
+from bench.search.run import Budget
+from bench.store.progress import Progress
+
+pytestmark = pytest.mark.slow
 
 GRID = {"surrogates": ["gaussian-process", "plug.py:Mine"], "seeds": 3, "trials": 20}
 OWN = {"objective": "plug.py:slow", "space": {"x": (0.0, 1.0)}}
@@ -96,16 +103,66 @@ def test_it_gives_the_local_trials_while_workers_come_and_go(cluster, houses, pa
         cluster.add_worker()  # under a nanny, as by default, it is a daemon
         first.kill()
 
-    remote = bench.run(**grid, scheduler=cluster.address, timeout=60, out="remote", progress=once(5, swap))
+    ours, swapping = [], once(5, swap)
+
+    def watch(count, total):
+        swapping(count, total)
+        if count == total:  # everything below the process that the nanny started
+            ours.extend(
+                p for child in psutil.Process(cluster.processes[-1].pid).children() for p in child.children(True)
+            )
+
+    remote = bench.run(**grid, scheduler=cluster.address, timeout=60, out="remote", progress=watch)
     assert first.poll() is not None
     assert not remote.problems
     assert path_of(remote) == path_of(bench.run(**grid, out="local"))
 
-    def ours():
-        started = psutil.Process(cluster.processes[-1].pid).children(recursive=True)
-        return [process for process in started if "bench.execution.run_child" in process.cmdline()]
+    assert ours
+    assert not psutil.wait_procs(ours, timeout=30)[1]
 
-    assert not psutil.wait_procs(ours(), timeout=30)[1]
+
+def test_workers_that_retire_are_no_loss(cluster, write, monkeypatch):
+    """Each leaves in the middle of the first trial, so there is no progress that could excuse it."""
+    monkeypatch.setattr("bench.execution.cluster.MOST_LOSSES", 0)
+    waiting = """
+        import os, time
+        def loss(config):
+            open("began", "w").close()
+            while not os.path.exists("go"):
+                time.sleep(0.05)
+            return float(open("offset.txt").read())
+    """
+    write(cluster.folder / "offset.txt", "1")
+    grid = {"objective": f"{write('waiting.py', waiting)}:loss", "space": OWN["space"], "scheduler": cluster.client}
+    grid |= {"surrogates": "random-search", "seeds": 1, "trials": 2}
+    began, workers, ways = cluster.folder / "began", [cluster.add_worker("--no-nanny")], ["retire", "terminate"]
+
+    def replace_worker(count, total):
+        if began.exists() and not ways:
+            (cluster.folder / "go").touch()
+        elif began.exists():
+            began.unlink()
+            if ways.pop() == "retire":
+                cluster.client.retire_workers(list(cluster.client.nthreads()), close_workers=True)
+            else:
+                workers[-1].terminate()
+            workers[-1].wait(60)
+            workers.append(cluster.add_worker("--no-nanny"))
+
+    results = bench.run(**grid, progress=replace_worker)
+    assert (results.problems, len(workers), list(results.trials["loss"])) == ([], 3, [1, 1])
+    # The file lies only where the workers are, and is looked at there.
+    assert bench.run(**grid).records.others.empty
+    write(cluster.folder / "offset.txt", "2")
+    assert list(bench.run(**grid).trials["loss"]) == [2, 2]
+
+
+def test_progress_forgives_earlier_losses():
+    flight = _Flight(Job(run=1, task="", contestant="", seed=0, budget=Budget(trials=5)), None, losses=5)
+    flight.accept(Progress(run=1), [].append)
+    assert flight.losses == 5
+    flight.accept(Progress(run=1, trials=[Trial(trial=1, config={})]), [].append)
+    assert flight.losses == 0
 
 
 def test_a_lost_scheduler_is_named_and_the_study_resumes(cluster, path_of):

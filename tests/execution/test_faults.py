@@ -17,7 +17,7 @@ from bench.execution import worker
 from bench.store.writing import open_store
 from surrogates.gp import GaussianProcess
 
-pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="POSIX signals and limits")
+pytestmark = [pytest.mark.skipif(sys.platform == "win32", reason="POSIX signals and limits"), pytest.mark.slow]
 
 SLOW = """
 import time
@@ -74,20 +74,27 @@ def start(command):
 
 
 def test_killing_the_driver_again_and_again_loses_nothing(start, write, path_of):
-    kills, moments = int(os.environ.get("SURROBENCH_KILLS", 4)), random.Random(0)
+    kills, moments = int(os.environ.get("SURROBENCH_KILLS", 3)), random.Random(0)
+    most_lost = 2 * 1.0 / 0.03  # a second's evaluations for each worker
     write("slow.py", SLOW)
-    write("s.toml", STUDY.format(25 * kills))
+    write("s.toml", STUDY.format(80 * kills))
+    lost = 0
     for _ in range(kills):
+        before = calls()
         driver = start("s.toml", "--jobs", "2", "--out", "killed")
-        time.sleep(moments.uniform(0, 1.2))
-        children, before = psutil.Process(driver.pid).children(recursive=True), calls()
+        # Each driver makes more evaluations than it may lose, so one that stored nothing would be caught.
+        enough = before + most_lost + moments.uniform(15, 50)
+        wait_until(lambda enough=enough: calls() > enough)
+        children = psutil.Process(driver.pid).children(recursive=True)
         driver.kill()
         driver.wait()
         wait_until(lambda children=children: all_ended(children), 5)
-        assert len(bench.load("killed").trials) <= before + 2
+        lost, lost_before = calls() - len(bench.load("killed").trials), lost
+        assert 0 <= lost - lost_before <= most_lost
     resumed = bench.run("s.toml", out="killed")
-    assert calls() - len(resumed.trials) <= kills * 2 * 1.0 / 0.03  # a second for each worker and kill
-    assert path_of(resumed) == path_of(bench.run("s.toml", out="whole"))
+    assert calls() == len(resumed.trials) + lost
+    write("slow.py", SLOW.replace("0.03", "0"))
+    assert path_of(resumed) == path_of(bench.run("s.toml", out="whole", jobs=1))
 
 
 @pytest.mark.parametrize(("number", "jobs"), [(signal.SIGINT, "2"), (signal.SIGTERM, "2"), (signal.SIGINT, "1")])

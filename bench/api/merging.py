@@ -1,0 +1,154 @@
+"""`bench.merge`: joins the studies of co-authors, array jobs and other machines into one."""
+
+import contextlib
+import logging
+from collections import defaultdict
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from bench.api.commands import command_line
+from bench.api.results import Results, load
+from bench.provenance.environment import describe_environment
+from bench.report.writing import write_table
+from bench.store.database import FILE, connect, explained, locate
+from bench.store.merging import copy_diagnoses, copy_runs, mark_bases_as_latest
+from bench.store.writing import open_store
+from bench.study.merge_sources import GridRun, Source
+from bench.study.pooling import Pooling, first_unlike
+from bench.study.runner import require_kind
+from surrogates.errors import InputError, unknown
+
+log = logging.getLogger("surrobench")
+
+Chosen = dict[tuple[str, str, int], tuple[Source, GridRun]]  # by task, surrogate and seed
+
+
+def merge(
+    studies: Sequence[str | Path | Results],
+    *,
+    out: str | Path,
+    new_versions: str | None = None,
+    prefer_first: bool = False,
+) -> Results:
+    """Writes the runs that the studies' tables show into the folder `out`, and returns its results.
+
+    Each study is a folder, an exported file or `Results`, and stays untouched. A run that several have counts once.
+    Tasks or surrogates that share a name must be the same. Where that is in doubt, as across library versions,
+    `new_versions="keep"` pools them on your word. Where two studies differ on one seed, `prefer_first` takes the
+    earlier study's run instead of stopping.
+
+    >>> bench.merge(["published.sqlite.xz", "mine"], out="both").pairs()
+    """
+    if new_versions not in (None, "keep"):
+        raise unknown("choice for new versions:", new_versions, ["keep"])
+    given = [studies] if isinstance(studies, str | Path | Results) else list(studies)
+    if not given:
+        raise InputError("Name the studies to merge: folders that `run` wrote, or exported files.")
+    if any(isinstance(study, Results) and "subset" in study.records.command for study in given):
+        raise InputError("A subset of a study cannot be merged as it is. Export it, and merge the file.")
+    names = [
+        str(study.file if isinstance(study, Results) else study).removesuffix(FILE).rstrip("/\\") or "."
+        for study in given
+    ]
+    files, folder = {locate(name).resolve(): name for name in names}, Path(out).expanduser()
+    if any(file.parent == folder.resolve() for file in files):
+        raise InputError(
+            f"--out is {out}, where one of the studies lies, and those stay untouched. Choose a new folder."
+        )
+    with contextlib.ExitStack() as stack:
+        sources = []
+        for file, name in files.items():
+            with explained(file):
+                sources.append(Source(name, stack.enter_context(contextlib.closing(connect(file)))))
+        pooling = Pooling(sources, on_request=new_versions == "keep")
+        pooling.require_poolable()
+        chosen, notes = _one_run_a_cell(sources, prefer_first)
+        flags = {"out": out, "new_versions": new_versions, "prefer_first": prefer_first or None}
+        description = _description(sources, chosen, folder, [*pooling.notes, *notes])
+        _write(sources, chosen, description | {"recipe": {"command": command_line("merge", flags, *names)}}, folder)
+    repeats = sum(len(source.runs) for source in sources) - len(chosen)
+    log.info(
+        f"Merged {len(chosen):,} runs." + (f" {repeats:,} more repeat one of these, and count once." if repeats else "")
+    )
+    results = load(folder)
+    write_table(results.table(), folder)
+    return results
+
+
+def _one_run_a_cell(sources: Sequence[Source], prefer_first: bool) -> tuple[Chosen, list[str]]:
+    """Of two runs on one seed, the longer, as long as it went the other's way."""
+    chosen: Chosen = {}
+    conflicts = []
+    for source in sources:
+        for run in source.runs:
+            earlier, held = chosen.setdefault(cell := (run.task, run.surrogate, run.seed), (source, run))
+            if earlier is source:
+                continue
+            if number := first_unlike(earlier.path(held), source.path(run)):
+                conflicts.append(
+                    f"{run.surrogate} on {run.task} with seed {run.seed} differs between {earlier.name} and "
+                    f"{source.name} from trial {number}"
+                )
+            elif (run.trials, run.status != "unfinished") > (held.trials, held.status != "unfinished"):
+                chosen[cell] = source, run
+    if not conflicts:
+        return chosen, []
+    named = "; ".join(conflicts[:3]) + (f"; and so do {len(conflicts) - 3:,} more runs" if len(conflicts) > 3 else "")
+    if not prefer_first:
+        raise InputError(
+            f"The studies conflict: {named}. Another machine or library version can take another path from one seed, "
+            "and a seed counts only once. Give --prefer-first to take each such run from the study that you name first."
+        )
+    return chosen, [f"The earlier study's run was taken where two conflict: {named}."]
+
+
+def _description(sources: Sequence[Source], chosen: Chosen, folder: Path, notes: list[str]) -> dict[str, Any]:
+    budgets = sorted({source.command["trials"] for source in sources})
+    if len(budgets) > 1:
+        notes = [
+            *notes,
+            f"The studies have from {budgets[0]:,} to {budgets[-1]:,} trials. The first {budgets[0]:,} are shown.",
+        ]
+    seeds: dict[str, set[int]] = defaultdict(set)
+    for _, surrogate, seed in chosen:
+        seeds[surrogate].add(seed)
+    described: dict[str, dict[str, Any]] = {"task": {}, "surrogate": {}}
+    # The most recent study describes a task, since a release may have improved its anchors.
+    by_age = sorted(sources, key=lambda source: source.command["environment"]["started"])
+    for kind, found in described.items():
+        for source in [*sources, *by_age]:
+            found |= source.described(kind)
+    earlier_notes = [note for source in sources for note in source.command.get("merge_notes", ())]
+    return {
+        "name": folder.resolve().name,
+        "kind": "comparison",
+        "tasks": list(described["task"].values()),
+        "surrogates": [about | {"seeds": sorted(seeds[name])} for name, about in described["surrogate"].items()],
+        "seeds": sorted(set().union(*seeds.values())),
+        "trials": budgets[0],
+        "seconds": None,
+        "timeout": None,
+        "environment": describe_environment({}),
+        "merged": [source.name for source in sources],
+        "merge_notes": list(dict.fromkeys([*earlier_notes, *notes])),
+    }
+
+
+def _write(sources: Sequence[Source], chosen: Chosen, description: dict[str, Any], folder: Path) -> None:
+    tasks, surrogates = (
+        {about["name"]: n for n, about in enumerate(description[key])} for key in ("tasks", "surrogates")
+    )
+    cells_of: dict[Source, list[tuple[str, str, int]]] = defaultdict(list)
+    for cell, (source, _) in chosen.items():
+        cells_of[source].append(cell)
+    with open_store(folder) as store:
+        require_kind(store, folder, "comparison")
+        ids: dict[tuple[str, str, int], int] = {}
+        for source, cells in cells_of.items():
+            ids.update(zip(cells, copy_runs(source.db, store.db, [chosen[cell][1].id for cell in cells]), strict=True))
+        for source in sources:
+            copy_diagnoses(source.db, store.db)
+        order = sorted(ids, key=lambda cell: (tasks[cell[0]], surrogates[cell[1]], cell[2]))
+        store.begin_command(description, (ids[cell] for cell in order), ())
+        mark_bases_as_latest(store.db)

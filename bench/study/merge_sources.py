@@ -1,0 +1,63 @@
+"""One of the studies that are being merged, opened for reading."""
+
+import json
+import sqlite3
+from collections import defaultdict
+from typing import Any, NamedTuple
+
+from bench.core import Trial
+from bench.store.bases import Basis, read_bases
+from bench.store.rows import read_trials
+from surrogates.errors import InputError
+
+
+class GridRun(NamedTuple):
+    id: int
+    task: str
+    surrogate: str
+    seed: int
+    task_basis: int
+    surrogate_basis: int
+    libraries: str
+    status: str
+    trials: int
+
+
+class Source:
+    def __init__(self, name: str, db: sqlite3.Connection) -> None:
+        self.name, self.db = name, db
+        db.execute("BEGIN")  # one snapshot, even while the study runs
+        latest = db.execute("SELECT description FROM commands ORDER BY id DESC").fetchone()
+        if latest is None:
+            raise InputError(f"{name} holds no runs. Leave it out.")
+        self.command: dict[str, Any] = json.loads(latest[0])
+        if (kind := self.command.get("kind", "comparison")) != "comparison" or self.command.get("seconds"):
+            raise InputError(f"{name} holds a {kind}, and only the studies of `run` can be merged. Leave it out.")
+        query = f"""SELECT {", ".join(GridRun._fields[:-1])},
+                           coalesce((SELECT max(trial) FROM trials WHERE run = id), 0)
+                    FROM grid JOIN runs ON grid.run = id ORDER BY position"""
+        self.runs = [GridRun(*row) for row in db.execute(query)]
+        self.bases = read_bases(db)
+        self._runs_of: dict[tuple[str, str], list[GridRun]] = defaultdict(list)
+        for run in self.runs:
+            self._runs_of["task", run.task].append(run)
+            self._runs_of["surrogate", run.surrogate].append(run)
+
+    def described(self, kind: str) -> dict[str, dict[str, Any]]:
+        return {about["name"]: about for about in self.command[f"{kind}s"]}
+
+    def runs_of(self, kind: str, name: str) -> list[GridRun]:
+        """Those that have trials."""
+        return [run for run in self._runs_of[kind, name] if run.trials]
+
+    def bases_of(self, kind: str, name: str) -> list[Basis]:
+        return [
+            self.bases[number] for number in sorted({getattr(run, f"{kind}_basis") for run in self.runs_of(kind, name)})
+        ]
+
+    def history(self, run: GridRun) -> list[Trial]:
+        return read_trials(self.db, run.id)
+
+    def path(self, run: GridRun) -> list[tuple[str, float | None]]:
+        """Each trial's configuration, as stored, and its loss."""
+        return self.db.execute("SELECT config, loss FROM trials WHERE run = ? ORDER BY trial", (run.id,)).fetchall()

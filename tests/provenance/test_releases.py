@@ -1,0 +1,72 @@
+"""A new release of surrobench redoes nothing that it has not changed, and asks about what it has."""
+
+import lzma
+import shutil
+from pathlib import Path
+
+import pytest
+
+import bench
+from bench.search.random_search import RandomSearch
+from bench.tasks.task import Task
+
+UNFINISHED = Path(__file__).parent.parent / "fixtures" / "format-1" / "unfinished"
+STUDY = {"study": "study.toml", "jobs": 1, "out": "study"}
+
+
+@pytest.fixture(params=[1, 2], ids=["format 1", "format 2"])
+def stored(request, monkeypatch):
+    """A study that another release left with 54 of its 64 trials."""
+    shutil.copytree(UNFINISHED, ".", dirs_exist_ok=True)
+    if request.param == 1:
+        Path("study").mkdir()
+        Path("study/study.sqlite").write_bytes(lzma.decompress(Path("study.sqlite.xz").read_bytes()))
+        monkeypatch.setattr("bench.study.matching._upgrades", lambda run, cell: [])  # whatever libraries are here
+        return bench.load("study").trials
+
+    def stop(done, total):
+        if done >= 54:
+            raise KeyboardInterrupt
+
+    with monkeypatch.context() as earlier, pytest.raises(KeyboardInterrupt):
+        earlier.setattr("bench.study.bases.release", lambda: "an earlier one")
+        earlier.setattr("bench.execution.job.SEND_EVERY", -1)
+        bench.run(**STUDY, progress=stop)
+    Path("calls.txt").unlink()
+    return bench.load("study").trials
+
+
+def calls():
+    return len(Path("calls.txt").read_text())
+
+
+def test_an_unfinished_study_resumes_without_evaluating_anything_again(stored, path_of, caplog):
+    results = bench.run(**STUDY)
+    assert len(stored) == 54
+    assert calls() == 32 - (stored["task"] == "loss").sum()
+    assert "changed" not in caplog.text
+    assert results.records.others.empty
+    assert path_of(results) == path_of(bench.run(**STUDY | {"out": "fresh"}))
+
+
+@pytest.mark.parametrize("choice", ["keep", "redo"])
+def test_a_release_that_changes_a_built_in_model_says_so_and_asks(stored, monkeypatch, caplog, choice):
+    ask = RandomSearch.ask
+    monkeypatch.setattr(RandomSearch, "ask", lambda self: ask(self) and ask(self))
+    with pytest.raises(
+        bench.InputError, match=r"release of surrobench changes .* surrogate random-search.*--new-versions"
+    ):
+        bench.run(**STUDY)
+    assert not Path("calls.txt").exists()
+    bench.run(**STUDY, new_versions=choice)
+    results = bench.run(**STUDY)
+    assert set(results.records.others["surrogate"]) == ({"random-search"} if choice == "redo" else set())
+    assert ("kept on request" in " ".join(str(results).split())) == (choice == "keep")
+    assert "The task" not in caplog.text
+
+
+def test_a_release_that_changes_a_built_in_task_says_so_and_asks(stored, monkeypatch):
+    monkeypatch.setattr(Task, "to_loss", lambda self, score: score + (self.name == "branin"))
+    with pytest.raises(bench.InputError, match=r"release of surrobench changes .* task branin: a stored loss"):
+        bench.run(**STUDY)
+    assert set(bench.run(**STUDY, new_versions="redo").records.others["task"]) == {"branin"}
