@@ -105,6 +105,7 @@ class _Attempt:
         self._trials = self.job.history[: None if self.job.check else self.job.budget.trials]
         self._unsent = Progress(run=self.job.run)
         self._sent_at, self._is_contestants_turn = time.monotonic(), False
+        self._drivers_error: Exception | None = None  # in this process it passes through the run, whose fault it is not
         self._observers = [Observer(p.salt or "") if p.is_users else None for p in (self.task, self.contestant)]
 
     def carry_out(self) -> None:
@@ -138,7 +139,9 @@ class _Attempt:
                 self._unsent.yardstick_seconds = _time_yardstick()
         except Exhausted:
             status = "exhausted"
-        except (Exception, SystemExit):
+        except (Exception, SystemExit) as raised:
+            if raised is self._drivers_error:
+                raise
             status, error = "failed", traceback.format_exc()
         note = f"it proposed something else at trial {run.diverged_at}" if run.diverged_at else ""
         if note and not job.check:
@@ -197,7 +200,11 @@ class _Attempt:
         if self.watch:
             self.watch.turn_to(None)
             progress.inputs = [observer.take_news() if observer else {} for observer in self._observers]
-        self.send(progress)
+        try:
+            self.send(progress)
+        except Exception as error:
+            self._drivers_error = error
+            raise
         self._sent_at = time.monotonic()
         if self.watch:
             self.watch.turn_to(self._observers[self._is_contestants_turn])

@@ -15,11 +15,12 @@ Inputs are a dict from `kind:name` to the state in which the thing was used, as 
 A relative path counts from the working folder.
 """
 
+import fnmatch
 import glob
 import os
 import re
 import tempfile
-from collections.abc import Container, Mapping
+from collections.abc import Collection, Container, Mapping
 from importlib.util import find_spec
 from itertools import islice
 from pathlib import Path
@@ -104,7 +105,7 @@ def temporary_part(path: str) -> Path | None:
     return next(filter(_is_temporary, [Path(path), *Path(path).parents]), None)
 
 
-def has_changed(key: str, before: Any, now: Any, used: set[str], written: Container[str] = ()) -> bool:
+def has_changed(key: str, before: Any, now: Any, used: set[str], written: Collection[str] = ()) -> bool:
     """`used` are the names that the code may call, and `written` the keys of the files that it writes."""
     kind = kind_of(key)
     if kind == "written" or (kind in ("file", "module") and is_written(key, written)):
@@ -114,9 +115,7 @@ def has_changed(key: str, before: Any, now: Any, used: set[str], written: Contai
     if kind in ("code", "module"):
         return differs(before, now, used, whole=kind == "module")
     if kind == "listing":
-        root = _fixed_part(name_of(key))
-        others = [name for name in set(before) ^ set(now) if f"written:{Path(root, name).absolute()}" not in written]
-        return bool(others) and f"written:{Path(root).absolute() / '*'}" not in written
+        return _has_other_files(name_of(key), set(before) ^ set(now), written)
     if kind == "path":
         return now["path"] not in (before["path"], before.get("was")) and before.get("content", 1) != now.get(
             "content", 2
@@ -160,6 +159,15 @@ def roots_of_move(old_home: str, new_home: str) -> tuple[Path, Path]:
     while old.name and old.name == new.name:
         old, new = old.parent, new.parent
     return old, new
+
+
+def _has_other_files(pattern: str, names: set[str], written: Collection[str]) -> bool:
+    """Whether files that the code did not write have come or gone."""
+    root = Path(_fixed_part(pattern)).absolute()
+    if all(f"written:{root / name}" in written for name in names) or f"written:{root / '*'}" in written:
+        return False
+    # A folder that the code fills is its own, though another worker's latest file may not have been reported yet.
+    return root == Path.cwd() or not fnmatch.filter(written, f"written:{Path(pattern).absolute()}")
 
 
 def _fixed_part(pattern: str) -> str:

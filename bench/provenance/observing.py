@@ -42,6 +42,11 @@ class Observer:
         events, self._events = sorted(self._events, key=lambda event: event[0] != "written"), {}
         for kind, name, when in events:
             for key, state in self._inputs_of(kind, name, when):
+                unsent = self._news.get(key) if key.startswith("file:") else None
+                if unsent and (
+                    unsent["edited"] or (not unsent["new"] and unsent["digest"] not in (None, state["digest"]))
+                ):
+                    state |= {"new": False, "edited": True}  # the driver will never hear of the first version
                 if key not in self._reported or self._reported[key] != state:
                     self._reported[key] = self._news[key] = state
 

@@ -70,7 +70,7 @@ class Standing:
                 self._accept([basis] if basis.outdated_by != release() else [], now)
             elif basis.last_command == latest:
                 edited.append((basis, now))
-                self.changes += [change for change in changes if change not in self.changes]
+                self.changes = list(dict.fromkeys([*self.changes, *changes]))
         if self._execution.changed == "keep" and not self.bases:
             for basis, now in edited:
                 self._require_same_space(basis)
@@ -120,7 +120,7 @@ class Standing:
     def absorb(self, news: Inputs, is_here: bool) -> None:
         """Takes in what a run was seen to use. Raises `Edited` if that is not what the other trials used."""
         added = {}
-        for key, state in news.items():
+        for key, state in sorted(news.items(), key=lambda item: kind_of(item[0]) != "written"):
             key, state = self._classified(key, state)
             if kind_of(key) == "written":
                 self._written.add(key)
