@@ -8,7 +8,7 @@ import typer
 from bench.cli.display import say
 from bench.tasks.families.members import example_of
 from bench.tasks.registry import SUITES, TASKS
-from surrogates.registry import CONTESTANTS
+from surrogates.registry import CONTESTANTS, PARTS
 
 
 def list_names(
@@ -40,10 +40,15 @@ def list_names(
             needs = f' (needs pip install ".[{entry.extra}]")' if entry.missing else ""
             say(f"  {name:<23} {entry.summary}{needs}")
         say("")
-    say("Any scikit-learn regressor is a surrogate too. `list --surrogate module:Class` shows its spread.")
+    say("Parts of the loop")
+    for kind, catalogue in PARTS.items():
+        say(f"  {kind:<23} {', '.join(catalogue.entries())}")
+    say("\nAny scikit-learn regressor is a surrogate too. `list --surrogate module:Class` shows its spread.")
 
 
-def check(surrogate: Annotated[str, typer.Argument(help="A name, FILE.py:Class or module:Class.")]) -> None:
+def check(
+    surrogate: Annotated[str, typer.Argument(help="A surrogate or a part: a name, FILE.py:NAME or module:NAME.")],
+) -> None:
     """Check that a surrogate keeps the contract, and say how to mend what does not."""
     from surrogates.checks import examine
 
