@@ -3,6 +3,7 @@
 import pickle
 import threading
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
@@ -23,17 +24,16 @@ _idle_lock = threading.Lock()
 def on_worker(
     packed: bytes, task: bytes, contestant: bytes, study: str, versions: dict[str, str], threads: int
 ) -> bytes:
-    from distributed import Event, get_client, get_worker
+    from distributed import get_client, get_worker
 
     host, job = get_worker(), pickle.loads(packed)
     key = host.get_current_task()
     require_same(host.address, versions, versions_of([name for name in versions if name != "surrobench"]))
     # Dask restarts a lost task from its beginning. The driver knows how far it got, so it is handed back.
-    begun = Event(key, get_client())
-    if begun.is_set():
-        begun.clear()
-        return pickle.dumps(LOST if get_client().run_on_scheduler(_deaths_under, key) else RETIRED)
-    begun.set()
+    client = get_client()
+    if earlier_host := client.get_metadata([study, key], None):
+        return pickle.dumps(RETIRED if _has_retired(client.get_events(earlier_host)) else LOST)
+    client.set_metadata([study, key], host.address)
     ending = Progress(run=job.run)
 
     def send(progress: Progress) -> None:
@@ -53,9 +53,10 @@ def on_worker(
     return pickle.dumps(ending if ending.status else RETIRED)
 
 
-def _deaths_under(key: str, dask_scheduler: Any) -> int:
-    """The scheduler counts a task as suspicious only where its worker left without being asked to."""
-    return int(getattr(dask_scheduler.tasks.get(key), "suspicious", 1))
+def _has_retired(events: Iterable[tuple[float, Any]]) -> bool:
+    """Whether the scheduler's log of a worker shows that it was asked to leave, or closed in good order."""
+    messages = [message for _, message in events if isinstance(message, dict)]
+    return any(message.get("action") == "closing-worker" or message.get("expected") for message in messages)
 
 
 def _take_worker(key: tuple[str, int]) -> Worker:

@@ -135,7 +135,7 @@ def test_workers_that_retire_are_no_loss(cluster, write, monkeypatch):
     write(cluster.folder / "offset.txt", "1")
     grid = {"objective": f"{write('waiting.py', waiting)}:loss", "space": OWN["space"], "scheduler": cluster.client}
     grid |= {"surrogates": "random-search", "seeds": 1, "trials": 2}
-    began, workers, ways = cluster.folder / "began", [cluster.add_worker("--no-nanny")], ["retire", "terminate"]
+    began, workers, ways = cluster.folder / "began", [cluster.add_worker()], ["retire", "terminate"]
 
     def replace_worker(count, total):
         if began.exists() and not ways:
