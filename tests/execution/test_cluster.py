@@ -142,12 +142,13 @@ def test_workers_that_retire_are_no_loss(cluster, write, monkeypatch):
             (cluster.folder / "go").touch()
         elif began.exists():
             began.unlink()
+            [address] = cluster.client.nthreads()
+            workers.append(cluster.add_worker("--no-nanny"))  # first, since Dask does not retire its only worker
             if ways.pop() == "retire":
-                cluster.client.retire_workers(list(cluster.client.nthreads()), close_workers=True)
+                cluster.client.retire_workers([address], close_workers=True)
             else:
-                workers[-1].terminate()
-            workers[-1].wait(60)
-            workers.append(cluster.add_worker("--no-nanny"))
+                workers[-2].terminate()
+            workers[-2].wait(60)
 
     results = bench.run(**grid, progress=replace_worker)
     assert (results.problems, len(workers), list(results.trials["loss"])) == ([], 3, [1, 1])
