@@ -93,7 +93,7 @@ def compare_all(
         dataset_ranks = pd.Series(scipy.stats.rankdata(by_dataset, axis=1).mean(axis=0), names)
         order = np.argsort(means.to_numpy(), kind="stable")
         means = means.iloc[order]
-    wanted = [(a, b) for a, b in combinations(order, 2) if against in (None, names[a], names[b])]
+    wanted = [(a, b) for a, b in combinations(order.tolist(), 2) if against in (None, names[a], names[b])]
     pairs = _pairs(values, task_of, np.array(wanted, dtype=np.intp).reshape(-1, 2), names, datasets)
     return Comparison(means, ranks, dataset_ranks, pairs, len(np.unique(task_of[shared])), len(by_dataset))
 

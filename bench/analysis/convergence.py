@@ -31,7 +31,7 @@ def at_checkpoints(curves: Array) -> dict[str, Array]:
 
 def with_margins(measured: dict[str, Array], task_of: Any) -> dict[str, Array]:
     """Each measure's mean, and under NAME_ci half the width of its 95% interval."""
-    columns = {}
+    columns: dict[str, Array] = {}
     for name, values in measured.items():
         found = estimate(values, task_of)
         columns |= {name: found.mean, f"{name}_ci": found.margin()}

@@ -130,7 +130,7 @@ def _surrogate(about: dict[str, Any], records: Records) -> BaselineSurrogate:
         "seeds": None if seeds == every_seed else seeds,
         "runs": None if len(ran) == len(seeds) * len(records.tasks) else len(ran),
     }
-    return BaselineSurrogate(**about | uneven)
+    return BaselineSurrogate.model_validate(about | uneven)
 
 
 def read_baseline(path: Path) -> Baseline:

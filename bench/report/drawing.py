@@ -79,7 +79,9 @@ def looks(models: Mapping[str, tuple[str, str]], controls: Sequence[str]) -> dic
     and the dashes the variant. The first two controls without a variant are grey.
     """
     plain_controls = [name for name in controls if not models[name][1]]
-    found = {name: {"color": _GREY, "linestyle": d} for name, d in zip(plain_controls, ("--", ":"), strict=False)}
+    found: dict[str, dict[str, Any]] = {
+        name: {"color": _GREY, "linestyle": dashes} for name, dashes in zip(plain_controls, ("--", ":"), strict=False)
+    }
     rest = {name: pair for name, pair in models.items() if name not in found}
     colours = list(dict.fromkeys(model if variant else name for name, (model, variant) in rest.items()))
     variants = list(dict.fromkeys(variant for _, variant in rest.values() if variant))

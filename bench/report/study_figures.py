@@ -1,5 +1,6 @@
 """The figures of a study's report. Each function returns a deferred drawing."""
 
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -102,12 +103,14 @@ def critical_difference(comparison: Comparison, across_datasets: bool, looks: Lo
     groups = comparison.groups(across_datasets)
     count, half = len(ranks), (len(ranks) + 1) // 2
     top = 1 + 0.5 * len(groups)
-    figure, (axes,) = panels(1, height=0.22 * (top + half) + 0.2)
+    # A name's options go on lines of their own, or long names would squeeze the axis between them.
+    lines = {name: [shortened(part) for part in re.split(r"(?=\(\w+=)|(?<=,) (?=\w+=)", name)] for name in ranks.index}
+    figure, (axes,) = panels(1, height=(0.07 + 0.15 * max(map(len, lines.values()))) * (top + half) + 0.2)
     for place, (name, rank) in enumerate(ranks.items()):
         left = place < half
         depth, edge = top + (place if left else count - 1 - place), 0.9 if left else count + 0.1
         axes.plot([rank, rank, edge], [0, depth, depth], **looks[name], clip_on=False)
-        label = f" {shortened(name, 44)} ({rank:.2f}) "
+        label = " \n ".join([f" {lines[name][0]} ({rank:.2f})", *lines[name][1:]]) + " "
         axes.text(edge, depth, label, ha="right" if left else "left", va="center")
     for level, group in enumerate(groups):
         ends = ranks[group[0]] - 0.02, ranks[group[-1]] + 0.02

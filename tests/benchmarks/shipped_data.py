@@ -54,7 +54,8 @@ def searches(name, seeds, trials):
 
 def short_searches_reach(task):
     """Their best score so far, as a mean over the runs and over the second half of the trials."""
-    return rounded(task.to_loss(searches(task.name, 6, 50)[:, :, 25:].mean()))
+    seeds = 24 if task.name == "boston" else 6  # everyone sees boston, in the default study
+    return rounded(task.to_loss(searches(task.name, seeds, 50)[:, :, 25:].mean()))
 
 
 def first_set(task):

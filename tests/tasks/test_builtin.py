@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+import xgboost
 from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.model_selection import cross_val_score
@@ -8,6 +9,8 @@ from xgboost import XGBClassifier, XGBRegressor
 import bench
 from bench.data.direct_metrics import DIRECT
 from bench.data.metrics import Metric
+from bench.tasks.anchors import xgboost_anchors
+from bench.tasks.learners import builtin
 from bench.tasks.registry import SUITES
 
 STANDARD = SUITES.resolve("standard").tasks
@@ -79,3 +82,35 @@ def test_direct_metrics_equal_scikit_learns(scorer, classes, seed):
     y = np.r_[:3, rng.integers(30, size=27) ** 2] % (classes or 30) * 1.0  # every class, in uneven shares
     predictions = rng.dirichlet([1] * 3, 30) if classes == 3 else rng.random(30).round(1)
     assert metric(y, predictions, 0.35) == pytest.approx(metric.by_scikit_learn(y, predictions, 0.35), rel=1e-12)
+
+
+@pytest.mark.parametrize("name", ["wine", "boston-boosters"])
+def test_on_an_unknown_xgboost_the_anchors_hold_only_if_its_scores_do(name, monkeypatch):
+    shipped = bench.build_task(name).anchors
+    monkeypatch.setattr(xgboost, "__version__", "9.9.0")
+    assert bench.build_task(name).anchors == shipped
+    monkeypatch.setattr(builtin, "BINS", 32)  # it cuts bins elsewhere, as a new version may
+    task = bench.build_task(name)
+    assert task.anchors is None
+    assert "XGBoost 9.9.0" in task.notes[0]
+
+
+def test_every_supported_xgboost_has_anchors_for_every_task():
+    for name in [*STANDARD, "boston-original"]:
+        task = bench.build_task(name)
+        task.objective = None  # so that no probe can stand in
+        assert all(xgboost_anchors(task, version) for version in ("3.2.0", "3.3.0", "3.4.1", "3.5.0"))
+
+
+def test_without_the_linear_booster_only_the_task_that_needs_it_fails(monkeypatch):
+    class WithoutLinear(xgboost.Booster):
+        def __init__(self, settings, *rest):
+            super().__init__({key: "gone" if value == "gblinear" else value for key, value in settings.items()}, *rest)
+
+    monkeypatch.setattr(xgboost, "Booster", WithoutLinear)
+    tasks = ["boston-boosters", "boston", "replay-boston-boosters"]
+    results = bench.run(tasks=tasks, surrogates="random-search", seeds=1, trials=4, jobs=1)
+    assert results.runs["failed_trials"].tolist() == [4, 0, 0]
+    (problem,) = results.problems
+    assert "boston-boosters" in problem
+    assert "(gblinear), which XGBoost" in problem
