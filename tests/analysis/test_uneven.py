@@ -27,7 +27,7 @@ def without(results, query):
     records = results.records
     runs = records.runs.query(f"not ({query})")
     return Results(
-        replace(records, runs=runs, trials=records.trials[records.trials["run"].isin(runs.index)]), results._store
+        replace(records, runs=runs, trials=records.trials[records.trials["run"].isin(runs.index)]), results.file
     )
 
 

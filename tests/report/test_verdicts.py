@@ -56,7 +56,7 @@ def described_as(results, descriptions, command="surrobench run --task t"):
     records = results.records
     surrogates = [a | {"own_loop": False} | descriptions[name] for name, a in records.surrogates.items()]
     changed = records.command | {"surrogates": surrogates, "recipe": {"command": command}}
-    return Results(replace(records, command=changed), results._store)
+    return Results(replace(records, command=changed), results.file)
 
 
 def blocks(results, by="area", against=None):

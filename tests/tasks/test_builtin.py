@@ -99,7 +99,7 @@ def test_every_supported_xgboost_has_anchors_for_every_task():
     for name in [*STANDARD, "boston-original"]:
         task = bench.build_task(name)
         task.objective = None  # so that no probe can stand in
-        assert all(xgboost_anchors(task, version) for version in ("3.2.0", "3.3.0", "3.4.1", "3.5.0"))
+        assert all(xgboost_anchors(task, version) for version in ("3.2.0", "3.3.0", "3.4.0", "3.4.1", "3.5.0"))
 
 
 def test_without_the_linear_booster_only_the_task_that_needs_it_fails(monkeypatch):
