@@ -146,3 +146,85 @@ def test_optunas_two_levels_of_names_are_read():
 def test_a_line_of_spaces_is_no_configuration():
     Path("t.csv").write_text("x,loss\n0.5,1\n   \n0.7,2\n")
     assert bench.build_task({"table": "t.csv", "score": "loss"}).objective.scores.tolist() == [1, 2]
+
+
+ENDINGS = {
+    "exit_code": states(137, 0),
+    "error": states("out of memory", None),
+    "result": states("failed", "ok"),
+    "diverged": states(True, False),
+}
+
+
+@pytest.mark.parametrize("prefix", ["", "hp_"])
+@pytest.mark.parametrize("name", ENDINGS)
+def test_any_column_that_says_how_a_trial_ended_is_heeded(name, prefix):
+    task = task_of({f"{prefix}rate": RATE, f"{prefix}depth": DEPTH, name: ENDINGS[name], "loss": LOSS}, "loss")
+    assert (len(task.space), np.isnan(task.objective.scores).tolist()) == (2, states(True, False))
+
+
+def test_a_state_in_codes_is_not_guessed():
+    with pytest.raises(bench.InputError, match="status holds codes such as 2 and 1"):
+        task_of({"params_rate": RATE, "status": states(2, 1), "loss": LOSS}, "loss")
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        {"arm_name": NAMES, "depth": DEPTH, "loss": LOSS, "rate": RATE, "trial_index": range(30)},
+        {"Value": OTHER, "Param rate": RATE, "Param depth": DEPTH, "loss": LOSS},
+        {"p:rate": RATE, "p:depth": DEPTH, "m:size": OTHER, "loss": LOSS},
+        {"param_rate": RATE, "param_m": DEPTH, "loss": LOSS},
+        {"rate": RATE, "depth": DEPTH, "_step": DEPTH * 9, "_timestamp": OTHER, "loss": LOSS},
+        {"loss": LOSS, "q": OTHER, "training_iteration": 1, "config": [{"a": i, "b": i % 3} for i in range(30)]},
+    ],
+    ids=["Ax, sorted", "Optuna's dashboard", "DeepHyper", "a short name", "a W&B summary", "Ray Tune's dicts"],
+)
+def test_other_shapes_of_exports_give_their_two_parameters(table):
+    assert len(task_of(table, "loss").space) == 2
+
+
+def test_rows_of_several_metrics_are_not_averaged():
+    table = {"metric_name": ["loss", "size"] * 15, "mean": LOSS, "rate": RATE[:15].repeat(2)}
+    with pytest.raises(bench.InputError, match="several metrics, such as loss and size"):
+        task_of(table, "mean")
+
+
+BOWL = (np.log10(RATE) + 2) ** 2
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        {"rate": RATE, "depth": DEPTH, "loss": LOSS, "q": OTHER},
+        {"lr": RATE, "depth": DEPTH, "q": BOWL + 0.5 * OTHER, "loss": BOWL + 0.5 * OTHER[::-1]},
+        {"lr": RATE, "depth": DEPTH, "q": DEPTH + 0.5 * OTHER, "loss": LOSS},
+    ],
+    ids=["after the score", "follows the score", "follows a parameter"],
+)
+def test_a_result_with_a_neutral_name_stops_a_table_without_marks(table):
+    with pytest.raises(bench.InputError, match=": q may be measured"):
+        task_of(table, "loss")
+
+
+@pytest.mark.parametrize("order", ["p q loss", "loss p q", "a loss p q"])
+def test_a_parameter_that_nearly_decides_the_score_does_not_stop_it(order):
+    table = {"a": DEPTH, "p": RATE, "q": OTHER, "loss": OTHER + 0.5 * LOSS}
+    assert len(task_of({name: table[name] for name in order.split()}, "loss").space) == order.count(" ")
+
+
+def test_a_usual_parameter_beside_prefixed_ones_is_not_dropped():
+    with pytest.raises(bench.InputError, match="--parameter hp_b --parameter learning_rate"):
+        task_of({"hp_a": OTHER, "hp_b": DEPTH, "learning_rate": RATE, "loss": LOSS}, "loss")
+
+
+@pytest.mark.parametrize("kind", [float, str])
+def test_a_stray_word_in_a_frames_first_column_is_named(kind):
+    table = {"rate": ["oops", *map(kind, RATE[1:])], "depth": DEPTH, "loss": LOSS}
+    with pytest.raises(bench.InputError, match="row 1 has 'oops'"):
+        task_of(table, "loss", saved=False)
+
+
+def test_a_range_that_parquet_holds_as_text_is_not_dropped():
+    pd.DataFrame({"rate": RATE.astype(str), "depth": DEPTH, "loss": LOSS}).to_parquet("t.parquet")
+    assert bench.build_task({"table": "t.parquet", "score": "loss"}).space["rate"].log

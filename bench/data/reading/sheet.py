@@ -28,7 +28,7 @@ class Sheet:
     typed_by_hand: bool = False  # its format leaves room for totals, remarks and empty rows
     declared: set[str] = field(default_factory=set)  # columns that the format declares as text
     held_as_text: set[str] = field(default_factory=set)  # in a frame or a workbook, where that may be an accident
-    padded: set[str] = field(default_factory=set)  # columns of plain text whose first rows hold such as 01 or +1
+    padded: set[str] = field(default_factory=set)  # columns of plain text that hold such as 01 or +1
     as_written: Callable[[str], pd.Series] | None = None  # reads a column of plain text again, as text
     misread: list[str] = field(default_factory=list)  # what release 0.1 got wrong in such a file
 
@@ -72,12 +72,14 @@ def index_as_columns(source: Any) -> Any:
 def frame_of(source: Any) -> pd.DataFrame:
     if hasattr(source, "toarray"):
         raise InputError("The data is a sparse matrix, whose gaps could be zeros or missing. Give X.toarray().")
+    if isinstance(source, pyarrow.Table):
+        source = index_as_columns(frame_of_arrow(source))
     if not isinstance(source, pd.DataFrame | dict) and np.ndim(source) != 2:
         raise InputError(f"The data must be a path, a DataFrame or a 2-D array, not {type(source).__name__}.")
     frame = pd.DataFrame(source)
     for position, kind in enumerate(frame.dtypes):
         if isinstance(kind, pd.ArrowDtype):
-            frame.isetitem(position, pyarrow.array(frame.iloc[:, position]).to_pandas().array)
+            frame.isetitem(position, _from_arrow(pyarrow.array(frame.iloc[:, position])))
     for position, kind in enumerate(frame.dtypes):
         cells = frame.iloc[:, position] if kind.kind in "mO" else None
         if cells is not None and kind.kind == "m":
@@ -86,6 +88,20 @@ def frame_of(source: Any) -> pd.DataFrame:
             frame.isetitem(position, cells.map(lambda cell: cell if isinstance(cell, Hashable) else str(cell)))
     names = frame.columns if isinstance(source, pd.DataFrame | dict) else [f"x{i}" for i in range(frame.shape[1])]
     return frame.set_axis(column_names(list(names), frame.shape[1]), axis=1).set_axis(pd.RangeIndex(1, len(frame) + 1))
+
+
+def frame_of_arrow(table: pyarrow.Table) -> pd.DataFrame:
+    frame = table.to_pandas()
+    for name, cells in zip(table.column_names, table.columns, strict=True):
+        if name in frame and pyarrow.types.is_integer(cells.type) and cells.null_count:
+            frame[name] = _from_arrow(cells)
+    return frame
+
+
+def _from_arrow(cells: Any) -> Any:
+    """A blank would turn whole numbers into floats, which merge long codes."""
+    whole = {pyarrow.int64(): pd.Int64Dtype(), pyarrow.uint64(): pd.UInt64Dtype()}
+    return cells.to_pandas(types_mapper=whole.get if cells.null_count else None).array
 
 
 def trim(sheet: Sheet, expected: Expected) -> None:
@@ -99,7 +115,7 @@ def trim(sheet: Sheet, expected: Expected) -> None:
     unwanted[unwanted] = _is_blank(frame[unwanted]).all(axis=1) if unwanted.any() else False
     if frame.shape[1] > 1 and not pd.api.types.is_numeric_dtype(first):
         # Files that were joined end to end repeat their header.
-        unwanted |= (frame.iloc[:, :2].astype(object) == list(frame.columns[:2])).all(axis=1).to_numpy()
+        unwanted |= (first.isin(frame.columns[:1]) & frame.iloc[:, 1].isin(frame.columns[1:2])).to_numpy()
     if inner := int(unwanted[: len(unwanted) - np.argmin(unwanted[::-1])].sum()):
         sheet.trimmed.append(f"Left out {inner:,} rows that are empty or repeat the header.")
     frame = frame[~unwanted] if unwanted.any() else frame

@@ -1,30 +1,27 @@
-"""What the programs that write tables of results say about their columns and their rows."""
+"""What the programs that write tables of results say about their columns."""
 
 import ast
 import re
-import unicodedata
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
-import numpy as np
 import pandas as pd
 
 from bench.data.reading.cells import tidy
-from bench.data.reading.columns import numbers_in
 from bench.data.reading.options import folded
 from bench.data.reading.sheet import Sheet
+from surrogates.errors import InputError
 
-# param_ is scikit-learn's, params_ Optuna's, params. MLflow's and config/ Ray Tune's.
-_PARAMETER = re.compile(r"(param(eter)?s?|hp|hparams?|hyperparam(eter)?s?|config)[_./:]", re.I)
-_RESULT = re.compile(r"(metrics?|summary|results?|values|objectives?|user_attrs|system_attrs|tags)[_./:]", re.I)
+# param_ is scikit-learn's, params_ Optuna's, params. MLflow's, config/ Ray Tune's and p: DeepHyper's.
+_PARAMETER = re.compile(r"(param(eter)?s?|hp|hparams?|hyperparam(eter)?s?|config)[-_./: ]|p:", re.I)
+_RESULT = re.compile(r"(metrics?|summary|results?|values|objectives?|user_attrs|system_attrs|tags)[-_./:]", re.I)
 # These count a model's weights or name its configuration, whatever their prefix suggests.
-_NO_MARK = re.compile(r"param(eter)?s?_(count|total|num|millions|m|mb)|config_(id|name|file|path|hash|index)", re.I)
-SEARCHED = ("param_", "params_")  # scikit-learn and Optuna list only what they searched
-_FINISHED = {"complete", "completed", "finished", "terminated", "ok", "success", "succeeded", "successful", "done"}
-_UNFINISHED = re.compile(
-    r"fail(ed|ure)?|error(ed)?|crash(ed)?|killed|abort(ed)?|cancell?ed|time(d )?out|memout|oom|diverged|abandoned|stale"
-    r"|pruned|(early )?stopped|preempt(ed|ing)|running|waiting|pending|paused|scheduled|queued|staged|candidate"
+_NO_MARK = re.compile(
+    r"param(eter)?s?[-_ ](count|total|num|size|millions|[kmb]|mb|\(.*\))|config[-_ ](id|name|file|path|hash|index)",
+    re.I,
 )
+SEARCHED = ("param_", "params_")  # scikit-learn and Optuna list only what they searched
+_SEARCHES_SCORE = re.compile(r"mean_test_.+|values?(_.+)?")
 
 
 @dataclass(frozen=True)
@@ -34,6 +31,8 @@ class Export:
     signature: frozenset[str]
     bookkeeping: str  # a pattern of folded names
     results: Literal["before", "after", "anywhere"]  # where its other results stand, seen from the score
+    opening: tuple[str, ...] = ()  # `results` holds only for a table that begins with these columns
+    doubtful: str = "(?!)"  # a pattern of folded names that it may have logged rather than set
 
 
 _EXPORTS = (
@@ -42,6 +41,7 @@ _EXPORTS = (
         frozenset({"trial index", "arm name"}),
         r"trial (index|status|properties .*)|arm name|(status )?reason|generation (node|method)|is feasible",
         "before",
+        opening=("trial index", "arm name"),
     ),
     # MLflow's web page
     Export(frozenset({"run id", "source type"}), r"start time|duration|run id|name|source \w+|user|status", "after"),
@@ -51,16 +51,34 @@ _EXPORTS = (
         r"name|id|agent|state|notes|user|tags|created|updated|end time|runtime|sweep|group|job type|hostname|commit"
         r"|description|github|gpu (count|type)|step|timestamp|wandb.*",
         "anywhere",
+        doubtful=r"(.*/)?(epoch|global step)",
     ),
 )
 
 
 def export_of(names: list[str]) -> Export | None:
-    return next((export for export in _EXPORTS if export.signature <= set(map(folded, names))), None)
+    present = [folded(name) for name in names if not name.startswith("unnamed ")]
+    export = next((export for export in _EXPORTS if export.signature <= set(present)), None)
+    if export and tuple(present[: len(export.opening)]) != export.opening:
+        return replace(export, results="anywhere")
+    return export
+
+
+def require_one_metric(sheet: Sheet) -> None:
+    """Ax's `Data` has a row for each arm and metric, whose mean would mix the metrics."""
+    if {"metric_name", "mean"} <= set(sheet.frame) and len(metrics := sheet.frame["metric_name"].dropna().unique()) > 1:
+        raise InputError(
+            f"{sheet.name} has rows for several metrics, such as {metrics[0]} and {metrics[1]}. Keep the rows of one, "
+            "or export the experiment with to_df()."
+        )
 
 
 def marked_parameters(names: list[str], score: str) -> list[str]:
-    marked = [name for name in names if name != score and _PARAMETER.match(name) and not _NO_MARK.fullmatch(name)]
+    prefixed = [name for name in names if name != score and _PARAMETER.match(name)]
+    marked = [name for name in prefixed if not _NO_MARK.fullmatch(name)]
+    # In a search's own table, param_k or params_size is a parameter like the others.
+    if any(name.startswith(SEARCHED) for name in marked) or _SEARCHES_SCORE.fullmatch(score):
+        marked = [name for name in prefixed if name in marked or name.startswith(SEARCHED)]
     # One name such as config_type among plain ones is a name, and no convention.
     is_chance = len(marked) == 1 and is_informal(marked[0]) and not _RESULT.match(score)
     return [] if is_chance else marked
@@ -68,7 +86,7 @@ def marked_parameters(names: list[str], score: str) -> list[str]:
 
 def is_informal(name: str) -> bool:
     """Whether its prefix is one that people type, and so may have left off another parameter."""
-    return bool(re.match(r"[A-Za-z]+_", name)) and not name.startswith(SEARCHED)
+    return bool(re.match(r"[A-Za-z]+[-_ ]", name)) and not name.startswith(SEARCHED)
 
 
 def marked_results(names: list[str], score: str) -> list[str]:
@@ -90,10 +108,12 @@ def with_flat_names(table: Any) -> Any:
 
 
 def unfold(sheet: Sheet) -> None:
-    """Gives each entry of the dicts in `config` and `summary`, as Weights & Biases exports them, its own column."""
-    if not {"config", "summary"} <= set(sheet.frame):
+    """Gives each entry of the dicts that Weights & Biases and Ray Tune put in `config` and `summary` its own column."""
+    names = list(sheet.frame)
+    is_ray = "training_iteration" in names and not marked_parameters(names, "")
+    if "config" not in names or not ("summary" in names or is_ray):
         return
-    for name in ("config", "summary"):
+    for name in filter(names.__contains__, ("config", "summary")):
         entries = pd.DataFrame([_entries(cell) for cell in sheet.frame[name]], index=sheet.frame.index, dtype=object)
         if entries.shape[1]:
             sheet.frame = sheet.frame.drop(columns=name).join(entries.add_prefix(f"{name}."))
@@ -124,61 +144,3 @@ def _flattened(node: ast.expr, prefix: str) -> dict[str, str | None]:
         else:
             entries[name] = re.sub(r"^np\.\w+\((.*)\)$", r"\1", ast.unparse(value))
     return entries
-
-
-def state_columns(sheet: Sheet, parameters: list[str]) -> dict[str, Any]:
-    """For each column that says how a trial ended, the rows that did not finish."""
-    found = {}
-    for name in sheet.frame:
-        words = re.split(r"[ ./:]", folded(name))
-        if name in parameters or not _may_be_a_state(words):
-            continue
-        codes, cells = pd.factorize(sheet.frame[name])
-        states = list(map(_state, cells))
-        if words[-1] in ("state", "status", "outcome"):
-            if _FINISHED & set(states):
-                found[name] = np.array([*(state not in _FINISHED for state in states), True])[codes]
-            elif any(bad := [bool(_UNFINISHED.fullmatch(state)) for state in states]):
-                found[name] = np.array([*bad, False])[codes]
-        elif states and set(states) <= {"true", "false", "1", "0", "1.0", "0.0", "yes", "no"}:
-            holds = np.array([*(state in ("true", "1", "1.0", "yes") for state in states), False])[codes]
-            found[name] = ~holds if words[-1] in _FINISHED else holds
-    return found
-
-
-def _state(cell: Any) -> str:
-    """Optuna's TrialState.COMPLETE as complete."""
-    return folded(re.sub(r"^[A-Za-z]+\.(?=\w)|[.!]$", "", unicodedata.normalize("NFKC", tidy(cell))))
-
-
-def _may_be_a_state(words: list[str]) -> bool:
-    flag = " ".join(words).removeprefix("is ")
-    return words[-1] in ("state", "status", "outcome") or flag in _FINISHED | {"failed", "crashed", "pruned"}
-
-
-def unfinished(sheet: Sheet, parameters: list[str]) -> dict[str, Any]:
-    """The rows whose score does not compare with a finished trial's, by the reason."""
-    states = state_columns(sheet, parameters)
-    names = set(sheet.frame) - set(parameters)
-    reasons = {}
-    if {"training_iteration", "done"} <= names or {"training_iteration", "trial_id"} <= names:
-        short = _short_of_their_epochs(sheet, parameters)
-        reasons["their training_iteration shows that they were stopped early"] = short
-        # Ray Tune logs a function's last result before it knows that it is the last, so no full trial may be `done`.
-        if "done" in states and states["done"][~short].all():
-            del states["done"]
-    if {"iter", "n_resources"} <= names:  # scikit-learn's successive halving
-        resources = numbers_in(sheet, "n_resources")
-        reasons["they had fewer n_resources than the last round"] = resources < np.nanmax(resources)
-    reasons |= {f"their {name} says that they did not finish": rows for name, rows in states.items()}
-    return {reason: rows for reason, rows in reasons.items() if rows.any()}
-
-
-def _short_of_their_epochs(sheet: Sheet, parameters: list[str]) -> Any:
-    """Where a parameter sets the number of iterations, each trial is held to its own. Otherwise, to the longest."""
-    done = numbers_in(sheet, "training_iteration")
-    for name in parameters:
-        planned = pd.to_numeric(sheet.frame[name], errors="coerce").to_numpy(np.float64, na_value=np.nan)
-        if not (done > planned).any() and len(np.unique(done[done == planned])) > 1:
-            return done < planned
-    return done < np.nanmax(done, initial=0)

@@ -9,13 +9,14 @@ import numpy as np
 import pandas as pd
 from ConfigSpace import ConfigurationSpace
 
-from bench.data.reading.columns import ID, Column, judged, numbers_in, require_finite
+from bench.data.reading.cells import mostly_numeric
+from bench.data.reading.columns import FREE_TEXT, ID, Column, judged, numbers_in, require_finite
 from bench.data.reading.options import find_column, folded
 from bench.data.reading.sheet import Sheet
 from bench.search.space import Space
-from bench.tasks.tables import exports
+from bench.tasks.tables import exports, states
 from bench.tasks.tables.inferred_space import MOST_GRID_VALUES, describe_space, infer_space
-from bench.tasks.tables.measurements import is_no_parameter, likely_measurements
+from bench.tasks.tables.measurements import after_the_score, is_no_parameter, is_usual_parameter, likely_measurements
 from bench.tasks.tables.settings import cells_for, checked_setting, setting
 from bench.tasks.tables.table import Table, legal_cells
 from surrogates.contract import Array
@@ -41,6 +42,7 @@ def read_table(
             f"{sheet.name} has {len(sheet.frame):,} rows; the limit is {MOST_TABLE_ROWS:,}. Give a sample."
         )
     exports.unfold(sheet)
+    exports.require_one_metric(sheet)
     names = list(sheet.frame.columns)
     score = _find(names, score, "score column")
     named = [_find(names, name, "parameter column") for name in parameters or list(space or ())]
@@ -81,7 +83,7 @@ def _usual_cost(names: list[str]) -> str | None:
 def _scores(sheet: Sheet, score: str, parameters: list[str]) -> Array:
     """NaN for a row that failed or did not finish. Drops from the sheet the rows that are no trial."""
     cells = sheet.frame[score]
-    for reason, rows in exports.unfinished(sheet, [*parameters, score]).items():
+    for reason, rows in states.unfinished(sheet, parameters, score).items():
         if (scored := rows & cells.notna()).any():
             sheet.notes.append(f"The scores of {scored.sum():,} rows were dropped, because {reason}.")
             if "state" not in sheet.frame or not sheet.frame["state"][scored].isin(["PRUNED", "FAIL"]).all():
@@ -143,7 +145,7 @@ def _parameter_columns(
             "--parameter."
         )
     if not chosen:
-        _require_no_measurement(sheet, columns, scores, set(names[names.index(score) :]))
+        _require_no_measurement(sheet, columns, score, scores)
     elif not named and all(map(exports.is_informal, chosen)):
         _require_no_unmarked_setting(sheet, chosen, others, score)
     for column in columns:
@@ -154,16 +156,23 @@ def _parameter_columns(
 def _judged(sheet: Sheet, name: str, marked: bool) -> Column:
     """A marked parameter that counts 1, 2, 3 is no ID, but one that never changes is still of no use."""
     column = judged(sheet, name)
+    if column.useless in (ID, FREE_TEXT) and _holds_fractions(sheet, name):  # as text, which would leave it out
+        return judged(sheet.untyped(name), name)
     counts = marked and column.useless == ID and column.values is not None and not column.is_categorical
     if counts:
         sheet.misread.append(f"It took the parameter {name} for an ID.")
     return replace(column, useless="") if counts else column
 
 
+def _holds_fractions(sheet: Sheet, name: str) -> bool:
+    cells = sheet.frame[name].dropna().iloc[:200]
+    return mostly_numeric(cells, sheet.missing) and bool(cells.astype(str).str.contains(r"\d[.,]\d").any())
+
+
 def _set_aside(sheet: Sheet, names: list[str], score: str) -> dict[str, str]:
     """The columns that are known to be no parameters, each with the reason."""
     results = exports.marked_results(names, score)
-    aside = dict.fromkeys(exports.state_columns(sheet, []), "a trial's state")
+    aside = dict.fromkeys(states.state_columns(sheet, [score]), "a trial's state")
     if export := exports.export_of(list(sheet.frame)):
         aside |= {name: "bookkeeping" for name in names if re.fullmatch(export.bookkeeping, folded(name))}
         place = names.index(score)
@@ -178,18 +187,25 @@ def _note_former_parameters(sheet: Sheet, names: list[str]) -> None:
         sheet.misread.append(f"Without --parameter, it could take these columns for parameters: {', '.join(taken)}.")
 
 
-def _require_no_measurement(sheet: Sheet, columns: list[Column], scores: Array, after_score: set[str]) -> None:
-    if not (suspects := likely_measurements(columns, scores, after_score)):
+def _require_no_measurement(sheet: Sheet, columns: list[Column], score: str, scores: Array) -> None:
+    header, names = list(sheet.frame), [column.name for column in columns]
+    suspects = likely_measurements(columns, scores, after_the_score(header, score, names))
+    if export := exports.export_of(header):
+        suspects = [name for name in names if name in suspects or re.fullmatch(export.doubtful, folded(name))]
+    if not suspects:
         return
     doubt = f"{', '.join(suspects)} may be measured rather than set. A model that saw a result would see the answer"
-    names = [column.name for column in columns]
     raise _ask_for_parameters(sheet, doubt, names, [name for name in names if name not in suspects])
 
 
 def _require_no_unmarked_setting(sheet: Sheet, marked: list[str], others: list[str], score: str) -> None:
-    """Rows with the same marked parameters get their mean, which is wrong if another column tells them apart."""
-    aside = {*exports.marked_results(others, score), *exports.state_columns(sheet, marked)}
+    """People leave a prefix off. Rows that differ only in such a parameter would get their mean."""
+    aside = {*exports.marked_results(others, score), *states.state_columns(sheet, marked)}
     others = [name for name in others if name not in aside and not is_no_parameter(sheet, name)]
+    usual = [name for name in others if is_usual_parameter(name) and sheet.frame[name].nunique() > 1]
+    if usual and not exports.marked_results([score], score):
+        doubt = f"{usual[0]} has no prefix, but is named like a parameter"
+        raise _ask_for_parameters(sheet, doubt, [*marked, *usual], [*marked, *usual])
     if not others or not (repeats := sheet.frame.duplicated(marked).sum()):
         return
     for name in others:
