@@ -1,4 +1,4 @@
-"""Weka's ARFF. The library reads no dates or tabs, and cuts an `integer` short, so the text is adapted first."""
+"""Weka's ARFF. The library reads no dates, tabs or remarks after a row, and cuts an `integer` short."""
 
 import re
 
@@ -11,7 +11,8 @@ from surrogates.errors import InputError
 
 _QUOTED = r"""'(?:[^'\\\n]|\\.)*'|"(?:[^"\\\n]|\\.)*\""""
 _ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]+)\s*(.*)", re.I)
-_GAP = re.compile(rf"({_QUOTED})|[ \t]*,[ \t]*|[ \t]*\t[ \t]*")
+_GAP = re.compile(rf"({_QUOTED})|[ \t]*,[ \t]*|[ \t]+")
+_REMARK = re.compile(rf"({_QUOTED})|(?:^|[ \t]+)%.*")
 # The parts of Java's SimpleDateFormat, as strptime writes them.
 _DATE_PARTS = {"yy": "%y", "y": "%Y", "MMMM": "%B", "MMM": "%b", "M": "%m", "d": "%d", "H": "%H", "h": "%I"}
 _DATE_PARTS |= {"m": "%M", "s": "%S", "S": "%f", "a": "%p", "Z": "%z", "X": "%z", "z": "%Z", "EEEE": "%A", "E": "%a"}
@@ -24,12 +25,13 @@ def read_arff(text: str, options: ReadOptions) -> Sheet:
     kinds = []
     for number, line in enumerate(lines[:start]):
         if match := _ATTRIBUTE.fullmatch(line):
-            kinds.append(kind := match[2] if match[2].startswith("{") else match[2].partition("%")[0].strip())
+            kinds.append(kind := _without_remark(match[2]))
             lines[number] = f"@attribute {match[1]} {_readable(match[1], kind)}"
         elif line.lower().startswith("@relation"):
             lines[number] = "@relation data"
-    if "\t" in text:
-        lines[start:] = [line if line.startswith("{") else _with_commas(line) for line in lines[start:]]
+    for number, line in enumerate(lines[start:], start):
+        if (" " in line or "\t" in line) and not line.startswith("{"):
+            lines[number] = _with_commas(_without_remark(line))
     parsed = arff.loads("\n".join(lines))
     sheet = sheet_of(pd.DataFrame(parsed["data"], columns=[name for name, _ in parsed["attributes"]]), options)
     sheet.declared, sheet.held_as_text, sheet.decimal = sheet.held_as_text, set(), "."
@@ -47,10 +49,14 @@ def read_arff(text: str, options: ReadOptions) -> Sheet:
 def _readable(name: str, kind: str) -> str:
     if kind.startswith("{"):
         return _with_commas(kind[1 : kind.rfind("}")].strip()).join("{}")
-    word = kind.lower().partition(" ")[0].partition("\t")[0]
+    word = re.split(r"[\s\[(%]", kind.lower())[0]
     if word not in ("numeric", "real", "integer", "string", "date"):
         raise InputError(f"{name} has the type {kind!r}. Numbers, strings, dates and lists of categories are read.")
     return "string" if word in ("string", "date") else "numeric"
+
+
+def _without_remark(line: str) -> str:
+    return _REMARK.sub(lambda found: found[1] or "", line) if "%" in line else line
 
 
 def _with_commas(line: str) -> str:

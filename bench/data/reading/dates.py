@@ -25,6 +25,8 @@ _EPOCH, _DAY = pd.Timestamp(0, tz="UTC"), pd.Timedelta(days=1)
 def is_dates(column: pd.Series) -> bool:
     if pd.api.types.is_datetime64_any_dtype(column):
         return True
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        return False
     sample = [] if pd.api.types.is_numeric_dtype(column) else [tidy(cell) for cell in column.dropna().iloc[:100]]
     return sum(bool(_DATE.fullmatch(text)) for text in sample) > 0.8 * len(sample)
 

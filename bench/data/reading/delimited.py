@@ -7,6 +7,7 @@ import re
 import warnings
 from collections import Counter
 from collections.abc import Callable
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -26,6 +27,7 @@ _SEPARATORS = {"tab": "\t", "\\t": "\t", "space": SPACES, "spaces": SPACES}
 _USUAL = ["\t", ",", ";", "|"]
 _BLANKS = ["\t", *(" " * width for width in range(1, 200))]
 _SAMPLE_LINES = 200
+_STRETCH, _STRETCHES = 2**15, 64  # so a file of up to 2 MB is searched whole
 _ZEROED_BLOCK = 256  # fewer zero bytes are the padding that databases put in a cell
 
 
@@ -45,7 +47,7 @@ def read_delimited(text: str, content: bytes, file: Path | None, expected: Expec
     top = list(islice(rows, _SAMPLE_LINES))
     start, header = find_header(top, expected, options)
     if separator == "\t" and start and options.header_row != 0:
-        header = _spaced_header(top[start - 1], top[start:], header)
+        header = _spaced_header(lines[start - 1], top[start:]) or header
     width, line_count = len(header or top[start]), content.count(b"\n") + (not text.endswith("\n"))
     require_within_limits("It", line_count - start, width)
     names = column_names(header, width)
@@ -69,11 +71,12 @@ def read_delimited(text: str, content: bytes, file: Path | None, expected: Expec
         frame[mixed] = parse(dtype=str, usecols=mixed)[mixed]
     sheet = Sheet.of(frame, options, decimal=decimal, typed_by_hand=True)
     sheet.as_written = _Texts(parse)
-    sheet.padded = {name for row in top[start:] for name, cell in zip(names, row, strict=False) if _is_odd(cell)}
+    seen = [*top[start:], *_later_padded_rows(rows)]
+    sheet.padded = {name for row in seen for name, cell in zip(names, row, strict=False) if _is_odd(cell)}
     sheet.notes += [f"separated by {'spaces' if separator == SPACES else repr(separator)}"]
     sheet.notes += [f"header in row {start}" if header else "no header"] + ["decimal commas"] * (decimal == ",")
     if unquoted:
-        sheet.misread.append("It lost the rows after a cell that opens with a quotation mark.")
+        sheet.misread.append("It lost the quotation mark that opens a cell, or the rows after that cell.")
     return sheet
 
 
@@ -113,6 +116,19 @@ def _parse(rows: Rows, file: Path | None, names: list[str], start: int, options:
         raise InputError(f"{str(error).strip()} Look for a quotation mark that is never closed.") from error
 
 
+def _later_padded_rows(rows: Rows) -> list[list[str]]:
+    """Rows from all over the file with a cell such as 01, which a sorted file may have only far down."""
+    gap = b" \t" if rows.separator == SPACES else re.escape(rows.separator.encode()) + b" "
+    padded, content = re.compile(rb'[\n%b]"?0\d+(?=[\r\n"%b])' % (gap, gap)), rows.content
+    stride = max(_STRETCH, len(content) // _STRETCHES)
+    found = []
+    for start in range(0, len(content), stride):
+        for match in islice(padded.finditer(content, start, start + _STRETCH), 20):
+            line = content.rfind(b"\n", max(0, start - _STRETCH), match.end()) + 1
+            found += islice(replace(rows, content=content[line : match.end()]), 1) if line else ()
+    return found
+
+
 def _is_odd(cell: str) -> bool:
     return cell.lstrip()[:1] in ("0", "+") and (is_padded(cell) or cell.strip()[1:].isdecimal())
 
@@ -140,14 +156,17 @@ def _decimal(rows: list[list[str]], separator: str) -> str | None:
     return decimal
 
 
-def _spaced_header(above: list[str], body: list[list[str]], header: list[str] | None) -> list[str] | None:
+def _spaced_header(above: str, body: list[list[str]]) -> list[str] | None:
     """The line above rows that are split by tabs may be split by spaces."""
     width = next((width for width, _ in Counter(len(row) for row in body if row).most_common(1)), 0)
-    if len(above) < width:
-        for gap in (r"\s{2,}|\t", r"\s+"):
-            if len(names := re.split(gap, "\t".join(above).lstrip("#").strip())) == width:
-                return names
-    return header
+    spare = int(not any("".join(row[width - 1 :]) for row in body))  # every row ends with a tab
+    if above.count("\t") + 1 >= width - spare:
+        return None
+    line = above.lstrip("#").strip()
+    for names in (re.split(r"\s{2,}|\t", line), re.findall(r'"[^"]*"|\S+', line)):
+        if width - spare <= len(names) <= width:
+            return names + [""] * (width - len(names))
+    return None
 
 
 def _separator(lines: list[str], expected: Expected) -> str:

@@ -1,6 +1,7 @@
 """Parquet files, and the folders of them that Spark, Dask and pandas write."""
 
 import io
+import re
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +11,7 @@ import pyarrow.dataset
 import pyarrow.parquet
 
 from bench.data.reading.options import ReadOptions, require_size, require_within_limits
-from bench.data.reading.sheet import Sheet, index_as_columns, sheet_of
+from bench.data.reading.sheet import Sheet, frame_of_arrow, index_as_columns, sheet_of
 from surrogates.errors import InputError
 
 
@@ -22,9 +23,11 @@ def read_parquet(source: Path | io.BytesIO, options: ReadOptions) -> Sheet:
         with pyarrow.parquet.ParquetFile(source) as file:
             _require_fit([file.metadata])
             table = file.read()
-    stored = table.to_pandas()
+    stored = frame_of_arrow(table)
     if stored.index.names == [None] and not pd.api.types.is_integer_dtype(stored.index):
         stored = stored.rename_axis("index")
+    elif stored.index.nlevels > 1:
+        stored = stored.rename_axis([name or f"level_{i}" for i, name in enumerate(stored.index.names)])
     frame = index_as_columns(stored)
     sheet = sheet_of(frame, options)
     sheet.declared, sheet.held_as_text = sheet.held_as_text - set(untyped), set()
@@ -45,10 +48,18 @@ def _read_folder(folder: Path) -> tuple[pyarrow.Table, list[str]]:
     inside = pyarrow.unify_schemas([part.physical_schema for part in parts], promote_options="permissive")
     keys = pyarrow.schema([(name, pyarrow.string()) for name in found.schema.names if name not in inside.names])
     partitioning = pyarrow.dataset.partitioning(keys, flavor="hive")
-    whole = pyarrow.dataset.dataset(folder, pyarrow.unify_schemas([inside, keys]), "parquet", partitioning=partitioning)
+    files, schema = sorted(found.files, key=_as_counted), pyarrow.unify_schemas([inside, keys])
+    whole = pyarrow.dataset.dataset(
+        files, schema, "parquet", partitioning=partitioning, partition_base_dir=folder.as_posix()
+    )
     recorded = (inside.pandas_metadata or {}).get("columns", [])
     texts = {column["name"] for column in recorded if column["pandas_type"] in ("unicode", "object", "categorical")}
     return whole.to_table(), [name for name in keys.names if name not in texts]
+
+
+def _as_counted(path: str) -> str:
+    """Dask's part.2 comes before its part.10."""
+    return re.sub(r"(?<=part[.-])\d+", lambda digits: digits[0].zfill(12), path)
 
 
 def _require_fit(files: list[Any]) -> None:

@@ -10,7 +10,8 @@ from itertools import islice
 from surrogates.errors import InputError
 
 SPACES = " "
-_UNCLOSED = re.compile(r'(?:^|\t)"(?:[^"\t\r\n]|"")*+(?=[\t\r\n]|$)', re.M)
+# A cell that opens with a quotation mark, and either never closes it or goes on after it.
+_UNCLOSED = re.compile(r'(?:^|\t)"(?:[^"\t\r\n]|"")*+(?:(?=[\t\r\n]|$)|" *[^\s"])', re.M)
 _QUOTE_ADVICE = "Look for a quotation mark that is never closed."
 
 
