@@ -149,7 +149,8 @@ class Choice:
     def encode(self, value: Any) -> float:
         if (plain := python_value(value)) in self.values:
             return self._first + self.values.index(plain)
-        if isinstance(value, list | dict) and (stored := _as_stored(value)):
+        # The store gives a tuple back as a list, and NaN as another NaN.
+        if isinstance(value, list | dict | float) and (stored := _as_stored(value)):
             for index, choice in enumerate(self.values):
                 if _as_stored(choice) == stored:
                     return self._first + index

@@ -2,10 +2,13 @@
 
 import json
 from collections import Counter
+from pathlib import Path
 
+import numpy as np
 import pytest
 
 import bench
+from bench.search.space import Space
 from bench.tasks.spaces.files import make_space
 
 
@@ -104,3 +107,37 @@ def test_changing_a_proposed_list_leaves_the_space_as_it_was():
     space = make_space({"layers": {"choices": [[8], [8, 4]]}})
     bench.Optimizer(space, "random-search").ask()["layers"].append(1)
     assert list(space["layers"].choices) == [[8], [8, 4]]
+
+
+@pytest.mark.parametrize(("kind", "active"), [("GT", {48, 64}), ("LT", {16, 32})])
+def test_a_condition_may_compare_a_stepped_parent_with_any_number(kind, active):
+    parent = {"name": "a", "type": "uniform_int", "log": False, "lower": 16, "upper": 64, "default": 32, "q": 16}
+    child = {"name": "b", "type": "constant", "value": 1}
+    condition = {"child": "b", "parent": "a", "type": kind, "value": 40}
+    Path("s.json").write_text(json.dumps({"hyperparameters": [parent, child], "conditions": [condition]}))
+    space = Space(make_space("s.json"))
+    assert {config["a"] for config in map(space.decode, space.listing) if "b" in config} == active
+
+
+@pytest.mark.parametrize("entry", [range(1, 10, 4), {"low": np.int64(1), "high": np.int64(9), "step": np.int64(4)}])
+def test_a_step_may_come_from_python(entry):
+    assert list(make_space({"a": entry})["a"].sequence) == [1, 5, 9]
+
+
+@pytest.mark.parametrize(
+    ("entry", "cause"), [({"low": 1, "high": 9, "log": "false"}, "without quotes"), ({"choices": "a,b"}, "a list")]
+)
+def test_text_is_no_truth_value_and_no_list(entry, cause):
+    with pytest.raises(bench.InputError, match=cause):
+        make_space({"a": entry})
+
+
+def test_the_end_of_a_pcs_line_is_never_ignored():
+    Path("s.pcs").write_text("a real [1, 100] [10] LOG\n")
+    with pytest.raises(bench.InputError, match="ends with 'LOG'"):
+        make_space("s.pcs")
+
+
+def test_nan_as_a_choice_is_found_again():
+    space = Space(make_space({"a": {"choices": [1.0, float("nan")]}}))
+    assert space.encode(json.loads('{"a": NaN}')).tolist() == [1]

@@ -5,13 +5,14 @@ import math
 import re
 import warnings
 from collections.abc import Mapping
+from functools import partial
 from itertools import chain
 from pathlib import Path
 from typing import Any
 
 import yaml
 from ConfigSpace import ConfigurationSpace
-from ConfigSpace.read_and_write.dictionary import HYPERPARAMETER_DECODERS
+from ConfigSpace.read_and_write.dictionary import CONDITION_DECODERS, HYPERPARAMETER_DECODERS
 
 from bench.data.reading.encoding import decoded
 from bench.search.space import MOST_PARAMETERS, Space
@@ -64,8 +65,9 @@ def _from_file(path: Path, misread: list[str]) -> ConfigurationSpace:
     _require_few(len(content["hyperparameters"]))
     for entry in content["hyperparameters"]:
         _modernise(entry, misread)
-    steps = dict.fromkeys(_RANGES, _decode_range)
-    return ConfigurationSpace.from_serialized_dict(content, decoders={"hyperparameters": steps})
+    comparisons = {kind: partial(_decode_comparison, kind) for kind in ("GT", "LT")}
+    decoders = {"hyperparameters": dict.fromkeys(_RANGES, _decode_range), "conditions": comparisons}
+    return ConfigurationSpace.from_serialized_dict(content, decoders=decoders)
 
 
 def _modernise(entry: dict[str, Any], misread: list[str]) -> None:
@@ -94,6 +96,15 @@ def _decode_range(entry: dict[str, Any], *context: Any) -> Any:
     step = entry.pop("q", None)
     parameter = HYPERPARAMETER_DECODERS[entry.pop("range")](entry, *context)
     return parameter if step is None else stepped(parameter, step)
+
+
+def _decode_comparison(kind: str, entry: dict[str, Any], space: ConfigurationSpace, *context: Any) -> Any:
+    """A parent with a step can be compared only with one of its values, so the nearest that means the same is taken."""
+    values, limit = getattr(space[entry["parent"]], "sequence", ()), entry["value"]
+    if limit not in values and all(isinstance(value, int | float) for value in (*values, limit)):
+        below, above = [value for value in values if value < limit], [value for value in values if value > limit]
+        entry["value"] = max(below, default=limit) if kind == "GT" else min(above, default=limit)
+    return CONDITION_DECODERS[kind](entry, space, *context)
 
 
 def _from_yaml(text: str) -> Any:
@@ -136,6 +147,8 @@ def _read_pcs(lines: list[str]) -> ConfigurationSpace:
     for text in declared:
         if bounds := _PCS_RANGE.match(text):
             integer = bounds["kind"] == "integer" or bool(re.search(r"\] ?l?il?$", text))
+            if not re.fullmatch(r"(log|i|l|il|li)?", rest := text.rpartition("]")[2].replace(" ", "")):
+                raise InputError(f"The line {text!r} ends with {rest!r}, which ConfigSpace would ignore. Leave it out.")
             require_holdable(bounds["name"], float(bounds["low"]), float(bounds["high"]), integer)
     space = (pcs_new if is_new else pcs).read(statements)
     if skipped := [text for text in declared if text.split()[0].partition("[")[0].partition("{")[0] not in space]:

@@ -5,6 +5,7 @@ from typing import Any
 
 from ConfigSpace import Categorical, ConfigurationSpace, Constant, Float, InCondition, Integer, OrdinalHyperparameter
 
+from bench.search.parameters import python_value
 from bench.tasks.spaces.ranges import require_holdable, stepped
 from surrogates.errors import InputError, unknown
 
@@ -29,7 +30,9 @@ def short_form_space(entries: Mapping[str, Any]) -> ConfigurationSpace:
 
 
 def _parameter(name: str, entry: Any) -> Any:
-    if isinstance(entry, tuple) and len(entry) == 2:
+    if isinstance(entry, range):
+        entry = {"choices": list(entry), "ordered": True}
+    elif isinstance(entry, tuple) and len(entry) == 2:
         entry = {"low": entry[0], "high": entry[1]}
     elif isinstance(entry, list):
         if len(entry) == 2 and all(type(value) in (int, float) for value in entry):
@@ -43,7 +46,13 @@ def _parameter(name: str, entry: Any) -> Any:
     for key in entry:
         if key not in _KEYS:
             raise unknown(f"key of {name}:", key, _KEYS)
+    entry = {key: python_value(value) for key, value in entry.items()}
+    for key in ("log", "ordered"):
+        if entry.get(key) not in (None, True, False):
+            raise InputError(f"`{key}` of {name} must be true or false, without quotes, not {entry[key]!r}.")
     if "choices" in entry:
+        if isinstance(entry["choices"], str):
+            raise InputError(f"`choices` of {name} must be a list, not the text {entry['choices']!r}.")
         if ranged := [key for key in ("low", "high", "step") if key in entry]:
             raise InputError(f"{name} has both `choices` and `{ranged[0]}`. Give either the choices or a range.")
         _require_distinct(name, list(entry["choices"]))
