@@ -70,6 +70,19 @@ def test_a_parquet_folders_parts_keep_their_order():
     assert data_of("parts").y.tolist() == Y.tolist()
 
 
+def test_a_file_that_is_far_too_wide_is_refused_before_it_is_parsed():
+    Path("a.csv.gz").write_bytes(gzip.compress((b"1," * 200_000 + b"1\n") * 3))
+    with pytest.raises(bench.InputError, match="a row of about 200,001 cells"):
+        data_of("a.csv.gz")
+
+
+def test_sparse_arff_is_measured_with_its_zeros():
+    head = "".join(f"@attribute x{i} real\n" for i in range(15_000))
+    Path("a.arff").write_text(f"@relation r\n{head}@data\n" + "{0 1}\n" * 80_000)
+    with pytest.raises(bench.InputError, match="over 4 GB"):
+        data_of("a.arff")
+
+
 def test_a_gzip_far_past_the_limit_is_refused_from_its_start(monkeypatch):
     for module in (options, packed):
         monkeypatch.setattr(module, "MOST_BYTES", 2**24)

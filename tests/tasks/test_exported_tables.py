@@ -228,3 +228,9 @@ def test_a_stray_word_in_a_frames_first_column_is_named(kind):
 def test_a_range_that_parquet_holds_as_text_is_not_dropped():
     pd.DataFrame({"rate": RATE.astype(str), "depth": DEPTH, "loss": LOSS}).to_parquet("t.parquet")
     assert bench.build_task({"table": "t.parquet", "score": "loss"}).space["rate"].log
+
+
+@pytest.mark.parametrize("prefix", ["", "hp_", "params_"])
+def test_versions_that_could_be_dates_are_settings(prefix):
+    table = {f"{prefix}python": ["3.10.12", "3.11.10"] * 2, f"{prefix}depth": [2, 2, 4, 4], "loss": [1, 2, 3, 4]}
+    assert task_of(table, "loss").space[f"{prefix}python"].choices == ("3.10.12", "3.11.10")

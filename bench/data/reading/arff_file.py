@@ -5,7 +5,7 @@ import re
 import arff
 import pandas as pd
 
-from bench.data.reading.options import ReadOptions, require_few_rows
+from bench.data.reading.options import ReadOptions, require_few_rows, require_size, require_within_limits
 from bench.data.reading.sheet import Sheet, sheet_of
 from surrogates.errors import InputError
 
@@ -29,6 +29,8 @@ def read_arff(text: str, options: ReadOptions) -> Sheet:
             lines[number] = f"@attribute {match[1]} {_readable(match[1], kind)}"
         elif line.lower().startswith("@relation"):
             lines[number] = "@relation data"
+    require_within_limits("It", len(lines) - start - 2, len(kinds))
+    require_size(4 * (len(lines) - start) * len(kinds))  # a sparse row leaves out its zeros
     for number, line in enumerate(lines[start:], start):
         if (" " in line or "\t" in line) and not line.startswith("{"):
             lines[number] = _with_commas(_without_remark(line))

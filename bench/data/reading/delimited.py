@@ -18,7 +18,7 @@ import pandas as pd
 from bench.data.reading.categories import is_padded
 from bench.data.reading.cells import decimal_mark, looks_numeric, tidy
 from bench.data.reading.header import column_names, find_header
-from bench.data.reading.options import Expected, ReadOptions, find_column, folded, require_within_limits
+from bench.data.reading.options import MOST_COLUMNS, Expected, ReadOptions, find_column, folded, require_within_limits
 from bench.data.reading.rows import SPACES, Rows, lines_of, quotes_are_text
 from bench.data.reading.sheet import Sheet
 from surrogates.errors import InputError
@@ -39,6 +39,7 @@ def read_delimited(text: str, content: bytes, file: Path | None, expected: Expec
             raise InputError(f"Row {row} holds a block of zero bytes, so the file is damaged. Restore it from a copy.")
         text, content, file = text.replace("\0", ""), content.replace(b"\0", b""), None
     lines = list(islice(lines_of(content), _SAMPLE_LINES))
+    _require_few_cells(lines)
     separator = _SEPARATORS.get(options.separator or "", options.separator) or _separator(lines, expected)
     if len(separator) != 1:
         raise InputError(f"--separator must be one character, `tab` or `space`, not {separator!r}.")
@@ -78,6 +79,12 @@ def read_delimited(text: str, content: bytes, file: Path | None, expected: Expec
     if unquoted:
         sheet.misread.append("It lost the quotation mark that opens a cell, or the rows after that cell.")
     return sheet
+
+
+def _require_few_cells(lines: list[str]) -> None:
+    """Before the separator is sought, which is slow on long lines. A cell may itself hold a few such marks."""
+    if (marks := max((line.count(mark) for line in lines for mark in _USUAL), default=0)) > 5 * MOST_COLUMNS:
+        raise InputError(f"It has a row of about {marks + 1:,} cells, and the limit is {MOST_COLUMNS:,} columns.")
 
 
 class _Texts:
@@ -121,7 +128,7 @@ def _later_padded_rows(rows: Rows) -> list[list[str]]:
     gap = b" \t" if rows.separator == SPACES else re.escape(rows.separator.encode()) + b" "
     padded, content = re.compile(rb'[\n%b]"?0\d+(?=[\r\n"%b])' % (gap, gap)), rows.content
     stride = max(_STRETCH, len(content) // _STRETCHES)
-    found = []
+    found: list[list[str]] = []
     for start in range(0, len(content), stride):
         for match in islice(padded.finditer(content, start, start + _STRETCH), 20):
             line = content.rfind(b"\n", max(0, start - _STRETCH), match.end()) + 1

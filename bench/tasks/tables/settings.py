@@ -11,6 +11,7 @@ import pandas as pd
 from bench.data.reading.categories import as_categories, category, plain, positions, same_number
 from bench.data.reading.cells import looks_numeric, not_a_number, number, numbers_and_words, tidy
 from bench.data.reading.columns import Column, note_spellings, numbers_in, typed
+from bench.data.reading.dates import is_dates
 from bench.data.reading.sheet import Sheet
 from bench.search.parameters import Choice, Numeric
 from bench.tasks.tables.exports import settings_as_searched
@@ -19,6 +20,7 @@ from surrogates.contract import Array
 from surrogates.errors import InputError
 
 _VERSION = re.compile(r"[1-9]\d*\.\d*[1-9]0*")  # as 3.1 and 3.10
+_RELEASE = r"\d\d?\.\d\d?\.\d\d?"  # as 3.10.12, which could also be a date
 
 
 def checked_setting(sheet: Sheet, column: Column, categorical: bool) -> Column:
@@ -44,7 +46,12 @@ def setting(sheet: Sheet, name: str, categorical: bool) -> Column:
     """As `typed`, but a frame's 1 and 1.0 stay apart in a column that is named as categorical."""
     if categorical and sheet.frame[name].dtype == "object":
         sheet = replace(sheet, frame=_written(sheet, name).to_frame())
-    return typed(sheet, name, categorical)
+    return typed(sheet, name, categorical or holds_releases(sheet, name))
+
+
+def holds_releases(sheet: Sheet, name: str) -> bool:
+    cells = sheet.frame[name].iloc[:100].dropna()
+    return cells.dtype.kind == "O" and is_dates(cells) and bool(cells.astype(str).str.fullmatch(_RELEASE).all())
 
 
 def _are_different(spellings: list[str]) -> bool:

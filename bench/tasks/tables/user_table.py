@@ -17,7 +17,7 @@ from bench.search.space import Space
 from bench.tasks.tables import exports, states
 from bench.tasks.tables.inferred_space import MOST_GRID_VALUES, describe_space, infer_space
 from bench.tasks.tables.measurements import after_the_score, is_no_parameter, is_usual_parameter, likely_measurements
-from bench.tasks.tables.settings import cells_for, checked_setting, setting
+from bench.tasks.tables.settings import cells_for, checked_setting, holds_releases, setting
 from bench.tasks.tables.table import Table, legal_cells
 from surrogates.contract import Array
 from surrogates.errors import InputError
@@ -155,6 +155,9 @@ def _parameter_columns(
 
 def _judged(sheet: Sheet, name: str, marked: bool) -> Column:
     """A marked parameter that counts 1, 2, 3 is no ID, but one that never changes is still of no use."""
+    if holds_releases(sheet, name) and sheet.frame[name].nunique() > 1:
+        sheet.misread.append(f"It took the versions in {name} for dates.")
+        return setting(sheet, name, categorical=True)
     column = judged(sheet, name)
     if column.useless in (ID, FREE_TEXT) and _holds_fractions(sheet, name):  # as text, which would leave it out
         return judged(sheet.untyped(name), name)
