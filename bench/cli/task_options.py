@@ -16,6 +16,7 @@ DATA: Group = (
         "categorical": (_TEXTS, "--categorical", "COLUMN", "Read numbers as categories, here or in a table."),
         "group": (str, "--group", "COLUMN", "Keep each group's rows on one side of every split."),
         "time": (str, "--time", "COLUMN", "Use forward folds, and test on the latest rows."),
+        "weight": (str, "--weight", "COLUMN", "How much each row counts, in training and in scores."),
         "min_class_rows": (int, "--min-class-rows", "N", "Leave out classes with fewer rows."),
     },
 )

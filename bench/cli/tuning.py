@@ -1,6 +1,7 @@
 """The commands that tune XGBoost on one dataset."""
 
 import sys
+import time
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -20,19 +21,22 @@ def tune(
     trials: Annotated[
         int | None, typer.Option(metavar="N", help="The default is 50, unless --seconds is given.")
     ] = None,
-    seconds: Annotated[float | None, typer.Option(metavar="N", help="Stop searching after about this long.")] = None,
+    seconds: Annotated[
+        float | None, typer.Option(metavar="N", help="End after about this long, report included.")
+    ] = None,
     surrogate: Annotated[str, typer.Option(metavar="NAME")] = "xgboost",
     seed: Annotated[int, typer.Option(metavar="N")] = 0,
     threshold: Annotated[
         str | None,
-        typer.Option(metavar="METRIC|VALUE", help="For two classes: the score that picks it (F1), or a probability."),
+        typer.Option(metavar="METRIC|VALUE", help="For two classes: the score that picks it, or a probability."),
     ] = None,
     out: Out = None,
     **options: Any,
 ) -> None:
     """Tune XGBoost on one dataset, save the model, and explain the result."""
+    started = time.monotonic()  # before the numerical libraries are loaded, which takes seconds
     with progress("seconds" if seconds and not trials else "trials") as show:
-        options |= {"trials": trials, "seconds": seconds}
+        options |= {"trials": trials, "seconds": seconds, "started": started}
         tuned = bench.tune(surrogate=surrogate, seed=seed, threshold=threshold, out=out, progress=show, **options)
     say(f"\n{tuned}\n\nModel: {tuned.folder / 'model.json'}\nReport: {tuned.report()}")
 

@@ -2,11 +2,13 @@
 
 from collections.abc import Container, Iterable
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from bench.data.rescaling import Rescaling
 from surrogates.contract import Array
 
 if TYPE_CHECKING:
@@ -18,6 +20,13 @@ Rows = NDArray[np.intp]
 def feature_types(columns: Iterable[str], categorical: Container[str]) -> list[str]:
     """As XGBoost writes them."""
     return ["c" if column in categorical else "q" for column in columns]
+
+
+class RepeatedId(NamedTuple):
+    """A column that seems to say whom or what a row is about, though the splits ignore it."""
+
+    column: str
+    ids: Rows
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,6 +42,17 @@ class Dataset:
     identifiers: tuple[str, ...] = ()  # columns that name a row, which predictions carry along
     layout: tuple[str, ...] = ()  # all the columns of a file without a header, where only the order tells them apart
     types: dict[str, "ColumnType"] = field(default_factory=dict)  # how each feature of a user's table was read
+    weights: Array | None = None  # above 0; how much each row counts in training and in scores
+    originals: Rows | None = None  # for each row, the first one that it repeats; None unless copies abound
+    repeated_id: RepeatedId | None = None
+    cautions: tuple[str, ...] = ()  # what a reader of any score on this data should know
+
+    @cached_property
+    def rescaling(self) -> Rescaling:
+        return Rescaling() if self.classes else Rescaling.of(self.y)
+
+    def weights_of(self, rows: Rows) -> Array | None:
+        return None if self.weights is None else self.weights[rows]
 
     @property
     def is_binary(self) -> bool:
@@ -49,10 +69,13 @@ class Dataset:
         counts = zip(self.classes, self.class_counts(rows), strict=True)
         return ", ".join(f"{label}: {count:,}" for label, count in counts)
 
-    @property
+    @cached_property
     def imbalance(self) -> float:
-        """Negative rows for each positive one; 1 unless there are two classes."""
-        return float((self.y == 0).sum() / (self.y == 1).sum()) if self.is_binary else 1.0
+        """Negative rows for each positive one, by weight; 1 unless there are two classes."""
+        if not self.is_binary:
+            return 1.0
+        negative, positive = np.bincount(self.y.astype(np.intp), self.weights)
+        return float(negative / positive)
 
     @property
     def is_imbalanced(self) -> bool:

@@ -17,4 +17,5 @@ class Roles(CheckedOptions):
     categorical: Texts = Field(default_factory=list)
     group: str | None = None
     time: str | None = None
+    weight: str | None = None
     min_class_rows: int = 0

@@ -1,6 +1,7 @@
 """The test split, and the folds within the rows that remain."""
 
 import warnings
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -9,6 +10,8 @@ from sklearn import model_selection as selection
 
 from bench.data.dataset import Dataset, Rows
 from surrogates.errors import InputError, whole_number
+
+DEFAULT_FOLDS = 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,7 +23,7 @@ class Split:
 
 def make_split(
     data: Dataset,
-    folds: Any = 5,
+    folds: Any = DEFAULT_FOLDS,
     test_size: float = 0.3,
     split_seed: int = 420,
     fold_seed: int = 42,
@@ -37,16 +40,53 @@ def make_split(
     if "Group" in type(folds).__name__ and data.groups is None:
         raise InputError(f"{type(folds).__name__} needs groups. Name their column with group=.")
     stratify = stratify and bool(data.classes)
-    _require_rows_of_each_class(data, count, test_size)
-    try:
-        with warnings.catch_warnings(action="ignore"):  # thin classes get a message of ours, below
-            train, test = _hold_out(data, test_size, split_seed, stratify)
-            parts = _fold(data, train, folds, fold_seed if shuffle else None, stratify)
-    except (ValueError, IndexError) as error:
-        raise InputError(f"{len(data.y):,} rows cannot be split so: {error} Use fewer folds or more rows.") from error
-    split = Split(train, test, [(train[fit], train[validate]) for fit, validate in parts])
+
+    def divide(data: Dataset) -> Split:
+        _require_rows_of_each_class(data, count, test_size)
+        try:
+            with warnings.catch_warnings(action="ignore"):  # thin classes get a message of ours, below
+                train, test = _hold_out(data, test_size, split_seed, stratify)
+                parts = _fold(data, train, folds, fold_seed if shuffle else None, stratify)
+        except (ValueError, IndexError) as error:
+            raise InputError(
+                f"{len(data.y):,} rows cannot be split so: {error} Use fewer folds or more rows."
+            ) from error
+        return Split(train, test, [(train[fit], train[validate]) for fit, validate in parts])
+
+    is_prescribed = data.groups is not None or data.times is not None or isinstance(folds, selection.PredefinedSplit)
+    if data.originals is None:
+        split = divide(data)
+    elif is_prescribed:
+        split = _without_scored_copies(divide(data), data.originals)
+    else:
+        split = _with_copies_together(divide, data, data.originals)
     _require_scorable(data, split)
     return split
+
+
+def _with_copies_together(divide: Callable[[Dataset], Split], data: Dataset, originals: Rows) -> Split:
+    """Splits the distinct rows, and sends each copy where its original goes."""
+    distinct = np.unique(originals)
+    try:
+        split = divide(replace(data, X=data.X[distinct], y=data.y[distinct]))
+    except InputError as error:
+        raise InputError(f"Copies of a row count once. {error}") from error
+
+    def with_copies(rows: Rows) -> Rows:
+        return np.flatnonzero(np.isin(originals, distinct[rows]))
+
+    folds = [(with_copies(fit), with_copies(validate)) for fit, validate in split.folds]
+    return Split(with_copies(split.train), with_copies(split.test), folds)
+
+
+def _without_scored_copies(split: Split, originals: Rows) -> Split:
+    """Where groups or times decide each row's side, a copy of a scored row is left out of training."""
+
+    def without(rows: Rows, scored: Rows) -> Rows:
+        return rows[~np.isin(originals[rows], originals[scored])]
+
+    folds = [(without(fit, np.r_[later, split.test]), without(later, split.test)) for fit, later in split.folds]
+    return Split(without(split.train, split.test), split.test, folds)
 
 
 def _hold_out(data: Dataset, share: float, seed: int, stratify: bool) -> tuple[Rows, Rows]:
@@ -113,6 +153,8 @@ def _require_scorable(data: Dataset, split: Split) -> None:
         if len(rows) < 2:
             both = data.groups is not None and data.times is not None
             cause = " Groups that go on through time leave no earlier rows: drop --group or --time." if both else ""
+            if data.originals is not None:
+                cause += " Copies of scored rows are left out of training, so remove the duplicates first."
             raise InputError(f"There are {len(rows)} rows in {name}, and 2 are needed. Use fewer folds.{cause}")
         if data.classes and not data.class_counts(rows).all():
             raise InputError(

@@ -6,7 +6,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from bench.data.copies import find_originals
 from bench.data.dataset import Dataset
+from bench.data.giveaways import is_named_as_id, leaks, repeated_id
 from bench.data.labels import MOST_CLASSES, labels_of, target_column
 from bench.data.reading.categories import category, positions
 from bench.data.reading.columns import (
@@ -17,6 +19,7 @@ from bench.data.reading.columns import (
     Column,
     judged,
     note_spellings,
+    numbers_in,
     require_finite,
     typed,
 )
@@ -27,6 +30,7 @@ from surrogates.contract import Array
 from surrogates.errors import InputError, unknown
 
 FEWEST_ROWS = 10
+USABLE_MEAN_WEIGHTS = 0.1, 100
 
 
 def understand(sheet: Sheet, target: str | int, roles: Roles) -> Dataset:
@@ -36,9 +40,16 @@ def understand(sheet: Sheet, target: str | int, roles: Roles) -> Dataset:
     drop, keep, categorical = (
         {find_column(names, n) for n in given} for given in (roles.drop, roles.keep, roles.categorical)
     )
-    group, time = (None if name is None else find_column(names, name) for name in (roles.group, roles.time))
+    group, time, weight = (
+        None if name is None else find_column(names, name) for name in (roles.group, roles.time, roles.weight)
+    )
+    if weight == target:
+        raise InputError(f"{target} cannot be both the target and the weight. Check --weight.")
+    if weight is not None:
+        weights = _weights(sheet, weight)
+        _keep_rows(sheet, weights, weights > 0, f"whose {weight} is 0")
     y, classes, kind = _target(sheet, target, roles, target in categorical)
-    aside = dict.fromkeys(drop, "as asked") | {group: "the groups", time: "the time"}
+    aside = dict.fromkeys(drop, "as asked") | {group: "the groups", time: "the time", weight: "the weights"}
     aside = {name: why for name, why in aside.items() if name in drop or name not in keep}
     columns = [judged(sheet, n, n in categorical, n in keep) for n in names if n != target and n not in aside]
     features = [column for column in columns if not column.useless]
@@ -67,6 +78,7 @@ def understand(sheet: Sheet, target: str | int, roles: Roles) -> Dataset:
         tuple(n for n, why in left_out.items() if why in (ID, FREE_TEXT, "the groups", "the time", "as asked")),
         tuple(names) if sheet.header == "none" else (),
         {c.name: replace(c.type, complete=not blanks[c.name]) for c in features},
+        None if weight is None else _usable_weights(sheet, weight),
     )
     sheet.notes.append(f"{len(y):,} rows, {len(features) + constants:,} features{used}. Target {target}: {kind}")
     if data.is_binary:
@@ -74,14 +86,15 @@ def understand(sheet: Sheet, target: str | int, roles: Roles) -> Dataset:
     if data.categories:
         sheet.notes.append(f"Categorical: {_some(list(data.categories))} (--categorical adds more).")
     if gaps := [f"{name} ({count:,})" for name, count in blanks.items() if count]:
-        sheet.notes.append(f"Missing values, which XGBoost takes as they are: {_some(gaps)}.")
+        sheet.notes.append(f"Missing values: {_some(gaps)}.")
     if left_out:
         sheet.notes.append(f"Left out: {described}. --keep brings one back.")
     if dates := [name for name, why in left_out.items() if why == DATES]:
         sheet.notes.append(f"{dates[0]} holds dates. If the model is to predict later rows, give --time {dates[0]!r}.")
-    if leaks := _leaks(data):
-        sheet.notes.append(f"{_some(leaks)} alone nearly predicts {target}. If it is not known beforehand, --drop it.")
-    return data
+    # Leaving an ID out does not help: its other columns still tell its rows from the rest.
+    dropped = [typed(sheet, n, True) for n in names if n in drop and is_named_as_id(n) and n not in (target, time)]
+    may_be_ids = [c for c in [*columns, *dropped] if c.values is not None and c.useless in ("", FREE_TEXT)]
+    return _with_cautions(data, sheet, [] if group else may_be_ids)
 
 
 def _some(names: list[str]) -> str:
@@ -91,9 +104,8 @@ def _some(names: list[str]) -> str:
 def _target(sheet: Sheet, name: str, roles: Roles, categorical: bool) -> tuple[Array, tuple[Any, ...], str]:
     """Drops from the sheet the rows that cannot be learnt from."""
     column, kind = target_column(sheet, name, roles.kind, categorical)
-    values = _keep_rows(
-        sheet, column.numbers(), ~np.isnan(column.numbers()), f"without a value of {name} (see --missing)"
-    )
+    values = column.numbers()
+    values = _keep_rows(sheet, values, ~np.isnan(values), f"without a value of {name} (see --missing)")
     require_finite(Column(name, values), sheet.frame.index)
     distinct = np.unique(values)
     if len(distinct) < 2:
@@ -160,15 +172,42 @@ def _ranks(sheet: Sheet, name: str | None, role: str) -> Any:
     return np.unique(column.numbers(), return_inverse=True)[1]
 
 
-def _leaks(data: Dataset) -> list[str]:
-    """The columns along which neighbouring rows have nearly the same target."""
-    rows = np.random.default_rng(0).permutation(len(data.y))[: 20_000 if len(data.columns) < 500 else 1000]
-    y = data.y[rows]
-    steps = np.diff(y[np.argsort(data.X[rows], axis=0, kind="stable")], axis=0)
-    if data.classes:
-        # Even a perfect column changes class once for each class.
-        found = (steps != 0).mean(axis=0) - (len(data.classes) - 1) / len(y)
-        by_chance = 1 - np.square(data.class_counts(rows) / len(y)).sum()
-    else:
-        found, by_chance = np.square(steps).mean(axis=0), 2 * y.var()
-    return [name for name, value in zip(data.columns, found, strict=True) if value < 0.03 * by_chance]
+def _weights(sheet: Sheet, name: str) -> Array:
+    weights = numbers_in(sheet, name)
+    if (wrong := ~(np.isfinite(weights) & (weights >= 0))).any():
+        found = "no weight" if np.isnan(weights[wrong.argmax()]) else f"the weight {weights[wrong.argmax()]:g}"
+        raise InputError(
+            f"Row {sheet.frame.index[wrong.argmax()]} has {found} in {name}. Every row needs a number, 0 or above."
+        )
+    return weights
+
+
+def _usable_weights(sheet: Sheet, name: str) -> Array:
+    """XGBoost's penalties count in units of weight, so weights that sum to 1 would allow no split at all."""
+    weights = _weights(sheet, name)
+    is_usable = USABLE_MEAN_WEIGHTS[0] <= weights.mean() <= USABLE_MEAN_WEIGHTS[1]
+    how = "" if is_usable else f", divided by its mean of {weights.mean():.4g}"
+    sheet.notes.append(f"Training and scores weigh each row by {name}{how}.")
+    return weights if is_usable else weights / weights.mean()
+
+
+def _with_cautions(data: Dataset, sheet: Sheet, columns: list[Column]) -> Dataset:
+    """Adds what could make a score too good. `columns` are those that may hold an ID."""
+    cautions = []
+    if (originals := find_originals(data)) is not None:
+        data = replace(data, originals=originals)
+        cautions.append(
+            f"{np.count_nonzero(originals != np.arange(len(originals))):,} rows are duplicates of others, far more "
+            "than chance would make. Repeated rows stay on one side of every split."
+        )
+        sheet.misread.append("It put copies of one row on both sides of a split.")
+    if suspect := repeated_id(columns, data):
+        cautions.append(
+            f"{suspect.column} looks like an ID with several rows each, so the scores hold for IDs that training has "
+            f"seen. If the model is to predict for new ones, give --group {suspect.column!r}."
+        )
+    if found := _some(leaks(data)):
+        subject = "W" + found[1:] if found.startswith("whether ") else found
+        cautions.append(f"{subject} alone nearly predicts {data.target}. If it is not known beforehand, --drop it.")
+    sheet.notes += cautions
+    return replace(data, repeated_id=suspect, cautions=tuple(cautions))

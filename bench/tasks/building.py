@@ -7,9 +7,13 @@ from typing import Any
 
 import numpy as np
 
+from bench.data.metrics import TWEEDIE, is_deviance
 from bench.data.reading.options import Expected
 from bench.tasks.learners.builtin import BuiltIn
+from bench.tasks.learners.cross_validation import CrossValidation
 from bench.tasks.learners.validation import Validation
+from bench.tasks.learners.xgboost_effects import possible_values, require_effect
+from bench.tasks.learners.xgboost_names import canonical
 from bench.tasks.learners.xgboost_task import xgboost_task
 from bench.tasks.options import XGBOOST, TaskOptions
 from bench.tasks.registry import TASKS
@@ -45,7 +49,7 @@ def _named(options: TaskOptions) -> Task:
     name, changes = str(options.task), options.given(*XGBOOST)
     found = TASKS.resolve(name)
     if isinstance(found, BuiltIn):
-        return found(**changes)
+        return _with_effective_settings(found(**changes), options)
     if changes:
         raise InputError(f"{min(changes)} applies to XGBoost tasks and --data, but the task {name} is neither.")
     task = found() if callable(found) and not inspect.signature(found).parameters else found
@@ -67,9 +71,11 @@ def _from_data(options: TaskOptions) -> Task:
     if not isinstance(target, str | int):
         source, target = _with_target(source, target)
     sheet = read_sheet(source, options, Expected([str(target)], [*options.categorical, *filter(None, [options.group])]))
+    if options.kind is None and _asks_for_regression(options):
+        options.kind = "regression"
     data = understand(sheet, target, options)
     if options.learner is None or options.learner == "xgboost":
-        task = xgboost_task(sheet.name, data, **options.given(*XGBOOST))
+        task = _with_effective_settings(xgboost_task(sheet.name, data, **options.given(*XGBOOST)), options)
     else:
         from bench.tasks.learners.estimator_task import estimator_task, find_learner
 
@@ -85,7 +91,29 @@ def _from_data(options: TaskOptions) -> Task:
         f"Metric: {task.metric} (--metric changes that), over {len(split.folds)} {manner} of {len(split.train):,} "
         f"rows. {len(split.test):,} more are held out for the test.",
     ]
+    if data.rescaling:
+        sheet.misread.append(f"It lost precision on the target {data.target}, whose spread is extreme for its size.")
     task.misread_before = sheet.misread
+    return task
+
+
+def _asks_for_regression(options: TaskOptions) -> bool:
+    """Counts look like the codes of classes, but their objectives and deviances say what they are."""
+    objective = str(options.fixed.get("objective"))
+    return is_deviance(options.metric) or (objective.startswith(("count:", "reg:")) and objective != "reg:logistic")
+
+
+def _with_effective_settings(task: Task, options: TaskOptions) -> Task:
+    """Refuses those of the user's own settings and parameters that XGBoost would ignore."""
+    cv = task.objective
+    assert isinstance(cv, CrossValidation)
+    searched = canonical(dict.fromkeys(options.space or ()))
+    given = [
+        name for name in canonical(options.fixed) if (name, cv.metric.scorer) != ("tweedie_variance_power", TWEEDIE)
+    ]
+    require_effect([*given, *searched], possible_values(task.space, cv.fixed), cv.data)
+    if "threshold" in searched:
+        cv.require_threshold_counts()
     return task
 
 

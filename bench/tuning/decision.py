@@ -5,6 +5,7 @@ from scipy.optimize import minimize
 from scipy.special import expit
 
 from bench.data.dataset import Dataset
+from bench.data.direct_metrics import Weights
 from bench.data.metrics import Metric, choose_metric
 from bench.tuning.schema import log_odds
 from surrogates.contract import Array
@@ -14,17 +15,21 @@ MOST_THRESHOLDS = 400
 
 
 def threshold_rule(data: Dataset, rule: str | float | None, searched: Metric) -> Metric | float:
-    """A probability, or the metric that is to choose one: by default F1, or the search's if that needs one."""
+    """A probability, or the metric that is to choose one.
+
+    By default that is the search's metric if it needs a threshold, and F1 for a rare class. Classes of like size get
+    0.5, since F1 ignores true negatives and would call nearly all their rows positive.
+    """
     if not data.is_binary:
         if rule is not None:
             raise InputError("--threshold is for two classes. Leave it out.")
         return 0.5
     if rule is None:
-        return searched if _needs_threshold(searched) else choose_metric(data, "f1")
+        return searched if searched.needs_threshold else choose_metric(data, "f1") if data.is_imbalanced else 0.5
     try:
         value = float(rule)
     except ValueError:
-        if not _needs_threshold(metric := choose_metric(data, str(rule))):
+        if not (metric := choose_metric(data, str(rule))).needs_threshold:
             raise InputError(f"{rule} does not depend on a threshold. Choose f1, accuracy or the like.") from None
         return metric
     if not 0 < value < 1:
@@ -32,12 +37,7 @@ def threshold_rule(data: Dataset, rule: str | float | None, searched: Metric) ->
     return value
 
 
-def _needs_threshold(metric: Metric) -> bool:
-    y, probabilities = np.array([0.0, 1.0, 0.0, 1.0]), np.array([0.1, 0.4, 0.6, 0.9])
-    return len({metric(y, probabilities, cut) for cut in (0.2, 0.5)}) > 1
-
-
-def fit_calibration(y: Array, probabilities: Array) -> tuple[float, float]:
+def fit_calibration(y: Array, probabilities: Array, weights: Weights = None) -> tuple[float, float]:
     """Platt's scaling, with his softened labels, which keep it finite where the classes separate."""
     positives, odds = y.sum(), log_odds(probabilities)
     soft = np.where(y == 1, (positives + 1) / (positives + 2), 1 / (len(y) - positives + 2))
@@ -47,7 +47,8 @@ def fit_calibration(y: Array, probabilities: Array) -> tuple[float, float]:
     def loss(line: Array) -> tuple[float, Array]:
         z = line[0] * standard + line[1]
         misses = expit(z) - soft
-        return float(np.mean(np.logaddexp(0, z) - soft * z)), np.array([np.mean(misses * standard), misses.mean()])
+        means = np.average([np.logaddexp(0, z) - soft * z, misses * standard, misses], axis=1, weights=weights)
+        return float(means[0]), means[1:]
 
     slope, intercept = minimize(loss, np.zeros(2), jac=True).x
     # A slope at or below zero would turn the model's ranking round.
@@ -55,7 +56,7 @@ def fit_calibration(y: Array, probabilities: Array) -> tuple[float, float]:
     return slope, float(intercept - slope * odds.mean())
 
 
-def best_threshold(y: Array, probabilities: Array, metric: Metric) -> float:
+def best_threshold(y: Array, probabilities: Array, metric: Metric, weights: Weights = None) -> float:
     """Half-way between two neighbouring probabilities. Of equally good ones, the middle one."""
     values = np.unique(probabilities)
     cuts = np.r_[values[0] / 2, (values[1:] + values[:-1]) / 2]
@@ -65,6 +66,6 @@ def best_threshold(y: Array, probabilities: Array, metric: Metric) -> float:
         if len(cuts) > MOST_THRESHOLDS
         else cuts
     )
-    scores = np.array([metric(y, probabilities, cut) for cut in cuts]) * (1 if metric.maximize else -1)
+    scores = np.array([metric(y, probabilities, cut, weights) for cut in cuts]) * (1 if metric.maximize else -1)
     best = cuts[scores == scores.max()]
     return float(best[len(best) // 2])

@@ -9,7 +9,8 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from bench.report.drawing import COLOURS, legend, log_axis, panels, shortened, styled
-from bench.tuning.evidence import DEFAULT, TUNED
+from bench.tuning.evidence import TUNED
+from bench.tuning.rivals import DEFAULT
 
 _PARTS = {"training": {"color": COLOURS[1], "linestyle": "--"}, "validation": {"color": COLOURS[0], "linestyle": "-"}}
 
@@ -73,7 +74,7 @@ def importances(shares: pd.Series) -> Figure:
 
 
 @styled
-def sweep_curve(table: pd.DataFrame, name: str, metric: str, best: int) -> Figure:
+def sweep_curve(table: pd.DataFrame, name: str, metric: str, best: int | None) -> Figure:
     others = {"variance": "variance over folds", "generalisation_error": "generalisation error"}
     others = {column: label for column, label in others.items() if column in table}
     figure, all_axes = panels(1 + len(others), columns=1, height=1.8)
@@ -84,7 +85,8 @@ def sweep_curve(table: pd.DataFrame, name: str, metric: str, best: int) -> Figur
         _band(all_axes[0], x, table["mean"], spread, color=COLOURS[0], marker=".")
     else:
         all_axes[0].errorbar(x, table["mean"], spread, fmt="o", color=COLOURS[0], capsize=4)
-    all_axes[0].plot(x[best], table["mean"][best], "*", color=COLOURS[1], markersize=12)
+    if best is not None:
+        all_axes[0].plot(x[best], table["mean"][best], "*", color=COLOURS[1], markersize=12)
     all_axes[0].set_ylabel(f"mean {metric}")
     for axes, (column, label) in zip(all_axes[1:], others.items(), strict=True):
         axes.plot(x, table[column], ".-" if numeric else "o", color=COLOURS[0])
@@ -100,7 +102,7 @@ def sweep_curve(table: pd.DataFrame, name: str, metric: str, best: int) -> Figur
 
 
 @styled
-def sweep_map(table: pd.DataFrame, names: Sequence[str], metric: str, maximize: bool, best: int) -> Figure:
+def sweep_map(table: pd.DataFrame, names: Sequence[str], metric: str, maximize: bool, best: int | None) -> Figure:
     figure, (axes,) = panels(1, height=4.0)
     across, down = (list(dict.fromkeys(table[name])) for name in names)
     grid = table["mean"].to_numpy().reshape(len(across), len(down)).T
@@ -108,7 +110,8 @@ def sweep_map(table: pd.DataFrame, names: Sequence[str], metric: str, maximize: 
         grid, origin="lower", aspect="auto", cmap="viridis" if maximize else "viridis_r", interpolation="none"
     )
     figure.colorbar(image, label=f"mean {metric}")
-    axes.plot(*divmod(best, len(down)), "*", color=COLOURS[1], markersize=14)
+    if best is not None:
+        axes.plot(*divmod(best, len(down)), "*", color=COLOURS[1], markersize=14)
     for axis, name, values in ((axes.xaxis, names[0], across), (axes.yaxis, names[1], down)):
         shown = range(0, len(values), -(-len(values) // 12))
         axis.set_ticks(shown, [shortened(str(values[i]), 16) for i in shown])

@@ -18,6 +18,7 @@ from bench.data.reading.options import ReadOptions
 from bench.data.reading.sheet import index_as_columns, sheet_of
 from bench.report.files import write_file
 from bench.tasks.learners.boosting import bins_of, boost, make_matrix
+from bench.tuning.own_unit import in_own_unit
 from bench.tuning.schema import FORMAT, Schema
 from surrogates.contract import Array
 from surrogates.errors import InputError
@@ -48,14 +49,16 @@ class TunedModel(BaseEstimator):
     def n_features_in_(self) -> int:
         return len(self.schema.columns)
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         schema = self.schema
         if schema.classes:
             labels, y = np.asarray(y), self._class_indices(y)
             if (y < 0).any():
                 raise InputError(f"The label {labels[y.argmin()]!r} is not among the classes {schema.classes}.")
-        matrix = make_matrix(self._encode(X), y, schema.feature_types, bins_of(schema.settings))
-        self.booster_ = boost(schema.settings, len(schema.classes), matrix)
+        y = schema.rescaling.apply(np.asarray(y, np.float64))
+        matrix = make_matrix(self._encode(X), y, schema.feature_types, bins_of(schema.settings), sample_weight)
+        booster = boost(schema.settings, len(schema.classes), matrix)
+        self.booster_ = in_own_unit(booster, schema.rescaling, schema.offset)
         return self
 
     def outputs(self, encoded: Any) -> Array:

@@ -43,7 +43,7 @@ def predict(
     outputs = model.outputs(schema.encode(sheet))
     wanted = {folded(name) for name in [*schema.identifiers, *asked]}
     carried = sheet.frame[[name for name in sheet.frame if folded(name) in wanted]]
-    columns: dict[str, Any] = {"prediction": outputs.astype(np.float32)}
+    columns: dict[str, Any] = {"prediction": outputs if schema.offset else outputs.astype(np.float32)}
     if schema.classes:
         columns["prediction"] = np.array(schema.classes)[decide(outputs, schema.threshold)]
         shown = [(1, schema.classes[1])] if len(schema.classes) == 2 else list(enumerate(schema.classes))

@@ -18,6 +18,7 @@ from bench.data.reading.columns import Column, require_finite
 from bench.data.reading.dates import is_dates
 from bench.data.reading.options import Expected, folded
 from bench.data.reading.sheet import Sheet
+from bench.data.rescaling import Rescaling
 from bench.provenance.fingerprint import Fingerprint
 from surrogates.contract import Array
 from surrogates.errors import InputError
@@ -45,6 +46,9 @@ class Schema(BaseModel):
     calibration: tuple[float, float] | None = None  # slope and intercept, on the log odds
     threshold: float = 0.5  # on the calibrated probability
     searched_threshold: float | None = None  # on the raw one, where the space had a threshold
+    rescaling: Rescaling = Rescaling()  # of the target, in which `settings` hold; the saved trees have it undone
+    offset: float = 0.0  # to add to the booster's outputs, where single precision cannot hold their sum
+    trials: int | None = None  # of which this model is the best; format 1 does not say
 
     @property
     def feature_types(self) -> list[str]:
@@ -59,8 +63,9 @@ class Schema(BaseModel):
         return float(expit((logit(self.threshold) - intercept) / slope))
 
     def calibrated(self, probabilities: Any) -> Array:
+        """The model's outputs, from the saved booster's."""
         if self.calibration is None:
-            return np.asarray(probabilities, np.float64)
+            return np.asarray(probabilities, np.float64) + self.offset
         return expit(self.calibration[0] * log_odds(probabilities) + self.calibration[1])
 
     def expected(self, ids: Sequence[str]) -> Expected:

@@ -22,6 +22,7 @@ from bench.search.parameters import python_value
 from bench.tasks.evaluation import describe_error
 from bench.tasks.learners.boosting import rounds_of, shares_prefixes
 from bench.tasks.learners.cross_validation import CrossValidation
+from bench.tasks.learners.xgboost_effects import SWITCHED_ON, require_effect
 from bench.tasks.learners.xgboost_names import canonical
 from bench.tuning.literals import MOST_VALUES, literals
 from bench.tuning.model import load_model
@@ -51,9 +52,17 @@ def sweep(
     defaults, at those in `fixed`, or at those of `around`: a result of `tune`, or its folder.
     """
     values = _values(params or {})
-    built = one_task(task, options)
+    fixed = canonical(options.get("fixed") or {})
+    # These may take effect only through the swept or the tuned values, which the task knows nothing of.
+    later = [name for name in fixed if name in SWITCHED_ON and not _sets_the_metric(name, options)]
+    for_task = {"fixed": {name: value for name, value in fixed.items() if name not in later}} if later else {}
+    built = one_task(task, options | for_task)
     cv = cross_validation_of(built)
-    base = _tuned_settings(around, cv.data) | canonical(options.get("fixed") or {})
+    base = _tuned_settings(around, cv.data) | fixed
+    possible = {name: [value] for name, value in cv.settings(base).items()} | canonical(values)
+    require_effect([*later, *canonical(values)], possible, cv.data)
+    if "threshold" in values and cv.data.is_binary:
+        cv.require_threshold_counts()
     points = [dict(zip(values, point, strict=True)) for point in product(*values.values())]
     scores = _scores(cv, [base | canonical(point) for point in points], jobs, progress)
     table = pd.DataFrame(points).assign(mean=scores.mean(axis=1), variance=scores.var(axis=1))
@@ -70,6 +79,10 @@ def sweep(
     return Sweep(table, list(values), cv, folder, about)
 
 
+def _sets_the_metric(name: str, options: Mapping[str, Any]) -> bool:
+    return name == "tweedie_variance_power" and "tweedie" in str(options.get("metric"))
+
+
 def _values(params: Mapping[str, Any]) -> dict[str, list[Any]]:
     if len(canonical(params)) not in (1, 2):
         raise InputError(f"A sweep varies one or two parameters, not {len(params)}. Hold the others with --set.")
@@ -84,7 +97,6 @@ def _values(params: Mapping[str, Any]) -> dict[str, list[Any]]:
 
 
 def _tuned_settings(around: Any, data: Dataset) -> dict[str, Any]:
-
     if around is None:
         return {}
     schema = (around.model if hasattr(around, "model") else load_model(around)).schema

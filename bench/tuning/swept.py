@@ -19,7 +19,10 @@ _CRITERIA = {"mean": "best mean", "variance": "least variance", "generalisation_
 
 
 class Sweep(Printable):
-    """`table` has one row for each point, and `best` the best row by each of its criteria."""
+    """`table` has one row for each point, and `best` the best row by each of its criteria.
+
+    Where all of a parameter's values score alike, `best` has no value for it.
+    """
 
     def __init__(
         self, table: pd.DataFrame, names: list[str], cv: CrossValidation, folder: Path, about: list[Block]
@@ -30,6 +33,14 @@ class Sweep(Printable):
         losses["mean"] *= -1 if cv.metric.maximize else 1
         self._best = {column: int(losses[column].idxmin()) for column in losses}
         self.best = table.loc[list(self._best.values())].set_axis(list(self._best))
+        for name in names:
+            if any(moot := [self._has_no_effect(name, row) for row in self._best.values()]):
+                self.best[name] = self.best[name].astype(object).mask(moot, None)
+
+    def _has_no_effect(self, name: str, row: int) -> bool:
+        others = [other for other in self._names if other != name]
+        line = self.table[(self.table[others] == self.table.loc[row, others]).all(axis=1)]
+        return len(line) > 1 and len(line[["mean", "variance"]].drop_duplicates()) == 1
 
     def summary(self) -> Document:
         best = self._table("best", f"The best points, by {self._metric.name} over the folds", self.best)
@@ -56,7 +67,10 @@ class Sweep(Printable):
 
     def _table(self, name: str, caption: str, frame: pd.DataFrame) -> Table:
         rows = [
-            (*(str(row[name]) for name in self._names), *(plain(row[column], 5) for column in self._best))
+            (
+                *("no effect" if row[name] is None else str(row[name]) for name in self._names),
+                *(plain(row[column], 5) for column in self._best),
+            )
             for row in frame.to_dict("records")
         ]
         header = (*self._names, *(column.replace("_", " ") for column in self._best))
@@ -65,7 +79,7 @@ class Sweep(Printable):
     def _plot(self) -> Plot:
         from bench.tuning import figures  # loads matplotlib
 
-        metric, best = self._metric, self._best["mean"]
+        metric, best = self._metric, self._best["mean"] if self.best.loc["mean", self._names].notna().all() else None
         if len(self._names) == 2:
             drawing = figures.sweep_map(self.table, self._names, metric.name, metric.maximize, best)
             return Plot("sweep", "The mean over the folds. The star marks the best.", drawing)

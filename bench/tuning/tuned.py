@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from bench.api.results import Results
-from bench.data.metrics import Metric
 from bench.report.model import Document
 from bench.report.printable import Printable
 from bench.report.writing import write_document
@@ -19,8 +18,10 @@ if TYPE_CHECKING:
 
 
 class Tuned(Printable):
+    """`scores` on the test split are those of the tuned settings without its rows. `model` has learnt from all rows."""
+
     def __init__(
-        self, model: TunedRegressor | TunedClassifier, results: Results, evidence: Evidence, rule: Metric | float
+        self, model: TunedRegressor | TunedClassifier, results: Results, evidence: Evidence, why_threshold: str
     ) -> None:
         self.model = model
         self.folder = results.folder
@@ -32,7 +33,7 @@ class Tuned(Printable):
         self.importances, self.thresholds = evidence.importances, evidence.thresholds
         self.learning_curve, self.loss_curves = evidence.learning_curve, evidence.loss_curves
         self.confusion: pd.DataFrame | None = evidence.confusion() if evidence.data.classes else None
-        self._report = TuningReport(evidence, model.schema, self.scores, results, rule)
+        self._report = TuningReport(evidence, model.schema, self.scores, results, why_threshold)
         self._written: dict[str, Path] = {}
 
     def summary(self) -> Document:

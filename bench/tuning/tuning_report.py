@@ -1,18 +1,18 @@
 """A tuned model explained, for a reader who is not a specialist."""
 
+import math
 from functools import cached_property
 
 import pandas as pd
 
 from bench.api.results import Results
-from bench.data.metrics import Metric
 from bench.report.model import Block, Code, Document, Plot, Section, Table, Text
 from bench.report.numbers import counted, fixed, percent, plain
 from bench.report.provenance import provenance
 from bench.tasks.learners.boosting import repeatable
 from bench.tuning import figures
-from bench.tuning.evidence import DEFAULT, SAVED, TOTAL_GAIN, Evidence
-from bench.tuning.rivals import FOREST, LINEAR, MOST_ROWS_FOR_A_TREE
+from bench.tuning.evidence import SAVED, TOTAL_GAIN, Evidence
+from bench.tuning.rivals import DEFAULT, FOREST, LINEAR, MOST_ROWS_FOR_A_TREE, MOST_TREES
 from bench.tuning.schema import Schema
 
 _NAMES = {"r2": "R²", "mse": "MSE", "mae": "MAE", "auc": "AUC", "roc_auc": "AUC", "f1": "F1"}
@@ -29,10 +29,10 @@ def metric_label(name: str) -> str:
 
 class TuningReport:
     def __init__(
-        self, evidence: Evidence, schema: Schema, scores: pd.DataFrame, results: Results, rule: Metric | float
+        self, evidence: Evidence, schema: Schema, scores: pd.DataFrame, results: Results, why_threshold: str
     ) -> None:
         self._evidence, self._schema, self._scores = evidence, schema, scores
-        self._results, self._rule = results, rule
+        self._results, self._why_threshold = results, why_threshold
         self._metric, self._split = evidence.cv.metric, evidence.cv.split
         self._label = metric_label(self._metric.name)
         self._target = f"column {schema.target}" if schema.layout else schema.target
@@ -86,16 +86,39 @@ class TuningReport:
         if evidence.data.is_binary:
             saved, positive = self._scores.loc[SAVED, "test"], evidence.data.classes[1]
             sentences.append(
-                f"The saved model finds {percent(saved['recall'])} of the rows of class {positive}. It is right on "
-                f"{percent(evidence.precision())} of those that it calls {positive}, and on "
+                f"At the saved threshold it finds {percent(saved['recall'])} of the rows of class {positive}. It is "
+                f"right on {percent(evidence.precision())} of those that it calls {positive}, and on "
                 f"{percent(saved['accuracy'])} of all rows."
             )
-        return [Text(lead, lead=True), Text(" ".join(sentences))]
+        return [Text(lead, lead=True), Text(" ".join(sentences)), *map(Text, self._cautions())]
+
+    def _cautions(self) -> list[str]:
+        evidence, data = self._evidence, self._evidence.data
+        cautions = [
+            f"These scores were earned by the tuned settings trained on {len(evidence.parts[-1][0]):,} rows, none of "
+            f"them test rows. The saved model has the same settings and has learnt from all {len(data.y):,} rows, so "
+            "no rows are left to score it on.",
+            *data.cautions,
+        ]
+        if data.repeated_id and not math.isnan(unseen := evidence.on_unseen_ids(self._schema)):
+            cautions.append(
+                f"On unseen values of {data.repeated_id.column}, {self._label} is {plain(unseen, 4)}, against "
+                f"{plain(evidence.on_test(evidence.headline), 4)} on seen ones. For the first score, each test row was "
+                "predicted by a model that had learnt from other IDs only."
+            )
+        if offset := self._schema.offset:
+            cautions.append(
+                f"Single precision cannot hold {self._target}. If you load model.json in plain XGBoost, add the offset "
+                f"{offset:.15g} to its predictions, in double precision. surrobench does that for you."
+            )
+        return cautions
 
     def _score_table(self, split: str) -> Table:
         scores = self._scores.xs(split, level="split")
         rows = [(model, *(plain(value, 4) for value in row)) for model, row in scores.iterrows()]
-        caption = "On the test split" if split == "test" else f"As a mean over the {len(self._split.folds)} folds"
+        folds = len(self._split.folds)
+        on_folds = f"As a mean over the {folds} folds" if folds > 1 else "On the validation fold"
+        caption = "On the test split" if split == "test" else on_folds
         return Table(f"scores-{split}", caption, ("model", *map(metric_label, scores)), rows, scores.reset_index())
 
     def _about_scores(self) -> Text:
@@ -103,13 +126,22 @@ class TuningReport:
             "The search chose the tuned model for its score on the folds, so only the test split is fair to all."
         ]
         if self._evidence.data.is_binary:
-            sentences.append(f'"{SAVED}" has its own threshold and calibration, and the others decide at 0.5.')
+            sentences.append(
+                f'"{SAVED}" has the saved model\'s threshold and calibration, and the others decide at 0.5.'
+            )
         elif self._evidence.data.classes:
             sentences.append("Recall, AUC and average precision are means over the classes.")
         if len(self._split.train) > MOST_ROWS_FOR_A_TREE:
             sentences.append(
                 f"For speed, each tree of the forest sees {MOST_ROWS_FOR_A_TREE:,} rows and some of the columns."
             )
+        rivals = self._evidence.rivals
+        if rivals.trees < MOST_TREES:
+            sentences.append(f"To keep to the time, the forest has {rivals.trees} trees.")
+        if rivals.most_rows < len(self._evidence.parts[-1][0]):
+            sentences.append(f"The forest and the linear model learn from a sample of {rivals.most_rows:,} rows.")
+        if self._evidence.data.weights is not None:
+            sentences.append("All scores weigh the rows.")
         return Text(" ".join(sentences))
 
     def _code(self) -> Code:
@@ -126,6 +158,10 @@ class TuningReport:
             remarks.append(f"A row is positive where predict_proba is above {schema.raw_threshold:.4g}.")
         elif schema.classes:
             remarks.append(f"y is each row's index in {schema.classes!r}.")
+        elif schema.rescaling:
+            remarks.append(f"y is {schema.rescaling.formula(self._target)}.")
+        if self._evidence.data.weights is not None:
+            remarks.append("Give fit the rows' weights as sample_weight.")
         comments = "".join(f"# {remark}\n" for remark in remarks)
         return Code(f"{comments}{'XGBClassifier' if schema.classes else 'XGBRegressor'}(\n{lines})")
 
@@ -133,12 +169,14 @@ class TuningReport:
         trials, failed = self._results.trials, int(self._results.trials["loss"].isna().sum())
         drawing = figures.trajectory(trials, self._label, self._metric.maximize, self._evidence.on_folds(DEFAULT))
         caption = "Each dot is one configuration, at its best number of rounds. Far worse ones are left out."
+        if dropped := sum("dropped" in (details or ()) for details in trials["details"]):
+            caption += f" {counted(dropped, 'trial')} ended after one fold, far behind, and show an estimate."
         return [
             Plot("trajectory", caption, drawing),
             Text(
                 f"The best of {counted(len(trials), 'trial')}{f' ({failed} failed)' if failed else ''} was number "
-                f"{self._results.trajectory['trial'].iloc[-1]}. The saved model is this one, trained on the "
-                f"{len(self._split.train):,} rows outside the test split:"
+                f"{self._results.trajectory['trial'].iloc[-1]}. The saved model is this one, trained on all "
+                f"{len(self._evidence.data.y):,} rows:"
             ),
             self._code(),
         ]
@@ -152,6 +190,8 @@ class TuningReport:
             "The loss after each boosting round; lower is better. Where the training loss keeps falling and the "
             "validation loss does not, the model is learning noise."
         )
+        if not self._evidence.refits.is_complete:
+            learning += " To keep to the time, some of the report's trainings were left out."
         return [
             Plot("learning-curve", learning, figures.learning_curve(self._evidence.learning_curve, self._label)),
             Plot("loss-curves", losses, figures.loss_curves(self._evidence.loss_curves, self._evidence.loss_name)),
@@ -159,7 +199,7 @@ class TuningReport:
 
     def _importances(self) -> list[Block]:
         shares = self._evidence.importances
-        caption = "How much of the tuned model's fit comes from its splits on each column. This shows use, not cause."
+        caption = "How much of the saved model's fit comes from its splits on each column. This shows use, not cause."
         rows = [(name, *(f"{value:.3f}" for value in row)) for name, row in shares.head(200).iterrows()]
         table = Table(
             "importances",
@@ -178,14 +218,11 @@ class TuningReport:
         matrix = self._evidence.confusion()
         rows = [(f"truly {label}", *(f"{count:,}" for count in row)) for label, row in matrix.iterrows()]
         header = ("", *(f"predicted {label}" for label in matrix))
-        confusion = Table("confusion", "The saved model on the test split", header, rows, folded=len(rows) > 12)
+        confusion = Table(
+            "confusion", "The number of test rows, by truth and prediction", header, rows, folded=len(rows) > 12
+        )
         if not data.is_binary:
             return [confusion]
-        why = (
-            "as you asked"
-            if isinstance(self._rule, float)
-            else f"which gave the best {metric_label(self._rule.name)} on the folds"
-        )
         calibrated = " Class weights distort probabilities, so they were calibrated on the folds."
         top, overall = self._evidence.top_tenth()
         table = self._evidence.thresholds
@@ -195,8 +232,8 @@ class TuningReport:
         )
         return [
             Text(
-                f"A row counts as {data.classes[1]} when its probability is above {plain(schema.threshold)}, {why}."
-                + (calibrated if schema.calibration else "")
+                f"A row counts as {data.classes[1]} when its probability is above {plain(schema.threshold)}, "
+                f"{self._why_threshold}." + (calibrated if schema.calibration else "")
             ),
             confusion,
             Text(

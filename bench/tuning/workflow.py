@@ -1,9 +1,11 @@
 """`bench.tune`: search, refit, save and explain."""
 
+import contextlib
 import logging
 import math
+import time
 import warnings
-from concurrent.futures import Executor
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -15,19 +17,29 @@ from bench.api.arguments import one_task, out_folder
 from bench.api.commands import command_line
 from bench.api.results import Results, load
 from bench.core import SearchFailed
-from bench.data.metrics import Metric
+from bench.data.splits import DEFAULT_FOLDS
 from bench.execution.options import Execution, ProgressReport
+from bench.provenance.environment import cores_for
 from bench.search.streams import checked_seed
-from bench.store.database import FILE as STORE
 from bench.study.limits import MOST_TRIALS
+from bench.study.members import identity
 from bench.study.options import build_contestant
 from bench.study.plan import Plan
 from bench.study.runner import run_plan
-from bench.tuning.decision import best_threshold, fit_calibration, threshold_rule
-from bench.tuning.evidence import TUNED, Evidence
-from bench.tuning.model import FILE, as_model, load_model
-from bench.tuning.schema import Schema, digest_of, types_of
-from bench.tuning.search import TuningTask
+from bench.tasks.learners.xgboost_space import default_space
+from bench.tasks.learners.xgboost_task import without
+from bench.tasks.task import Task
+from bench.tuning.budget import search_in_time, writing_seconds
+from bench.tuning.clock import Clock
+from bench.tuning.decision import threshold_rule
+from bench.tuning.earlier import Earlier, protect_other_model
+from bench.tuning.early_stopping import EarlyStoppingTask, can_stop_early
+from bench.tuning.evidence import Evidence
+from bench.tuning.finishing import finish
+from bench.tuning.refits import Refits
+from bench.tuning.rivals import Rivals
+from bench.tuning.schema import digest_of
+from bench.tuning.search import TuningTask, cross_validation_of
 from bench.tuning.threads import thread_pool
 from bench.tuning.tuned import Tuned
 from surrogates.errors import InputError
@@ -35,8 +47,6 @@ from surrogates.errors import InputError
 log = logging.getLogger("surrobench")
 
 DEFAULT_TRIALS = 50
-# The refit and the report cost about this many of the best trial, and may add this share to `seconds`.
-REPORT_IN_TRIALS, REPORT_ALLOWANCE = 5.0, 0.05
 
 
 def tune(
@@ -54,112 +64,108 @@ def tune(
     new_versions: str | None = None,
     changed: str | None = None,
     progress: ProgressReport | None = None,
+    started: float | None = None,
     **options: Any,
 ) -> Tuned:
-    """Tunes XGBoost on a task, or on `data` and `target`, and saves the model and a report in `out`.
+    """Tunes XGBoost on a task, or on `data` and `target`, and saves a model of all rows and a report in `out`.
 
-    The search ends after `trials` or `seconds`, whichever comes first, and the same call resumes it.
+    The search ends after `trials`, or in time for the whole call to take `seconds`, whichever comes first. The same
+    call resumes it. The seconds count from `started`, a reading of `time.monotonic`, or else from now.
     For two classes, `threshold` is a probability, or the metric that chooses one on the folds.
+
+        tuned = bench.tune(data="rentals.csv", target="rent", seconds=30, out="rentals")
+        tuned.model.predict(new_rows)
     """
     if seconds is not None and not (isinstance(seconds, int | float) and 0 < seconds < math.inf):
         raise InputError(f"seconds must be a number above 0, not {seconds!r}.")
+    clock, wall, processor = Clock(seconds, started), time.monotonic(), time.process_time()
     given = {"task": task, **options, "trials": trials, "seconds": seconds, "surrogate": surrogate, "seed": seed}
-    recipe = {"command": command_line("tune", given | {"threshold": threshold})}
-    with thread_pool(jobs) as threads:
-        # A timeout moves evaluations into a child process, where the folds then run one by one.
-        tuning = TuningTask.of(one_task(task, options), None if timeout else threads)
-        data = tuning.objective.data
-        rule = threshold_rule(data, threshold, tuning.objective.metric)
-        digest = digest_of(data)
-        folder = out_folder(out, f"tune-{tuning.name}")
-        contestant = build_contestant(surrogate)
-        contestant = replace(contestant, options={"start": tuning.starts, **contestant.options})
-        if hasattr(contestant.target, "needs_worker"):
-            tuning.threads = None
-        budget = trials if trials is not None else MOST_TRIALS if seconds else DEFAULT_TRIALS
-        seeds = [checked_seed(seed)]
-        plan = Plan(tuning.name, [tuning], [contestant], seeds, budget, seconds, "tuning", recipe)
-        how = Execution(
-            jobs=1, timeout=timeout, retry=retry, new_versions=new_versions, changed=changed, progress=progress
-        )
-        results = _search(plan, folder, how, digest)
-        tuned = _finish(tuning, results, rule, digest, options.get("missing"), threads)
+    recipe = {"command": command_line("tune", given | {"threshold": threshold}), "seconds": seconds}
+    built = one_task(task, options)
+    cv = cross_validation_of(built)
+    rule, digest = threshold_rule(cv.data, threshold, cv.metric), digest_of(cv.data)
+    folder = out_folder(out, f"tune-{built.name}")
+    earlier = Earlier.at(folder, digest)
+    tuning = _task_to_search(built, options, cores_for(jobs), earlier)
+    contestant = build_contestant(surrogate)
+    contestant = replace(contestant, options={"start": tuning.starts, **contestant.options})
+    budget = trials if trials is not None else MOST_TRIALS if seconds else DEFAULT_TRIALS
+    plan = Plan(tuning.name, [tuning], [contestant], [checked_seed(seed)], budget, seconds, "tuning", recipe)
+    how = Execution(jobs=1, timeout=timeout, retry=retry, new_versions=new_versions, changed=changed, progress=progress)
+
+    clock = clock.less(writing_seconds(tuning, wall, processor))
+    with thread_pool(jobs) as threads, thread_pool(tuning.side_by_side) as fewer_threads:
+        # In a child process, as under a timeout, the folds run one by one.
+        tuning.threads = None if timeout or hasattr(contestant.target, "needs_worker") else fewer_threads
+        with _on_one_thread_each():
+            rivals = Rivals(tuning, threads, clock) if seconds else None
+        results = _search(tuning, plan, folder, how, clock, earlier, digest)
+        settings = tuning.objective.settings(results.trajectory["details"].iloc[-1])
+        with _on_one_thread_each():
+            refits = Refits(tuning, settings, fewer_threads, clock)
+            evidence = Evidence(tuning, settings, refits, rivals or Rivals(tuning, threads, clock))
+            asked = threshold is not None
+            tuned = finish(evidence, results, rule, is_asked=asked, digest=digest, missing=options.get("missing"))
     tuned.report()
     return tuned
 
 
-def _search(plan: Plan, folder: Path, how: Execution, digest: str) -> Results:
-    earlier = len(load(folder).trials) if (folder / FILE).exists() and (folder / STORE).exists() else 0
+def _task_to_search(task: Task, options: dict[str, Any], cores: int, earlier: Earlier) -> TuningTask:
+    """Only a user's dataset without a space of the user's gets the space that suits its size."""
+    cv, on_own_space = cross_validation_of(task), TuningTask.of(task, cores)
+    has_own_space = options.get("space") is not None or task.space != without(default_space(cv.data), cv.fixed)
+    if task.family or has_own_space or not can_stop_early(task):
+        return on_own_space
+    if earlier.identity and earlier.identity == identity(on_own_space):
+        log.warning(
+            "This folder's search began on the smaller space of an earlier release, and goes on there. A new --out "
+            "gets a space that suits the data, and most likely a better model."
+        )
+        return on_own_space
+    has_own_folds = options.get("folds") is not None or len(cv.folds) != DEFAULT_FOLDS
+    sized = EarlyStoppingTask.sized(task, cores, all_folds=has_own_folds)
+    if (used := len(sized.objective.folds)) < len(cv.folds):
+        note = f"With so many rows, tune scores a trial on {used} of the {len(cv.folds)} folds (--folds uses all)."
+        sized.notes = [*sized.notes, note]
+        log.info(note)
+    return sized
+
+
+def _search(
+    task: TuningTask, plan: Plan, folder: Path, how: Execution, clock: Clock, earlier: Earlier, digest: str
+) -> Results:
+    if how.progress and plan.is_timed:
+        how = replace(how, progress=partial(_show_seconds, how.progress, clock))
 
     def run(seconds: float | None) -> Results:
-        timed = replace(how, progress=_on_one_clock(how.progress, seconds, plan))
-        run_plan(replace(plan, seconds=seconds), folder, timed, partial(_protect_other_model, folder, digest))
-        return _checked(load(folder))
+        nonlocal how
+        run_plan(replace(plan, seconds=seconds), folder, how, partial(protect_other_model, folder, digest))
+        results, how = load(folder), replace(how, retry=False)
+        if results.problems:
+            raise SearchFailed("\n".join(results.problems), results.trials)
+        return results
 
-    seconds = plan.seconds
-    if seconds:
-        # Half-way, the best trial's cost says how much time the refit and the report will need.
-        trials, how = run(seconds / 2).records.trials, replace(how, retry=False)
-        reserve = REPORT_IN_TRIALS * trials["evaluate_seconds"][trials["loss"].idxmin()] - REPORT_ALLOWANCE * seconds
-        seconds -= min(max(reserve, 0), seconds / 2)
-    results = run(seconds)
-    if len(results.trials) < earlier:
+    if not plan.seconds:
+        results = run(None)
+    elif earlier.finished(plan.recipe, task) and not how.retry:
+        results = run(earlier.search_seconds)
+    else:
+        results = search_in_time(task, clock, run)
+    if earlier.has_model and len(results.trials) < earlier.trials and earlier.identity == identity(task):
         log.warning(
-            f"The saved model is now the best of {len(results.trials):,} trials, and was the best of {earlier:,}. "
-            "Those are still stored: the earlier command brings it back."
+            f"The saved model is now the best of {len(results.trials):,} trials, and was the best of "
+            f"{earlier.trials:,}. Those are still stored: the earlier command brings it back."
         )
     return results
 
 
-def _on_one_clock(progress: ProgressReport | None, until: float | None, plan: Plan) -> ProgressReport | None:
-    """Each part of a timed search counts only its own seconds, and the user wants them out of the whole."""
-    if progress is None or until is None or not plan.is_timed:
-        return progress
-    return lambda done, total: progress(max(round(until) - total + done, 0), round(plan.seconds or 0))
+def _show_seconds(progress: ProgressReport, clock: Clock, *_: int) -> None:
+    """Each stage of a timed search counts only its own seconds, and the user wants them out of the whole."""
+    progress(round(min(clock.seconds - clock.left(), clock.seconds)), round(clock.seconds))
 
 
-def _checked(results: Results) -> Results:
-    if results.problems:
-        raise SearchFailed("\n".join(results.problems), results.trials)
-    return results
-
-
-def _protect_other_model(folder: Path, digest: str) -> None:
-    if (folder / FILE).exists() and load_model(folder).schema.data != digest:
-        raise InputError(f"{folder / FILE} was trained on other data, and is left as it is. Choose another --out.")
-
-
-def _finish(
-    task: TuningTask, results: Results, rule: Metric | float, digest: str, missing: Any, threads: Executor
-) -> Tuned:
-    data = task.objective.data
-    settings = task.objective.settings(results.trajectory["details"].iloc[-1])
+@contextlib.contextmanager
+def _on_one_thread_each() -> Iterator[None]:
     # The rivals run with scikit-learn's defaults, and its advice on them is not the user's to act on.
     with threadpool_limits(1), warnings.catch_warnings(action="ignore"):
-        evidence = Evidence(task.objective, settings, threads)
-    schema = Schema(
-        data=digest,
-        target=data.target,
-        columns=list(data.columns),
-        categories={name: list(values) for name, values in data.categories.items()},
-        types=types_of(data),
-        identifiers=list(data.identifiers),
-        layout=list(data.layout),
-        missing=[missing] if isinstance(missing, str) else missing,
-        searched_threshold=settings.get("threshold"),
-        classes=list(data.classes),
-        settings={name: value for name, value in settings.items() if name != "threshold"},
-    )
-    if data.is_binary:
-        y, probabilities = evidence.out_of_fold()
-        if settings.get("scale_pos_weight", 1) != 1:
-            schema.calibration = fit_calibration(y, probabilities)
-        if "threshold" in task.objective.fixed:
-            rule = float(schema.calibrated(settings["threshold"]))
-        schema.threshold = (
-            rule if isinstance(rule, float) else best_threshold(y, schema.calibrated(probabilities), rule)
-        )
-        evidence.add_saved(schema)
-    model = as_model(schema, evidence.boosters[TUNED])
-    model.save(results.folder)
-    return Tuned(model, results, evidence, rule)
+        yield

@@ -9,6 +9,7 @@ import xgboost
 from sklearn.model_selection import cross_val_score
 
 import bench
+from bench.core import Proposal
 from bench.tuning.search import TuningTask
 
 TUTORIAL = {"task": "boston-original", "folds": 5, "fixed": {"tree_method": "exact", "base_score": 0.5}}
@@ -64,11 +65,11 @@ def test_evaluation_in_a_worker(ratios, name):
 
 @pytest.mark.parametrize("metric", ["average_precision", "roc_auc", "matthews_corrcoef"])
 def test_a_trial_of_tune(ratios, metric):
-    task = TuningTask.of(bench.build_task({"task": "blobs", "metric": metric}), None)
+    task = TuningTask.of(bench.build_task({"task": "blobs", "metric": metric}))
     cv, config = task.objective, task.starts[1]
     settings = cv.settings(config) | {"objective": "binary:logistic", "nthread": 1}
     rounds = settings.pop("n_estimators")
-    ours, outcome = ratios.ours(lambda: task.evaluate(config, 0), rounds=5)
+    ours, outcome = ratios.ours(lambda: task.evaluate(Proposal(config=config), 0), rounds=5)
     floor, _ = ratios.other(
         lambda: [xgboost.train(settings, cv.fold_matrices(settings, f)[0], rounds) for f in cv.folds], 5
     )

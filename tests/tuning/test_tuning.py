@@ -30,10 +30,11 @@ def test_the_pasted_parameters_give_the_reported_scores_and_the_saved_model():
     assert tuned.trials["score"][0] >= cv({})
     predictions = pasted.fit(X[split.train], y[split.train]).predict(X[split.test])
     assert r2_score(y[split.test], predictions) == pytest.approx(tuned.scores.loc[("tuned XGBoost", "test"), "r2"])
+    assert "trained on 354 rows, none of them test rows" in " ".join(str(tuned).split())
     plain = xgboost.XGBRegressor()
     plain.load_model(tuned.folder / "model.json")
     for model in (plain, tuned.model):
-        np.testing.assert_array_equal(model.predict(X[split.test]), predictions)
+        np.testing.assert_array_equal(model.predict(X), pasted.fit(X, y).predict(X))
     assert set(tuned.figures()) == {"trajectory", "learning-curve", "loss-curves", "importances"}
 
 
@@ -42,11 +43,9 @@ def test_it_says_so_when_tuning_did_not_help():
 
 
 @pytest.mark.slow
-def test_threads_change_nothing_and_a_budget_in_seconds_ends(houses):
+def test_threads_change_nothing(houses):
     one, two = (bench.tune(data=houses, target="price", trials=7, jobs=jobs, out=str(jobs)) for jobs in (1, 2))
     assert one.params == two.params
-    timed = bench.tune(data=houses, target="price", seconds=0.5).trials
-    assert (timed["suggest_seconds"] + timed["evaluate_seconds"])[:-1].sum() < 0.5
 
 
 @pytest.mark.slow
@@ -155,10 +154,12 @@ def test_a_bad_sweep_names_its_cause(params, message):
         bench.sweep("boston", params)
 
 
-def test_the_headline_is_the_saved_models_and_the_code_names_the_positive_class(sales):
+def test_the_headline_has_the_saved_threshold_and_the_code_names_the_positive_class(sales):
     tuned = bench.tune(data=sales, target="sold", metric="accuracy", trials=3)
     text, test = " ".join(str(tuned).split()), bench.build_task({"data": sales, "target": "sold"}).objective.split.test
-    assert f"accuracy is {tuned.model.score(sales.iloc[test], sales['sold'].iloc[test]):.4g}" in text
+    train = bench.build_task({"data": sales, "target": "sold"}).objective.split.train
+    twin = clone(tuned.model).fit(sales.iloc[train], sales["sold"].iloc[train])
+    assert f"accuracy is {twin.score(sales.iloc[test], sales['sold'].iloc[test]):.4g}" in text
     assert "# y is whether 'sold' is 'fast'" in text
 
 
@@ -251,14 +252,6 @@ def test_the_chart_of_importances_shows_the_total_gain_and_a_lesser_model_is_ann
     assert "now the best of 2 trials, and was the best of 4" in caplog.text
     bench.sweep(data=houses, target="price", drop="rooms", params={"eta": [0.1]}, around="m")
     assert "other columns (rooms)" in caplog.text
-
-
-@pytest.mark.slow
-def test_a_timed_search_counts_its_seconds_once():
-    shown = []
-    bench.tune("blobs", seconds=2, progress=lambda *pair: shown.append(pair))
-    assert {total for _, total in shown} == {2}
-    assert shown == sorted(shown)
 
 
 def test_a_line_of_dashes_under_the_header_gets_no_prediction(root, write):

@@ -16,7 +16,7 @@ from surrogates.contract import Array
 from surrogates.errors import InputError
 
 ID, DATES, CONSTANT, FREE_TEXT = "an ID", "dates", "a constant", "text that rarely repeats"
-_NAMED_AS_ID = re.compile(r"(?i:^(id|index|key|row|number|unnamed:? \d+)$|[ _.-]id$|^id[ _.-])|[a-z](ID|Id)$")
+NAMED_AS_ID = re.compile(r"(?i:^(id|index|key|row|number|unnamed:? \d+)$|[ _.-]id$|^id[ _.-])|[a-z](ID|Id)$")
 _FEW_NUMBERS = 10  # so few different numbers may well be codes
 
 
@@ -161,9 +161,7 @@ def _useless(column: Column) -> str:
         share = len(column.values.categories) / len(present)
         return ID if share > 0.95 else FREE_TEXT if share > 0.5 else ""
     counts_rows = present[1] - present[0] == 1 and (np.diff(present) == 1).all()
-    named = (
-        _NAMED_AS_ID.search(column.name) and not (present % 1).any() and len(np.unique(present)) > 0.9 * len(present)
-    )
+    named = NAMED_AS_ID.search(column.name) and not (present % 1).any() and len(np.unique(present)) > 0.9 * len(present)
     return ID if counts_rows or named else ""
 
 

@@ -5,7 +5,8 @@ from typing import Any
 
 import xgboost
 
-from bench.tasks.learners.xgboost_names import DEFAULTS
+from bench.data.rescaling import Rescaling
+from bench.tasks.learners.xgboost_names import DEFAULTS, ON_A_LOG_SCALE, UNIT_BOUND
 from surrogates.errors import whole_number
 from surrogates.rounds import add_rounds
 
@@ -33,8 +34,18 @@ def bins_of(settings: Mapping[str, Any]) -> int | None:
     return settings.get("max_bin", 256) if binned and shares_prefixes(settings) else None
 
 
-def make_matrix(X: Any, y: Any, feature_types: Sequence[str], bins: int | None = None) -> xgboost.DMatrix:
-    options: dict[str, Any] = {"nthread": 1}
+def rescaling_under(settings: Mapping[str, Any], wanted: Rescaling) -> Rescaling:
+    """As much of the rescaling as the objective allows."""
+    objective = settings.get("objective")
+    return (
+        Rescaling() if objective in UNIT_BOUND else Rescaling(0, wanted.unit) if objective in ON_A_LOG_SCALE else wanted
+    )
+
+
+def make_matrix(
+    X: Any, y: Any, feature_types: Sequence[str], bins: int | None = None, weights: Any = None
+) -> xgboost.DMatrix:
+    options: dict[str, Any] = {"nthread": 1, "weight": weights}
     if "c" in feature_types:
         options |= {"feature_types": list(feature_types), "enable_categorical": True}
     if bins is None:
@@ -47,21 +58,25 @@ def boost(
     classes: int,
     matrix: xgboost.DMatrix,
     after_round: Callable[[xgboost.Booster], None] | None = None,
+    threads: int = 1,
 ) -> xgboost.Booster:
-    """On one thread, because results repeat only at the same thread count."""
+    """On one thread unless told otherwise, because results repeat only at the same thread count."""
     # Quiet, because a conditional space routinely passes parameters that one booster does not use.
     with xgboost.config_context(verbosity=0):
-        booster = xgboost.Booster(_native(settings, classes), [matrix])
+        booster = xgboost.Booster(_native(settings, classes) | {"nthread": threads}, [matrix])
         add_rounds(booster, matrix, rounds_of(settings), after_round)
     return booster
 
 
 def _native(settings: Mapping[str, Any], classes: int) -> dict[str, Any]:
     objective = {0: "reg:squarederror", 2: "binary:logistic"}.get(classes, "multi:softprob")
-    native: dict[str, Any] = {"objective": objective, "seed": 0, "nthread": 1}
+    native: dict[str, Any] = {"objective": objective, "seed": 0}
     if classes > 2:
         native["num_class"] = classes
     native |= {"seed" if key == "random_state" else key: value for key, value in repeatable(settings).items()}
     if classes and native["objective"] not in (objective, "reg:logistic"):
-        raise ValueError(f"Classes need the probabilities of {objective}, not {native['objective']}.")
+        raise ValueError(
+            f"Classes need the probabilities of {objective}, not {native['objective']}. If the target is a number, "
+            "give --kind regression."
+        )
     return {key: value for key, value in native.items() if key not in ("n_estimators", "threshold")}

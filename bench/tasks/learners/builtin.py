@@ -1,7 +1,7 @@
 """The built-in XGBoost tasks."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -12,6 +12,7 @@ from bench.data import examples
 from bench.data.dataset import Dataset
 from bench.tasks.anchors import xgboost_anchors
 from bench.tasks.learners.boosters import fail_without_linear_booster
+from bench.tasks.learners.validation import Validation
 from bench.tasks.learners.xgboost_names import canonical
 from bench.tasks.learners.xgboost_space import booster_space, default_space
 from bench.tasks.learners.xgboost_task import without, xgboost_task
@@ -50,6 +51,8 @@ class BuiltIn:
         options = {"metric": self.metric, "folds": 3, "space": without(self.space(data), fixed)} | changes
         options["fixed"] = fixed if "max_bin" in options["space"] else {"max_bin": BINS} | fixed
         task = xgboost_task(self.name, data, dataset=self.dataset, **options)
+        assert isinstance(task.objective, Validation)
+        task.objective.metric = replace(task.objective.metric, in_double=True)
         task.family = "xgboost"
         return task
 

@@ -7,17 +7,19 @@ import xgboost
 
 from bench.data.dataset import Dataset, Rows
 from bench.data.metrics import Metric
+from bench.data.rescaling import Rescaling
 from bench.data.splits import Split
-from bench.tasks.learners.boosting import DEFAULT_ROUNDS, bins_of, boost, make_matrix
+from bench.tasks.learners.boosting import DEFAULT_ROUNDS, bins_of, boost, make_matrix, rescaling_under
+from bench.tasks.learners.monotone import for_xgboost
 from bench.tasks.learners.validation import Settings, Validation
-from bench.tasks.learners.xgboost_names import canonical
+from bench.tasks.learners.xgboost_names import ON_A_LOG_SCALE, canonical
 from surrogates.contract import Array
 from surrogates.errors import InputError
 
 
 class CrossValidation(Validation):
     def __init__(self, data: Dataset, split: Split, metric: Metric, fixed: Settings) -> None:
-        super().__init__(data, split, metric, canonical(fixed))
+        super().__init__(data, split, metric, _for_xgboost(fixed, data))
 
     def learner_definition(self) -> Any:
         return dict(sorted(self.fixed.items()))
@@ -26,11 +28,15 @@ class CrossValidation(Validation):
         return self.fold_scores(config, fold)[0]
 
     def test(self, config: Settings) -> float:
-        predictions = self.predict(self.train(config, self.split.train), self.split.test)
+        predictions = self.predict(config, self.train(config, self.split.train), self.split.test)
         return self.score(config, self.split.test, predictions)
 
     def settings(self, config: Settings) -> dict[str, Any]:
-        return {"n_estimators": DEFAULT_ROUNDS} | self.fixed | canonical(config)
+        return {"n_estimators": DEFAULT_ROUNDS} | self.fixed | _for_xgboost(config, self.data)
+
+    def rescaling(self, config: Settings) -> Rescaling:
+        """Of the target as the boosters learn it. Predictions and scores are in the target's own unit."""
+        return rescaling_under(self.settings(config), self.data.rescaling)
 
     def require_trainable(self, settings: Settings) -> None:
         """Refuses what XGBoost would refuse obscurely, or what would be ignored."""
@@ -38,12 +44,22 @@ class CrossValidation(Validation):
             raise InputError(
                 f"gblinear and exact take no categories. Leave out {', '.join(self.data.categories)} with --drop."
             )
+        objective = settings.get("objective")
+        if objective in ON_A_LOG_SCALE and not self.data.classes:
+            lowest, needed = self.data.y.min(), "above 0" if objective == "reg:gamma" else "of 0 or above"
+            if lowest < 0 or (lowest == 0 and objective == "reg:gamma"):
+                raise InputError(f"{objective} needs a target {needed}, but {self.data.target} holds {lowest:g}.")
         threshold = settings.get("threshold", 0.5)
         if "threshold" in settings and not (self.data.is_binary and isinstance(threshold, float) and 0 < threshold < 1):
             raise InputError(f"threshold needs two classes, and a value above 0 and below 1, not {threshold!r}.")
 
+    def require_threshold_counts(self) -> None:
+        if not self.metric.needs_threshold:
+            raise InputError(f"threshold has no effect on {self.metric.name}. Leave it out, or give --metric f1.")
+
     def score(self, config: Settings, rows: Rows, predictions: Array) -> float:
-        return self.metric(self.data.y[rows], predictions, self.settings(config).get("threshold", 0.5))
+        threshold = config.get("threshold", self.fixed.get("threshold", 0.5))
+        return self.metric(self.data.y[rows], predictions, threshold, self.data.weights_of(rows))
 
     def fold_scores(self, config: Settings, fold: int, rounds: Sequence[int] = (0,)) -> list[float]:
         """One fold's score after each of the ascending round counts, where 0 stands for all rounds."""
@@ -53,24 +69,36 @@ class CrossValidation(Validation):
         booster = boost(settings, len(self.data.classes), training)
         # A booster keeps its last predictions for a matrix, so ascending counts only add the new trees.
         predictions = (booster.predict(validation, iteration_range=(0, k), validate_features=False) for k in rounds)
-        return [self.score(config, self.split.folds[fold][1], predicted) for predicted in predictions]
+        undo = self.rescaling(settings).undo
+        return [self.score(config, self.split.folds[fold][1], undo(predicted)) for predicted in predictions]
 
     def fold_matrices(self, settings: Settings, fold: int) -> tuple[xgboost.DMatrix, xgboost.DMatrix]:
         """For training and for validation, built once. One fold's are for one thread at a time."""
-        return self._cached(fold, False, bins_of(settings)), self._cached(fold, True, None)
+        rescaling = self.rescaling(settings)
+        return self._cached(fold, False, bins_of(settings), rescaling), self._cached(fold, True, None, rescaling)
 
-    def train(self, config: Settings, rows: Rows) -> xgboost.Booster:
+    def train(self, config: Settings, rows: Rows, threads: int = 1) -> xgboost.Booster:
         settings = self.settings(config)
-        return boost(settings, len(self.data.classes), self._matrix(rows, bins_of(settings)))
+        matrix = self.matrix(rows, self.rescaling(settings), bins_of(settings))
+        return boost(settings, len(self.data.classes), matrix, threads=threads)
 
-    def predict(self, booster: xgboost.Booster, rows: Rows) -> Array:
-        return booster.predict(self._matrix(rows), validate_features=False)
+    def predict(self, config: Settings, booster: xgboost.Booster, rows: Rows) -> Array:
+        matrix = make_matrix(self.data.X[rows], None, self.data.feature_types)
+        return self.rescaling(config).undo(booster.predict(matrix, validate_features=False))
 
-    def _matrix(self, rows: Rows, bins: int | None = None) -> xgboost.DMatrix:
-        return make_matrix(self.data.X[rows], self.data.y[rows], self.data.feature_types, bins)
+    def matrix(self, rows: Rows, rescaling: Rescaling, bins: int | None = None) -> xgboost.DMatrix:
+        data = self.data
+        return make_matrix(data.X[rows], rescaling.apply(data.y[rows]), data.feature_types, bins, data.weights_of(rows))
 
-    def _cached(self, fold: int, validation: bool, bins: int | None) -> xgboost.DMatrix:
-        key = fold, validation, bins is None
-        if key not in self._matrices or self._matrices[key][0] != bins:
-            self._matrices[key] = bins, self._matrix(self.split.folds[fold][validation], bins)
+    def _cached(self, fold: int, validation: bool, bins: int | None, rescaling: Rescaling) -> xgboost.DMatrix:
+        key, form = (fold, validation, bins is None), (bins, rescaling)
+        if key not in self._matrices or self._matrices[key][0] != form:
+            self._matrices[key] = form, self.matrix(self.split.folds[fold][validation], rescaling, bins)
         return self._matrices[key][1]
+
+
+def _for_xgboost(given: Settings, data: Dataset) -> dict[str, Any]:
+    settings = canonical(given)
+    if settings.get("monotone_constraints") is not None:
+        settings["monotone_constraints"] = for_xgboost(settings["monotone_constraints"], data)
+    return settings

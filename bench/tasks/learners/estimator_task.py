@@ -5,7 +5,6 @@ from typing import Any
 
 import pandas as pd
 from ConfigSpace import ConfigurationSpace
-from sklearn.metrics import get_scorer
 
 from bench.data.dataset import Dataset
 from bench.data.metrics import Metric, choose_metric
@@ -43,6 +42,8 @@ def estimator_task(
     **splitting: Any,
 ) -> Task:
     """`fixed` are the estimator's settings that hold in every trial, and `splitting` goes to `make_split`."""
+    if data.weights is not None:
+        raise InputError(f"--weight works with XGBoost only, not with {learner.name}. Leave out one of the two.")
     fixed, split = fixed or {}, make_split(data, **splitting)
     if isinstance(learner, OwnEstimator):
         learner.require_suits(data)
@@ -63,7 +64,7 @@ def estimator_task(
 def _metric_for(estimator: Any, learner: str, data: Dataset, name: str | None) -> Metric:
     """Where the default metric needs probabilities that the estimator lacks, accuracy takes its place."""
     metric = choose_metric(data, name)
-    needs = get_scorer(metric.scorer)._response_method
+    needs = metric.scikit_learn_scorer._response_method
     if any(hasattr(estimator, method) for method in ([needs] if isinstance(needs, str) else needs)):
         return metric
     if name is not None:

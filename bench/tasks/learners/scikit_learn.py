@@ -5,7 +5,6 @@ from collections.abc import Iterable
 from typing import Any, Protocol
 
 import numpy as np
-from sklearn.metrics import get_scorer
 
 from bench.data.dataset import Dataset, Rows
 from bench.data.metrics import Metric
@@ -51,5 +50,5 @@ class EstimatorValidation(Validation):
         training, validation = (part.copy() for part in inputs)  # an estimator may write to its input
         model = self.learner.estimator(self.data, {**self.fixed, **config})
         with warnings.catch_warnings(action="ignore"):  # a search tries many settings that do not converge
-            score = float(get_scorer(self.metric.scorer)(model.fit(training, y[rows[0]]), validation, y[rows[1]]))
+            score = float(self.metric.scikit_learn_scorer(model.fit(training, y[rows[0]]), validation, y[rows[1]]))
         return score if self.metric.maximize else -score

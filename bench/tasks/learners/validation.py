@@ -30,8 +30,12 @@ class Validation(ABC):
     def definition(self) -> Any:
         # Single precision hides the last digits, in which generated data differs between machines.
         data, split = self.data, self.split
-        examples = data.X, data.y.astype(np.float32), data.feature_types
-        return examples, split.train, split.test, split.folds, self.metric.scorer, self.learner_definition()
+        examples: tuple[Any, ...] = data.X, data.rescaling.apply(data.y).astype(np.float32), data.feature_types
+        if data.rescaling:
+            examples += (data.rescaling.offset, data.rescaling.unit)
+        if data.weights is not None:
+            examples += (data.weights.astype(np.float32),)
+        return examples, split.train, split.test, split.folds, self.metric.definition(), self.learner_definition()
 
     def __call__(self, config: Settings) -> float:
         return float(np.mean([self.fold_score(config, fold) for fold in self.folds]))

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
+from bench.data.metrics import GAMMA, POISSON, TWEEDIE
 from surrogates.errors import InputError, unknown
 
 ALIASES = {
@@ -31,6 +32,10 @@ DEFAULTS: dict[str, Any] = {
 
 LINEAR_DEFAULTS = {"learning_rate": 0.5, "reg_lambda": 0}
 FOR_TREES_ONLY = ("max_depth", "subsample", "colsample_bytree", "min_child_weight", "gamma")
+
+# Objectives that model the logarithm of the mean, with the deviance that each minimises.
+ON_A_LOG_SCALE = {"count:poisson": POISSON, "reg:gamma": GAMMA, "reg:tweedie": TWEEDIE}
+UNIT_BOUND = ("reg:logistic", "binary:logistic", "reg:squaredlogerror")  # in another unit they mean something else
 
 # `threshold` is the harness's own: the probability above which a row counts as positive.
 PARAMETERS = frozenset(

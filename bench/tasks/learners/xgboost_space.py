@@ -10,7 +10,7 @@ from bench.tasks.learners.xgboost_names import FOR_TREES_ONLY
 def default_space(data: Dataset, threshold: bool = False) -> ConfigurationSpace:
     """Each default is XGBoost's own, or the bound nearest to it."""
     # gamma and alpha are in the target's units, so a price and a probability need different ranges.
-    unit = 1.0 if data.classes else 10.0 ** round(float(np.log10(data.y.std() or 1.0)))
+    unit = 1.0 if data.classes else 10.0 ** round(float(np.log10(data.y.std() / data.rescaling.unit or 1.0)))
 
     def from_nearly_zero(name: str, scale: float) -> Float:
         low, high = float(f"{1e-4 * scale:.0e}"), float(f"{10 * scale:.0e}")

@@ -6,10 +6,11 @@ from typing import Any
 from ConfigSpace import ConfigurationSpace
 
 from bench.data.dataset import Dataset
-from bench.data.metrics import choose_metric
+from bench.data.metrics import TWEEDIE_POWER, choose_metric
 from bench.data.splits import make_split
 from bench.tasks.learners.cross_validation import CrossValidation
-from bench.tasks.learners.xgboost_names import FOR_TREES_ONLY, canonical
+from bench.tasks.learners.monotone import describe_directions
+from bench.tasks.learners.xgboost_names import FOR_TREES_ONLY, ON_A_LOG_SCALE, canonical
 from bench.tasks.learners.xgboost_space import default_space
 from bench.tasks.task import Task
 
@@ -25,12 +26,26 @@ def xgboost_task(
     **splitting: Any,
 ) -> Task:
     """`fixed` are XGBoost settings that hold in every trial, and `splitting` goes to `make_split`."""
-    objective = CrossValidation(data, make_split(data, **splitting), choose_metric(data, metric), fixed or {})
+    fixed, split, notes = canonical(fixed or {}), make_split(data, **splitting), []
+    chosen = choose_metric(data, metric, fixed.get("tweedie_variance_power", TWEEDIE_POWER))
+    matching = {scorer: name for name, scorer in ON_A_LOG_SCALE.items()}.get(chosen.scorer)
+    # Near a target of 0, squared error predicts values below it, which have no deviance.
+    if matching and data.y.min() == 0 and "objective" not in {*fixed, *(space or ())}:
+        fixed["objective"] = matching
+        notes.append(f"XGBoost's objective is {matching}, to suit the metric.")
+    objective = CrossValidation(data, split, chosen, fixed)
     objective.require_trainable(objective.settings({}))
     if space is None:
         space = without(default_space(data), objective.fixed)
     objective.require_unfixed(canonical(dict.fromkeys(space)))
-    return objective.as_task(name, space, dataset=dataset)
+    if "monotone_constraints" in fixed:
+        notes.append(describe_directions(fixed["monotone_constraints"], data))
+    if rescaling := objective.rescaling({}):
+        notes.append(
+            f"For precision, XGBoost learns {rescaling.formula(data.target)}, and its settings are in that unit. "
+            "Scores and predictions are in the target's own."
+        )
+    return objective.as_task(name, space, dataset=dataset, notes=notes)
 
 
 def without(space: ConfigurationSpace, fixed: Mapping[str, Any]) -> ConfigurationSpace:

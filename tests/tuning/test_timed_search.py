@@ -1,0 +1,59 @@
+"""`seconds`, on a clock that only XGBoost's rounds move, so that the machine's speed decides nothing."""
+
+import time
+
+import numpy as np
+import pandas as pd
+import pytest
+import xgboost
+
+import bench
+
+pytestmark = pytest.mark.slow
+
+
+@pytest.fixture
+def clock(monkeypatch):
+    """A round on one row takes `clock.cost` seconds. The surrogate's own few rows cost next to nothing."""
+
+    class Clock:
+        now, cost = 0.0, 0.0
+
+    update = xgboost.Booster.update
+
+    def timed_update(booster, matrix, *arguments):
+        Clock.now += Clock.cost * matrix.num_row()
+        update(booster, matrix, *arguments)
+
+    monkeypatch.setattr(xgboost.Booster, "update", timed_update)
+    for name in ("monotonic", "perf_counter", "process_time"):
+        monkeypatch.setattr(time, name, lambda: Clock.now)
+    return Clock
+
+
+def table(rows):
+    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(rows, 3)), columns=list("aby"))
+    return frame.assign(y=frame["y"] + frame["a"] * frame["b"])
+
+
+def test_a_timed_search_uses_its_seconds_and_no_more(clock):
+    clock.cost, shown = 3e-4, []
+    options = {"data": table(300), "target": "y", "folds": 2, "jobs": 1, "out": "m"}
+    tuned = bench.tune(**options, seconds=100, progress=lambda *pair: shown.append(pair))
+    assert 90 < clock.now < 110
+    assert len(tuned.trials) > 5
+    assert shown == sorted(shown)
+    assert {total for _, total in shown} == {100}
+
+    assert bench.tune(**options, seconds=100).trials["loss"].equals(tuned.trials["loss"])
+    clock.now = 0
+    assert len(bench.tune(**options, seconds=160).trials) > len(tuned.trials)
+    assert clock.now < 100  # the stored trials count
+
+
+def test_a_trial_too_long_for_the_clock_is_cut_short(clock):
+    clock.cost = 2e-5
+    tuned = bench.tune(data=table(30_000), target="y", fixed={"eta": 0.02}, seconds=100, jobs=1)
+    assert 85 < clock.now < 110  # time is held back for saving and drawing, which cost nothing on this clock
+    assert tuned.params["n_estimators"] < 100
+    assert "trained on 16,800 rows" in " ".join(str(tuned).split())
