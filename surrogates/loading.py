@@ -15,6 +15,7 @@ from surrogates.packages import enclosing_package, package_name
 
 OURS = {"surrogates"}  # packages that are never a user's code; one that builds on this package adds itself
 PRIVATE = "_surrobench_"  # begins the name of the module that a file is run as
+LOADED_WITH = "__surrobench_modules__"  # in that module: itself and its neighbours as they were then, by name
 
 # Modules that plug-in files imported from their own folders. They are dropped before the next
 # load, so that a long-lived process never runs an edited file against its stale neighbours.
@@ -81,7 +82,14 @@ def _run_file(path: Path) -> ModuleType:
         sys.dont_write_bytecode = writes_bytecode
         loaded = set(sys.modules) - before - {module.__name__}
         _neighbours.update(name for name in loaded if any(_lies_in(folder, name) for folder in folders))
+    setattr(module, LOADED_WITH, {name: sys.modules[name] for name in _neighbours} | {module.__name__: module})
     return module
+
+
+def reinstate(modules: dict[str, ModuleType]) -> None:
+    """Puts back the modules of an earlier load, since pickle accepts a class only if it finds it in sys.modules."""
+    sys.modules.update(modules)
+    _neighbours.update(name for name in modules if PRIVATE not in name)
 
 
 def _lies_in(folder: Path, module_name: str) -> bool:

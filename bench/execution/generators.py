@@ -3,13 +3,17 @@
 Otherwise a generator made at the top of a file would give every worker the same noise, and one process other noise.
 """
 
+import ast
 import contextlib
 import functools
 import random
 import sys
 from collections.abc import Iterator, Sequence
+from importlib import import_module
+from pathlib import Path
 from types import FunctionType, MethodType, ModuleType
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -22,7 +26,11 @@ from bench.search.streams import derive_seed
 _KINDS = (np.random.Generator, np.random.RandomState, random.Random)
 _MOST_ITEMS = 100  # a larger container holds data
 
+_SEEDING = {"default_rng", "RandomState", "Generator", "Random", "seed", "manual_seed"}
+
 Salted = tuple[Any, str]  # a generator, and the seed that the user gave it, if that can be told
+
+_of_modules: WeakKeyDictionary[ModuleType, list[Salted]] = WeakKeyDictionary()  # found before any draw from them
 
 
 def find_generators(*code: Any) -> list[Salted]:
@@ -32,10 +40,28 @@ def find_generators(*code: Any) -> list[Salted]:
         thing = waiting.pop()
         if id(thing) not in seen:
             seen[id(thing)] = thing
-            if isinstance(thing, _KINDS) and not isinstance(thing, random.SystemRandom):
+            if _is_torchs(thing) or (isinstance(thing, _KINDS) and not isinstance(thing, random.SystemRandom)):
                 found.append((thing, _salt_of(thing)))
             else:
                 waiting += _held_by(thing)
+    return found
+
+
+def makes_generators(file: Path) -> bool:
+    """Whether its top level makes or seeds one."""
+    statements = ast.parse(file.read_bytes()).body if file.suffix == ".py" else []
+    nodes = (node for part in statements if not isinstance(part, ast.FunctionDef) for node in ast.walk(part))
+    return any(ast.unparse(node.func).rpartition(".")[2] in _SEEDING for node in nodes if isinstance(node, ast.Call))
+
+
+def generators_of_modules(names: Sequence[str]) -> list[Salted]:
+    """Imports modules that the code would import later, by when it would be too late to seed their generators."""
+    found = []
+    for name in names:
+        with contextlib.suppress(Exception):  # the code's own import will report it
+            if (module := import_module(name)) not in _of_modules:
+                _of_modules[module] = find_generators(*vars(module).values())
+            found += _of_modules[module]
     return found
 
 
@@ -48,6 +74,8 @@ def reseed(generators: Sequence[Salted], seed: int) -> None:
         own = derive_seed(seed, position, salt)
         if isinstance(generator, np.random.Generator):
             generator.bit_generator.state = type(generator.bit_generator)(own).state
+        elif _is_torchs(generator):
+            generator.manual_seed(own)
         else:
             generator.seed(own)
 
@@ -59,6 +87,8 @@ def states_restored(generators: Sequence[Salted]) -> Iterator[None]:
         for generator in [np.random, random, *(generator for generator, _ in generators)]:
             if isinstance(generator, np.random.Generator):
                 stack.callback(setattr, generator.bit_generator, "state", generator.bit_generator.state)
+            elif _is_torchs(generator):
+                stack.callback(generator.set_state, generator.get_state())
             elif hasattr(generator, "getstate"):
                 stack.callback(generator.setstate, generator.getstate())
             else:
@@ -68,8 +98,12 @@ def states_restored(generators: Sequence[Salted]) -> Iterator[None]:
         yield
 
 
+def _is_torchs(thing: Any) -> bool:
+    return type(thing).__name__ == "Generator" and type(thing).__module__.startswith("torch")
+
+
 def _salt_of(generator: Any) -> str:
-    if isinstance(generator, random.Random):
+    if isinstance(generator, random.Random) or _is_torchs(generator):
         return ""
     bits = generator.bit_generator if isinstance(generator, np.random.Generator) else generator._bit_generator
     if bits.seed_seq is None:  # RandomState(seed), which keeps no record of its seed

@@ -11,7 +11,7 @@ from typing import Any, Protocol
 import numpy as np
 
 from bench.core import Config, Exhausted, Proposal, Result, Trial
-from bench.execution.generators import reseed, states_restored
+from bench.execution.generators import generators_of_modules, reseed, states_restored
 from bench.execution.interrupts import interrupts_noticed
 from bench.execution.payloads import Payload
 from bench.execution.user_pools import functions_shared
@@ -62,7 +62,7 @@ class SeededEvaluator:
     def _call(self, method: Callable[..., Result], seed: int, *arguments: Any) -> Result:
         if not self._task.is_users:
             return method(*arguments)
-        reseed(self._task.generators, seed)
+        _reseed(self._task, seed)
         with np.errstate(**self._errors):
             return method(*arguments)
 
@@ -168,9 +168,12 @@ class _Attempt:
             self._unsent.test = best.trial, result
 
     def _before_suggesting(self, number: int) -> None:
-        self._turn_to(contestant=True)
+        if not self._is_contestants_turn:
+            self._turn_to(contestant=True)
+        elif self.job.timeout:
+            self.suggesting(True)  # each suggestion has the whole allowance
         if self.contestant.is_users:
-            reseed(self.contestant.generators, derive_seed(self.job.seed, "suggestion", number))
+            _reseed(self.contestant, derive_seed(self.job.seed, "suggestion", number))
 
     def _evaluate(self, proposal: Proposal, seed: int) -> Result:
         self._turn_to(contestant=False)
@@ -208,6 +211,15 @@ class _Attempt:
         self._sent_at = time.monotonic()
         if self.watch:
             self.watch.turn_to(self._observers[self._is_contestants_turn])
+
+
+def _reseed(payload: Payload, seed: int) -> None:
+    generators = payload.generators
+    if payload.seeding_imports:
+        known = {id(generator) for generator, _ in generators}
+        imported = generators_of_modules(payload.seeding_imports)
+        generators = [*generators, *(salted for salted in imported if id(salted[0]) not in known)]
+    reseed(generators, seed)
 
 
 def are_alike(one: float, other: float) -> bool:

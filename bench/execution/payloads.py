@@ -1,5 +1,6 @@
 """Tasks and contestants, packed for processes that cannot import the user's code."""
 
+import functools
 import gc
 import io
 import marshal
@@ -8,9 +9,9 @@ import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from importlib.abc import InspectLoader, MetaPathFinder
-from importlib.util import decode_source, spec_from_loader
+from importlib.util import decode_source, module_from_spec, spec_from_loader
 from pathlib import Path
-from types import CodeType, FunctionType
+from types import CodeType, FunctionType, ModuleType
 from typing import Any, NamedTuple
 
 import cloudpickle
@@ -20,10 +21,14 @@ from bench.execution.generators import Salted
 from bench.execution.library_state import apply_settings, library_settings, repeat_top_level, sets_state
 from bench.execution.user_pools import add_copies, forget_copies
 from bench.provenance import watcher
+from bench.provenance.fingerprint import CACHED_FUNCTION
+from bench.provenance.sources import forget_user_modules
 from surrogates.errors import InputError
+from surrogates.loading import PRIVATE
 
 # What users' code may leave behind in a process before the next run gets a new one: bytes, open files and threads.
 _TOLERATED_LEAK = (200 * 2**20, 100, 32)
+_STAND_IN = "__surrobench_stand_in__"
 
 
 @dataclass(kw_only=True)
@@ -33,6 +38,8 @@ class Payload:
     subject: Any
     is_users: bool = False
     generators: Sequence[Salted] = ()
+    late_imports: Sequence[str] = ()  # the user's modules that it imports inside its functions
+    seeding_imports: Sequence[str] = ()  # those of them whose top level makes or seeds a generator
     salt: str | None = None  # for digests of variables; None where nothing is stored, and so nothing is watched
     own_folders: Sequence[str] = ()  # installed packages that are the user's own
 
@@ -52,9 +59,16 @@ class _Pickler(cloudpickle.Pickler):
         if isinstance(thing, CodeType):
             # cloudpickle blanks the file's name, without which a traceback shows no line of the user's code.
             return marshal.loads, (marshal.dumps(thing),)
-        if isinstance(thing, FunctionType | type) and thing.__module__ in self._files and "<" not in thing.__qualname__:
-            self.definitions.append((thing, self._files[thing.__module__]))
+        if isinstance(thing, FunctionType | type | CACHED_FUNCTION) and thing.__module__ in self._files:
+            if "<" not in thing.__qualname__:
+                self.definitions.append((thing, self._files[thing.__module__]))
+            if isinstance(thing, CACHED_FUNCTION):  # which would be sent by a name that the worker cannot import
+                return _with_empty_cache, (thing.__wrapped__, thing.cache_parameters())
         return super().reducer_override(thing)
+
+
+def _with_empty_cache(function: Any, parameters: dict[str, Any]) -> Any:
+    return functools.lru_cache(**parameters)(function)
 
 
 class _ShippedModules(MetaPathFinder, InspectLoader):
@@ -71,6 +85,22 @@ class _ShippedModules(MetaPathFinder, InspectLoader):
         if self.is_package(name):
             spec.submodule_search_locations = [str(Path(spec.origin).parent)]
         return spec
+
+    def stand_in(self, name: str) -> ModuleType:
+        """An empty module, which runs its source only if it is asked for something that the source defines."""
+        module = module_from_spec(self.find_spec(name))
+
+        def find(attribute: str) -> Any:
+            if attribute.startswith("__") or attribute not in self.get_code(name).co_names:
+                raise AttributeError(f"module {name!r} has no attribute {attribute!r}")
+            del vars(module)["__getattr__"]
+            copies = dict(vars(module))
+            self.exec_module(module)
+            vars(module).update(copies)
+            return getattr(module, attribute)
+
+        vars(module).update({"__getattr__": find, _STAND_IN: True})
+        return module
 
     def is_package(self, name: str) -> bool:
         return self.sources[name].file.endswith("__init__.py")
@@ -116,6 +146,7 @@ class Unpacker:
         self._ours: dict[str, Payload] = {}
         self._shipped = _ShippedModules()
         self._prepared: set[str] = set()
+        self._loaded = set(sys.modules)
         self._usage: tuple[int, ...] | None = None  # what the process held before users' code first ran in it
         sys.meta_path.insert(0, self._shipped)
 
@@ -123,6 +154,8 @@ class Unpacker:
         """Drops the last run's modules. False if earlier runs have left too much behind for another to start here."""
         for name in self._shipped.sources:
             sys.modules.pop(name, None)
+        forget_user_modules(but=self._loaded)
+        self._loaded = set(sys.modules)
         forget_copies()
         if self._has_leaked():
             gc.collect()  # too slow to do after every run
@@ -143,7 +176,10 @@ class Unpacker:
         apply_settings(settings)
         unpickler = pickle.Unpickler(stream)
         payload: Payload = unpickler.load()
-        add_copies(unpickler.load())
+        add_copies(definitions := unpickler.load())
+        for thing, _ in definitions:
+            if isinstance(thing, type) and "." not in thing.__qualname__:
+                self._let_pickle_find(thing, is_imported_later=bool(payload.late_imports))
         if not payload.is_users:
             self._ours[key] = payload
         if before and (payload.is_users or self._usage):  # importing its libraries is no leak
@@ -152,6 +188,15 @@ class Unpacker:
             )
         self._prepared.add(key)
         return payload
+
+    def _let_pickle_find(self, copy: type, is_imported_later: bool) -> None:
+        """A checkpoint of the user's model names its class, which must then lie in its module."""
+        name = copy.__module__
+        if name not in sys.modules and (PRIVATE in name or not is_imported_later):
+            sys.modules[name] = self._shipped.stand_in(name)
+            cloudpickle.register_pickle_by_value(sys.modules[name])  # joblib's processes could not import it
+        if name == "__main__" or hasattr(sys.modules.get(name), _STAND_IN):
+            setattr(sys.modules[name], copy.__qualname__, copy)
 
     def _has_leaked(self) -> bool:
         if self._usage is None:

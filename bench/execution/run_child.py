@@ -17,7 +17,7 @@ def main(receive: Callable[[], Any], send: Callable[[Any], None]) -> None:
     def attempt(job: Job) -> None:
         try:
             # Unpacking imports a model's libraries: once a worker, and outside the timings.
-            task, contestant = unpacker.unpack(job.task), unpacker.unpack(job.contestant)
+            contestant, task = unpacker.unpack(job.contestant), unpacker.unpack(job.task)
         except Exception:
             send(Progress(run=job.run, status="failed", error=traceback.format_exc()))
             return

@@ -34,7 +34,7 @@ def functions_shared() -> Iterator[None]:
     # joblib sends a function by value if told to. Its older releases have a cloudpickle of their own.
     picklers = [sys.modules[name] for name in ("cloudpickle", "joblib.externals.cloudpickle") if name in sys.modules]
     with contextlib.ExitStack() as stack:
-        for module in [module for name, module in list(sys.modules.items()) if PRIVATE in name]:
+        for module in [sys.modules[name] for name in list(sys.modules) if PRIVATE in name]:
             for pickler in picklers:
                 if module.__name__ not in pickler.list_registry_pickle_by_value():
                     pickler.register_pickle_by_value(module)

@@ -6,10 +6,12 @@ to workers and count as inputs (see inputs.py). Libraries count by version, sinc
 """
 
 import dis
+import gc
 import hashlib
 import os
 import sys
 from collections.abc import Iterator, Mapping
+from functools import cache
 from importlib.util import resolve_name
 from pathlib import Path, PurePath
 from types import CellType, CodeType, FunctionType, ModuleType, NoneType
@@ -21,7 +23,7 @@ from ConfigSpace import ConfigurationSpace
 
 from bench.provenance.inputs import temporary_part
 from bench.provenance.sources import file_of, library_version, nested_code, origin, outline_of, read_source
-from surrogates.loading import PRIVATE
+from surrogates.loading import LOADED_WITH, PRIVATE
 
 # These find and name things. They decide no result, and change whenever a name is added.
 _PLUMBING = (
@@ -32,6 +34,7 @@ _PLUMBING = (
     "surrogates.errors",
     "surrogates.loading",
 )
+CACHED_FUNCTION: Any = type(cache(int))  # what `functools.cache` and `lru_cache` return
 _MOST_PATHS = 200
 _SCALARS = (NoneType, bool, int, float, complex, str, bytes)
 _CLASS_NOISE = {"__dict__", "__doc__", "__module__", "__slotnames__", "__weakref__", "_abc_impl"}
@@ -55,11 +58,10 @@ class Fingerprint:
         self.libraries: dict[str, str] = {}
         self.installed: set[str] = set()  # the top-level modules of installed packages
         self.user_files: dict[str, Path] = {}  # by module name
+        self.loaded_files: dict[str, ModuleType] = {}  # the modules that plug-in files were run as, by name
         self.late_imports: set[str] = set()  # what users' code imports inside its functions
         self.names: set[str] = set()  # of the definitions met, and all that their code mentions
-        self.paths: list[
-            str
-        ] = []  # absolute and temporary paths among the values, which the digest leaves to the caller
+        self.paths: list[str] = []  # absolute and temporary ones, which the digest leaves to the caller
         self.opaque: set[str] = set()  # types whose contents could not be seen
         self.has_users_code = False
         self._portable, self._secrets, self._paths_met = portable, secrets, 0
@@ -142,6 +144,9 @@ class Fingerprint:
 
     def _add_instance(self, thing: Any) -> None:
         self._add((type(thing), getattr(thing, "__wrapped__", None)))
+        if isinstance(thing, CACHED_FUNCTION) and not self._portable and _holds_users_results(thing):
+            # It may hold a file's content, which a run will then not be seen to read.
+            self._add([part for part in gc.get_referents(thing) if not isinstance(part, type)])
         try:
             parts = thing.__reduce_ex__(4)
         except Exception:
@@ -201,6 +206,7 @@ class Fingerprint:
         kind, name = _kind_of(namespace), namespace.get("__name__", "")
         if kind == "user" and namespace.get("__file__"):
             self._add_file(name, Path(namespace["__file__"]), kind)
+            self.loaded_files |= namespace.get(LOADED_WITH, {})
             if id(namespace) not in self._visited:
                 self._visit(namespace)
                 self._add({key: value for key, value in by_name(namespace).items() if _holds_data(value)})
@@ -234,6 +240,11 @@ def _kind_of(namespace: dict[str, Any]) -> str:
     kind = origin(name, _folder(namespace))
     is_pythons = name.partition(".")[0] in sys.stdlib_module_names or name in sys.modules
     return "typed in" if kind == "none" and not is_pythons else kind
+
+
+def _holds_users_results(cached: Any) -> bool:
+    namespace = getattr(cached.__wrapped__, "__globals__", None)
+    return bool(cached.cache_info().currsize and namespace) and _kind_of(namespace or {}) in ("typed in", "user")
 
 
 def _folder(namespace: dict[str, Any]) -> Path | None:

@@ -64,7 +64,8 @@ def state_of(key: str, salt: str = "") -> Any:
         found = glob.glob(name, recursive=True)  # noqa: PTH207  (the pattern may be absolute)
         return sorted(os.path.relpath(file, _fixed_part(name)) for file in found if "__pycache__" not in file)
     if kind == "variable":
-        return {"salt": salt, "digest": digest_of_secret(os.environ.get(name), salt)}
+        value = watcher.overwritten_variables.get(name, os.environ.get(name))  # what a run sets is not its input
+        return {"salt": salt, "digest": digest_of_secret(value, salt)}
     if kind == "package":
         place = package_place(name)
         return place and package_state(name, place)

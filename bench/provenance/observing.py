@@ -17,7 +17,10 @@ from bench.provenance.sources import source_closure
 from surrogates import loading
 
 # The harness sets these for its workers, so their values say nothing about the user's code.
-_OUR_VARIABLES = ("_NUM_THREADS", "_MAXIMUM_THREADS", "OMP_PLACES", "PYTHONHASHSEED", "PYTHONPATH", watcher.LOG)
+_OUR_VARIABLES = {f"{library}_NUM_THREADS" for library in ("OMP", "OPENBLAS", "MKL", "BLIS", "NUMEXPR")}
+_OUR_VARIABLES |= {"VECLIB_MAXIMUM_THREADS", "OMP_PLACES", "PYTHONHASHSEED", "PYTHONPATH", watcher.LOG}
+
+_CLOCK_SLACK = 2 * 10**9  # nanoseconds; a file dated later than this came from a machine with another clock
 
 # What the top level of each user's file used when this process last loaded it, by the file's path.
 used_on_loading: dict[str, Inputs] = {}
@@ -56,7 +59,7 @@ class Observer:
 
     def _inputs_of(self, kind: str, name: str, when: int | None) -> Iterator[tuple[str, Any]]:
         if kind == "variable":
-            if not name.endswith(_OUR_VARIABLES):
+            if name not in _OUR_VARIABLES:
                 yield f"variable:{name}", state_of(f"variable:{name}", self._salt)
         elif kind == "installed":
             key = f"package:{Path(name).name.partition('.')[0]}"
@@ -82,7 +85,8 @@ class Observer:
                 yield f"{kind}:{file}", state_of(f"module:{file}")
         elif Path(name).is_file() or when is None:
             # C code and other programs write unseen. A file that is newer than the run is theirs, or else was edited.
-            is_new = now is not None and (when is None or when >= self._started or (kind == "touched" and now != when))
+            is_recent = when is None or self._started <= when <= time.time_ns() + _CLOCK_SLACK
+            is_new = now is not None and (is_recent or (kind == "touched" and now != when))
             yield f"file:{name}", state_of(f"file:{name}") | {"new": is_new, "edited": now != when and not is_new}
 
 
@@ -157,11 +161,14 @@ def _variables(values: dict[str, str]) -> Iterator[None]:
 @contextlib.contextmanager
 def _watching_a_load() -> Iterator[None]:
     by_cause: dict[str, list[watcher.Event]] = defaultdict(list)
-    started = time.time_ns()
+    started, overwritten = time.time_ns(), dict(watcher.overwritten_variables)
     with watching() as watch:
         watch.turn_to(children := Observer())
         watcher.state.report = lambda event, cause: by_cause[cause].append(event)
         yield
+    # Workers inherit a variable that a top level sets, so it counts as it is afterwards.
+    for name in watcher.overwritten_variables.keys() - overwritten.keys():
+        del watcher.overwritten_variables[name]
     of_children = children.take_news()
     for cause, events in by_cause.items():
         observer = Observer(started=started)

@@ -9,7 +9,7 @@ import site
 import sys
 import sysconfig
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 from dataclasses import dataclass
 from functools import cache
 from importlib.machinery import PathFinder
@@ -18,6 +18,7 @@ from pathlib import Path
 from types import CodeType
 from typing import Any
 
+from bench.provenance import watcher
 from surrogates.loading import OURS, PRIVATE
 
 _DISTRIBUTIONS = {"sklearn": "scikit-learn", "skopt": "scikit-optimize"}
@@ -62,6 +63,25 @@ def origin(module: str, near: Path | None = None) -> str:
 def _is_installed(file: Path) -> bool:
     folders = {sysconfig.get_path("purelib"), site.getusersitepackages(), *site.getsitepackages()}
     return "site-packages" in file.parts or any(file.is_relative_to(folder) for folder in folders)
+
+
+def loaded_user_modules(but: Set[str] = frozenset()) -> dict[str, str]:
+    """The files of those that were imported from the user's source, by the modules' names."""
+    names = [name for name in sys.modules.keys() - but - {"__main__", "__mp_main__"} if PRIVATE not in name]
+    files = {name: str(getattr(sys.modules.get(name), "__dict__", {}).get("__file__")) for name in sorted(names)}
+    return {
+        name: file
+        for name, file in files.items()
+        if file.endswith(".py") and watcher.kind_of(file) == "user" and origin(name) == "user"
+    }
+
+
+def forget_user_modules(but: Set[str]) -> None:
+    """So that the next run imports each file as it is by then, and is seen to."""
+    for name in reversed(loaded_user_modules(but)):
+        package, _, attribute = name.rpartition(".")
+        getattr(sys.modules.get(package), "__dict__", {}).pop(attribute, None)
+        del sys.modules[name]
 
 
 def library_version(module: str) -> tuple[str, str]:

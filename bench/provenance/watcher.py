@@ -36,6 +36,9 @@ _SYSTEM = ("/etc/", "/bin/", "/sbin/", "/usr/bin/", "/usr/sbin/", "/usr/lib/", "
 _SYSTEM_OF_USER = (os.path.join(os.path.expanduser("~"), "."), os.path.join(os.path.dirname(sys.executable), ""))
 _READERS_OF_SOURCE = ("importlib", "zipimport", "linecache", "pkgutil")
 _PROGRAM_SUFFIXES = (".sh", ".bash", ".bat", ".ps1", ".r", ".jl", ".js", ".pl", ".rb", ".m")
+_SHELLS = ("sh", "bash", "zsh", "dash")
+# They differ from one shell to the next, and say where things are rather than what to compute.
+_SHELL_VARIABLES = {"_", "PWD", "OLDPWD", "HOME", "USER", "HOSTNAME", "TMPDIR", "PATH", "LD_LIBRARY_PATH"}
 _WRITING = os.O_WRONLY | os.O_CREAT | os.O_TRUNC | os.O_APPEND
 
 Event = tuple[str, str, "int | None"]
@@ -50,6 +53,8 @@ class _State:
 
 
 state = _State()
+# The variables that runs in this process have set, with the values that they had before.
+overwritten_variables: dict[str, str | None] = {}
 
 
 def start() -> None:
@@ -106,7 +111,8 @@ def _hear(event: str, arguments: tuple[Any, ...]) -> None:
                 _HANDLERS[event](_Call(cause, is_direct, standard), *arguments)
 
 
-def _kind_of(file: str) -> str:
+def kind_of(file: str) -> str:
+    """Whose source file it is: "ours", "user", "library" or "standard"."""
     if file.startswith(_OURS):
         return "ours"
     if installed_package(file):
@@ -122,7 +128,7 @@ def _caller(frame: Any) -> tuple[str | None, bool, list[str]]:
     is_direct = True
     standard: list[str] = []
     while frame is not None:
-        kind = _kind_of(frame.f_code.co_filename)
+        kind = kind_of(frame.f_code.co_filename)
         if kind in ("user", "ours"):
             return (frame.f_code.co_filename if kind == "user" else None), is_direct, standard
         if kind == "standard":
@@ -132,23 +138,49 @@ def _caller(frame: Any) -> tuple[str | None, bool, list[str]]:
     return "", False, standard
 
 
+def _was_passed_to_a_library(path: str) -> bool:
+    """Whether the user's code named the file itself, as in `pd.read_csv("~/.cache/train.csv")`."""
+    frame: Any = sys._getframe()
+    while frame.f_back is not None and kind_of(frame.f_back.f_code.co_filename) != "user":
+        frame = frame.f_back
+    if kind_of(frame.f_code.co_filename) != "library":
+        return False
+    values = [part for value in frame.f_locals.values() for part in (value if type(value) is tuple else [value])]
+    names = [os.fspath(value) for value in values if isinstance(value, (str, os.PathLike))]
+    return any(os.path.abspath(os.path.expanduser(name)) == path for name in names)
+
+
+def _shell_script(file: str) -> str:
+    """Its text without comments, or nothing if it is another kind of program."""
+    with open(file, encoding="utf-8", errors="replace") as script:
+        lines = script.read(100_000).splitlines() or [""]
+    is_shell = file.endswith((".sh", ".bash")) or (lines[0].startswith("#!") and lines[0].endswith("sh"))
+    return "\n".join(f" {line}".partition(" #")[0] for line in lines if is_shell)
+
+
 class _Call:
     """One audited call, with a method for each kind."""
 
     def __init__(self, cause: str, is_direct: bool, standard: list[str]) -> None:
         self.cause, self.is_direct, self.standard = cause, is_direct, standard
+        self._named: set[str] = set()  # the files met in a command and in its scripts
 
     def opened(self, file: Any, mode: Any, flags: int) -> None:
-        if not self._is_reading_source():
+        is_rmtree = mode is None and "shutil" in self.standard  # its names count from another folder
+        if not (is_rmtree or self._is_reading_source()):
             self._file("written" if flags & _WRITING else "touched" if flags & os.O_RDWR else "read", file)
 
-    def removed(self, file: Any, *rest: Any) -> None:
-        if not self._is_reading_source():
+    def removed(self, file: Any, folder_descriptor: int = -1) -> None:
+        # With a descriptor, as from rmtree, the name does not count from the working folder.
+        if folder_descriptor < 0 and not self._is_reading_source():
             self._file("written", file)
 
-    def moved(self, source: Any, destination: Any, *rest: Any) -> None:
-        self.removed(source)
-        self.removed(destination)
+    def truncated(self, file: Any, length: int) -> None:
+        self.removed(file)
+
+    def moved(self, source: Any, destination: Any, source_descriptor: int, destination_descriptor: int) -> None:
+        self.removed(source, source_descriptor)
+        self.removed(destination, destination_descriptor)
 
     def listed(self, folder: Any) -> None:
         # A glob lists folders too, but has reported its pattern.
@@ -174,28 +206,42 @@ class _Call:
         if package := installed_package(file):
             if file in (package, os.path.join(package, "__init__.py")):
                 self._send("installed", package, None)
-        elif _kind_of(file) == "user":
+        elif kind_of(file) == "user":
             self._send("module", os.path.abspath(file), modified(file))
 
     def spawned(self, program: Any, command: Any, folder: Any = None, *rest: Any) -> None:
-        import shlex
         import shutil
 
-        words = [os.fsdecode(word) for word in (command if isinstance(command, (list, tuple)) else [command])]
-        for word in list(words):  # any of them may be a whole command for a shell
-            with contextlib.suppress(ValueError):
-                words += shlex.split(word, posix=os.name == "posix") if " " in word else []
-        words += [word.partition("=")[2] for word in words if "=" in word]
+        first, *arguments = map(os.fsdecode, command if isinstance(command, (list, tuple)) else [command])
         self.is_direct = False  # the system's own programs are no input
-        for position, word in enumerate(dict.fromkeys(words)):
-            file = os.path.join(folder or "", word)
-            file = file if position or os.path.isfile(file) else shutil.which(word) or ""
-            if os.path.isfile(file):
-                is_program = not position or file.lower().endswith(_PROGRAM_SUFFIXES)
-                self._file("script" if file.endswith(".py") else "read" if is_program else "touched", file)
+        path = os.path.join(folder or "", first)
+        self._named_in_command(path if os.path.isfile(path) else shutil.which(first) or "", folder, is_program=True)
+        for text in [first, *arguments]:  # any of them may be a whole command for a shell
+            self._scan_command(text, folder, for_shell=os.path.basename(first) in _SHELLS)
 
     def ran_in_shell(self, command: Any) -> None:
-        self.spawned(None, command)
+        self.spawned(None, ["sh", "-c", command])
+
+    def _scan_command(self, text: str, folder: Any, for_shell: bool, script: str = "") -> None:
+        """Nothing reports what a program in another language uses, so this goes by the names in its command."""
+        import re
+
+        quoted = [match[1] for match in re.findall(r"""(["'])(.+?)\1""", text)]
+        for word in dict.fromkeys([text, *quoted, *text.split(), *re.split(r"""[\s"'`=;|&<>()]+""", text)]):
+            self._named_in_command(os.path.join(folder or "", os.path.expanduser(word)), folder)
+            if script:  # as in "$HERE/train.sh"
+                beside = re.sub(r"^(\$[^/]*)?/", "", word)
+                self._named_in_command(os.path.join(os.path.dirname(script), beside), folder)
+        for name in set(re.findall(r"\$\{?([A-Za-z_]\w*)", text)) - _SHELL_VARIABLES if for_shell else ():
+            self._send("variable", name, None)
+
+    def _named_in_command(self, file: str, folder: Any, is_program: bool = False) -> None:
+        if not os.path.isfile(file) or os.path.abspath(file) in self._named:
+            return
+        self._named.add(os.path.abspath(file))
+        is_program = is_program or file.lower().endswith(_PROGRAM_SUFFIXES)
+        if self._file("script" if file.endswith(".py") else "read" if is_program else "touched", file) and is_program:
+            self._scan_command(_shell_script(file), folder, for_shell=True, script=file)
 
     def replaced_process(self, program: Any, command: Any, *rest: Any) -> None:
         self.spawned(program, command)
@@ -203,16 +249,20 @@ class _Call:
     def _is_reading_source(self) -> bool:
         return any(name.startswith(_READERS_OF_SOURCE) for name in self.standard)
 
-    def _file(self, kind: str, file: Any) -> None:
+    def _file(self, kind: str, file: Any) -> bool:
+        """Reports it unless it belongs to the system or to a library, and returns whether it did."""
         if isinstance(file, int):  # a descriptor, whose opening was reported
-            return
+            return False
         path = os.path.abspath(given := os.fsdecode(file))
         is_near = path.startswith(os.path.join(state.folder, "")) and state.folder not in ("/", os.path.expanduser("~"))
-        is_systems = installed_package(path) or (path.startswith(_SYSTEM + _SYSTEM_OF_USER) and not is_near)
-        if path.startswith(_NEVER_INPUTS) or (is_systems and not self.is_direct):
-            return
+        if path.startswith(_NEVER_INPUTS) or (installed_package(path) and not self.is_direct):
+            return False
+        is_systems = path.startswith(_SYSTEM + _SYSTEM_OF_USER) and not is_near
+        if is_systems and not (self.is_direct or _was_passed_to_a_library(path)):
+            return False
         is_relative = not os.path.isabs(given) and os.getcwd() == state.folder
         self._send(kind, os.path.normpath(given) if is_relative else path, modified(path))
+        return True
 
     def _send(self, kind: str, name: str, when: int | None) -> None:
         if state.report is not None:
@@ -222,7 +272,7 @@ class _Call:
 _HANDLERS: dict[str, Callable[..., None]] = {
     "open": _Call.opened,
     "os.remove": _Call.removed,
-    "os.truncate": _Call.removed,
+    "os.truncate": _Call.truncated,
     "os.rename": _Call.moved,
     "os.listdir": _Call.listed,
     "os.scandir": _Call.listed,
@@ -245,6 +295,22 @@ class _Environment(os._Environ):
     def __iter__(self) -> Iterator[str]:
         self._unread = deque(super().__iter__())
         return iter(list(self._unread))
+
+    def __setitem__(self, name: str, value: str) -> None:
+        if state.report is None:
+            overwritten_variables.pop(name, None)
+        elif name not in overwritten_variables:
+            overwritten_variables[name] = None
+            with contextlib.suppress(KeyError):
+                overwritten_variables[name] = super().__getitem__(name)
+        super().__setitem__(name, value)
+
+    def __delitem__(self, name: str) -> None:
+        if state.report is None:
+            overwritten_variables.pop(name, None)
+        else:
+            overwritten_variables.setdefault(name, super().__getitem__(name))
+        super().__delitem__(name)
 
     def __getitem__(self, name: str) -> str:
         if self._unread and self._unread[0] == name:

@@ -100,8 +100,14 @@ class Store:
             FROM runs ORDER BY id"""
         return [StoredRun(*row) for row in self.db.execute(query)]
 
-    def history(self, run: int) -> list[Trial]:
-        return read_trials(self.db, run)
+    def history(self, run: int, most: int = -1) -> list[Trial]:
+        return read_trials(self.db, run, most)
+
+    def first_of_grid(self) -> Progress:
+        """How the latest command's first run ended, without its trials."""
+        query = "SELECT id, status, error, note FROM runs JOIN grid ON run = id ORDER BY position"
+        run, status, error, note = self.db.execute(query).fetchone()
+        return Progress(run=run, status=status, error=error, note=note)
 
     def lacking_test(self, trials: int, retry: bool) -> set[int]:
         """The runs whose best trial within this budget has not been scored on the test split."""

@@ -145,11 +145,11 @@ class Standing:
                 _seen_here.setdefault(self.member.key, {})[key] = self._inputs[key]
         self._record(added)
 
-    def add_what_may_be_cached(self) -> None:
+    def add_what_may_be_cached(self, everyone: Sequence[Member]) -> None:
         """Earlier runs in this process may have read something that these runs found in memory."""
-        self._record(
-            {key: state for key, state in _seen_here.get(self.member.key, {}).items() if key not in self._inputs}
-        )
+        for member in everyone if self.member.shares_memory else [self.member]:
+            seen = _seen_here.get(member.key, {})
+            self._record({key: state for key, state in seen.items() if key not in self._inputs})
 
     def _note_large_files(self, inputs: Inputs) -> None:
         for key, state in inputs.items():

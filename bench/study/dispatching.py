@@ -7,7 +7,7 @@ from bench.execution.options import Execution
 from bench.execution.pool import Sink, in_this_process, in_workers
 from bench.provenance.environment import cores_for
 from bench.provenance.inputs import Inputs, states_now
-from bench.study.members import Member, own_changes_forgiven
+from bench.study.members import Member, kept_apart, own_changes_forgiven
 from bench.study.plan import Plan
 
 
@@ -37,6 +37,7 @@ class Dispatcher:
     def carry_out(self, jobs: Iterator[Job], workers: int, threads: int, sink: Sink) -> None:
         if self.is_in_process:
             with own_changes_forgiven(self._members):
-                in_this_process(jobs, {member.key: member.payload for member in self._members}, threads, sink)
+                payloads = {member.key: member.payload for member in self._members}
+                in_this_process(kept_apart(jobs, self._members), payloads, threads, sink)
         else:
             (self._cluster or in_workers)(jobs, self._packed, workers, threads, sink)

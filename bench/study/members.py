@@ -11,20 +11,21 @@ from os import environ
 from pathlib import Path
 from typing import Any
 
-from bench.execution.generators import find_generators
+from bench.execution.generators import find_generators, makes_generators
+from bench.execution.job import Job
 from bench.execution.payloads import Payload, pack
 from bench.provenance.fingerprint import Fingerprint, by_name
 from bench.provenance.inputs import Inputs, kind_of, name_of, package_place, path_state, state_of
 from bench.provenance.observing import loaded_inputs
 from bench.provenance.outlines import reachable
-from bench.provenance.sources import origin
+from bench.provenance.sources import forget_user_modules, loaded_user_modules
 from bench.search.contestants import ContestantSpec
 from bench.store.bases import settings_digest
 from bench.study.plan import Plan
 from bench.tasks.task import Task
 from surrogates.contract import shown
 from surrogates.errors import InputError
-from surrogates.loading import OURS
+from surrogates.loading import OURS, reinstate
 from surrogates.registry import CONTESTANTS
 
 log = logging.getLogger("surrobench")
@@ -45,18 +46,24 @@ class Member:
 
     def __init__(self, kind: str, subject: Any, definition: Any, code: Sequence[Any], harness: Sequence[Any]) -> None:
         self.kind, self.subject, self.name, self._definition = kind, subject, subject.name, definition
-        self._generators, self._secrets = find_generators(*code), {}
-        self.found = self._fingerprint()
+        self._generators = find_generators(*code)
+        self._secrets: dict[str, str] = {}  # the values of the variables that it read, with their inputs' keys
+        self.found = self.fingerprint_now()
         self.is_users = self.found.has_users_code or is_foreign(code[0])
         self.inputs = self._inputs_known_beforehand()
         variables = {environ.get(name_of(key), ""): key for key in self.inputs if kind_of(key) == "variable"}
         if secrets := {value: key for value, key in variables.items() if len(value) > 3}:
-            self._secrets, self.found = secrets, self._fingerprint(secrets)
+            self._secrets = secrets
+            self.found = self.fingerprint_now()
         self.inputs |= {f"path:{number}": path_state(path) for number, path in enumerate(self.found.paths)}
         self.fingerprint = _before_running.get(self.found.values, self.found.values)
         self.key = f"{kind}-{self.name}-{self.fingerprint}"
         self.libraries = Fingerprint(*harness).libraries | self.found.libraries
         self.used = reachable(self.found.names, [s for key, s in self.inputs.items() if kind_of(key) == "code" and s])
+        if self.used & {"import_module", "__import__"}:  # nothing reports the import of a module that is loaded already
+            files = [file for file in loaded_user_modules().values() if f"code:{file}" not in self.inputs]
+            self.inputs |= {f"module:{file}": state_of(f"module:{file}") for file in files}
+        self.shares_memory = False  # whether another member's runs have changed values that this one uses
         if self.found.opaque:
             log.warning(
                 f"{self.name} uses a {min(self.found.opaque)}, in which a change would go unseen. When it changes, "
@@ -80,10 +87,14 @@ class Member:
         own = [
             package_place(name_of(k)) for k, state in self.inputs.items() if kind_of(k) == "package" and state["own"]
         ]
+        files = self.found.user_files
+        late = {name: files[name] for name in sorted(self.found.late_imports & files.keys())}
         return Payload(
             subject=self.subject,
             is_users=self.is_users,
             generators=self._generators,
+            late_imports=list(late),
+            seeding_imports=[name for name, file in late.items() if makes_generators(file)],
             salt=self.identity,
             own_folders=list(map(str, own)),
         )
@@ -91,9 +102,9 @@ class Member:
     def packed(self) -> bytes:
         return pack(self.payload, self.found.user_files, self.found.installed)
 
-    def _fingerprint(self, secrets: dict[str, str] | None = None) -> Fingerprint:
+    def fingerprint_now(self) -> Fingerprint:
         labels = {id(generator): f"generator {salt}" for generator, salt in self._generators}  # each trial seeds them
-        return Fingerprint(self._definition, labels=labels, secrets=secrets or self._secrets)
+        return Fingerprint(self._definition, labels=labels, secrets=self._secrets)
 
     def _inputs_known_beforehand(self) -> Inputs:
         """Its source files and packages, and what their top levels used as they were loaded."""
@@ -195,12 +206,26 @@ def own_changes_forgiven(members: Sequence[Member]) -> Iterator[None]:
     try:
         yield
     finally:
-        for name in sorted(sys.modules.keys() - loaded, reverse=True) if members else ():
-            if origin(name) == "user" and str(getattr(sys.modules[name], "__file__", "")).endswith(".py"):
-                # So that the next run imports the file as it is by then.
-                package, _, attribute = name.rpartition(".")
-                getattr(sys.modules.get(package), "__dict__", {}).pop(attribute, None)
-                del sys.modules[name]
+        if members:
+            forget_user_modules(but=loaded)
         for member in members:
-            if (after := member._fingerprint()).sources == member.found.sources:
+            if (after := member.fingerprint_now()).sources == member.found.sources:
                 _before_running[after.values] = member.fingerprint
+
+
+def kept_apart(jobs: Iterator[Job], members: Sequence[Member]) -> Iterator[Job]:
+    """For runs in this process, where a member may find in memory what another has read from a file.
+
+    Before each member's first run, modules that the others imported are dropped, so that it is seen to import its own.
+    """
+    waiting, loaded = {member.key: member for member in members if member.is_users}, set(sys.modules)
+    by_key, has_users_code_run = {member.key: member for member in members}, False
+    for job in jobs:
+        newcomers = [waiting.pop(key) for key in (job.task, job.contestant) if key in waiting]
+        for member in newcomers if has_users_code_run else ():
+            forget_user_modules(but=loaded)
+            member.shares_memory |= member.fingerprint_now().values != member.found.values
+        has_users_code_run |= bool(newcomers)
+        for key in (job.contestant, job.task):
+            reinstate(by_key[key].found.loaded_files)
+        yield job

@@ -19,7 +19,6 @@ from bench.provenance.environment import describe_environment
 from bench.search.run import Budget
 from bench.store.bases import Basis
 from bench.store.progress import Progress
-from bench.store.reading import read_records
 from bench.store.writing import Store, open_store
 from bench.study.bases import Edited, Standing
 from bench.study.dispatching import Dispatcher, stays_in_process
@@ -33,8 +32,14 @@ from surrogates.errors import InputError
 log = logging.getLogger("surrobench")
 
 
-def run_plan(plan: Plan, folder: Path, execution: Execution, guard: Callable[[], None] | None = None) -> None:
-    """`guard` may refuse the folder once it is locked, before anything in it changes."""
+def run_plan(
+    plan: Plan,
+    folder: Path,
+    execution: Execution,
+    guard: Callable[[], None] | None = None,
+    new_trials: list[Trial] | None = None,
+) -> None:
+    """`guard` may refuse the folder once it is locked, before anything in it changes. `new_trials` is filled."""
     tasks = [task_member(task, plan) for task in plan.tasks]
     contestants = [contestant_member(contestant, plan) for contestant in plan.contestants]
     require_distinct_modules(tasks + contestants)
@@ -63,7 +68,7 @@ def run_plan(plan: Plan, folder: Path, execution: Execution, guard: Callable[[],
         store.begin_command(description, (cell.run for cell in cells), (cell.run for cell in unfinished))
         if len(unfinished) < len(cells):
             log.info(f"{len(cells) - len(unfinished):,} of {len(cells):,} runs are stored already.")
-        sink = _Sink(store, unfinished, plan, execution, dispatcher.is_in_process)
+        sink = _Sink(store, unfinished, plan, execution, dispatcher.is_in_process, new_trials)
         groups: dict[tuple[int, int], list[Cell]] = defaultdict(list)
         for cell in unfinished:
             groups[dispatcher.demands(cell.contestant.member)].append(cell)
@@ -72,7 +77,7 @@ def run_plan(plan: Plan, folder: Path, execution: Execution, guard: Callable[[],
                 dispatcher.carry_out(_jobs(group, store, plan, execution), min(workers, len(group)), threads, sink)
         finally:
             for standing in standings if dispatcher.is_in_process and unfinished else ():
-                standing.add_what_may_be_cached()
+                standing.add_what_may_be_cached(tasks + contestants)
 
 
 def run_search(plan: Plan, folder: Path | None, execution: Execution) -> Progress:
@@ -87,11 +92,16 @@ def run_search(plan: Plan, folder: Path | None, execution: Execution) -> Progres
         carry_out(_job(plan, task, "", "", seed), payloads[0], payloads[1], sent.append)
         return replace(sent[-1], trials=[trial for progress in sent for trial in progress.trials])
     with contextlib.nullcontext(folder) if folder else TemporaryDirectory() as place:
-        run_plan(plan, Path(place), execution)
-        [(run, ending)] = read_records(place).runs.iterrows()
+        new: list[Trial] = []
+        run_plan(plan, Path(place), execution, new_trials=new)
         with open_store(Path(place)) as store:
-            trials = [replace(t, config=task.encoding.clean(t.config)) for t in store.history(run)[: plan.trials]]
-    return Progress(run=run, trials=trials, status=ending["status"], error=ending["error"], note=ending["note"])
+            ending = store.first_of_grid()
+            earlier = store.history(ending.run, new[0].trial - 1 if new else plan.trials)
+    for trial in earlier:
+        trial.config = task.encoding.clean(trial.config)
+    if len(earlier) + len(new) >= plan.trials:  # how the run ended beyond this budget does not count
+        ending.status, ending.error = "finished", ""
+    return replace(ending, trials=earlier + new)
 
 
 def require_kind(store: Store, folder: Path, kind: str) -> None:
@@ -156,7 +166,16 @@ def _jobs(cells: list[Cell], store: Store, plan: Plan, execution: Execution) -> 
 class _Sink:
     """Stores each message, and counts trials for the progress display; under a budget in seconds, seconds."""
 
-    def __init__(self, store: Store, cells: list[Cell], plan: Plan, execution: Execution, is_here: bool) -> None:
+    def __init__(
+        self,
+        store: Store,
+        cells: list[Cell],
+        plan: Plan,
+        execution: Execution,
+        is_here: bool,
+        new_trials: list[Trial] | None,
+    ) -> None:
+        self._new_trials = new_trials
         self._store, self._report, self._is_here = store, execution.progress, is_here
         self._cells = {cell.run: cell for cell in cells}
         self._timed, self._is_stopped = plan.is_timed, False
@@ -172,6 +191,8 @@ class _Sink:
             return
         if progress is not None:
             self._absorb_inputs(progress)
+            if self._new_trials is not None:
+                self._new_trials += progress.trials
             left = self._left[progress.run]
             amount = left if progress.status else min(self._amount(progress.trials), left)
             self._left[progress.run] -= amount

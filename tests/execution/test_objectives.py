@@ -151,3 +151,40 @@ def test_windows_error_for_a_closed_pipe_ends_the_output_quietly():
         say("more")
     """
     assert subprocess.run([sys.executable, "-c", script]).returncode == 0
+
+
+CHECKPOINTS = """
+    import functools, pickle
+    from layers import Layer
+
+    class Model:
+        pass
+
+    @functools.cache
+    def fibonacci(n):
+        return n if n < 2 else fibonacci(n - 1) + fibonacci(n - 2)
+
+    def loss(config):
+        model, layer = pickle.loads(pickle.dumps([Model(), Layer()]))
+        return fibonacci(30) * isinstance(model, Model) * isinstance(layer, Layer)
+
+    def noise(config):
+        import noisy
+        return noisy.rng.random()
+"""
+
+
+@pytest.mark.slow
+def test_cached_functions_checkpoints_and_generators_imported_late_work_everywhere(write):
+    write("goal.py", CHECKPOINTS)
+    write("layers.py", "class Layer: pass")
+    write("noisy.py", "import numpy as np\nrng = np.random.RandomState(0)")
+    tasks = [{"name": name, "objective": f"goal.py:{name}", "space": GRID["space"]} for name in ("loss", "noise")]
+    here, *others = (
+        list(
+            bench.run(tasks=tasks, surrogates="random-search", trials=2, **way | {"seeds": 2}, out=name).trials["loss"]
+        )
+        for name, way in WAYS.items()
+    )
+    assert others == [here] * 2
+    assert (here[:4], len(set(here[4:]))) == ([832040] * 4, 4)

@@ -1,0 +1,136 @@
+"""Inputs that a cache, a shell or an earlier import hides, and things that only look like inputs."""
+
+import os
+import sys
+import time
+from pathlib import Path
+
+import pytest
+
+import bench
+
+SPACE = {"x": (0.0, 1.0)}
+GRID = {"surrogates": "random-search", "seeds": 1, "trials": 2, "jobs": 1, "out": "one"}
+IMPORTS = "import functools, importlib, os, pathlib, shutil, subprocess, sys, tempfile, numpy as np\n"
+
+
+@pytest.fixture
+def run(write):
+    def run_with(*body, top="", **options):
+        write("goal.py", f"{IMPORTS}{top}\ndef loss(c):\n" + "".join(f"    {line}\n" for line in body))
+        return bench.run(objective="goal.py:loss", space=SPACE, **GRID | options)
+
+    return run_with
+
+
+def losses(results):
+    return set(results.trials["loss"])
+
+
+def typed_in(text):
+    """As a notebook holds it."""
+    exec(IMPORTS + text, namespace := {"__name__": "__main__"})
+    return namespace
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        ["with tempfile.TemporaryDirectory() as d: return float(open(shutil.copy('k.txt', d)).read())"],
+        ["return float(subprocess.check_output(['sh', 'outer.sh']))"],
+        ["return float(subprocess.check_output('cat<k.txt;', shell=True))"],
+    ],
+    ids=["copied to a scratch folder", "named in a script's script", "redirected"],
+)
+def test_a_file_counts_however_it_is_reached(run, write, body):
+    write("outer.sh", '# don\'t edit\nsh "$(dirname "$0")/inner.sh"')
+    write("inner.sh", "cat k.txt")
+    for value in (1, 20):
+        write("k.txt", str(value))
+        assert losses(run(*body)) == {value}
+
+
+def test_a_file_from_a_machine_whose_clock_is_ahead_counts(run, write):
+    for value in (1, 20):
+        os.utime(write("k.txt", str(value)), (time.time() + 3600,) * 2)
+        assert losses(run("return float(open('k.txt').read())")) == {value}
+
+
+def test_a_file_in_a_hidden_folder_counts_if_the_user_names_it(run, write, monkeypatch, tmp_path_factory):
+    hidden = tmp_path_factory.mktemp("home") / ".cache"
+    monkeypatch.setattr("bench.provenance.watcher._SYSTEM_OF_USER", (str(hidden),))
+    for value in (1, 20):
+        write(hidden / "k.txt", str(value))
+        assert losses(run(f"return float(np.loadtxt({str(hidden / 'k.txt')!r}))")) == {value}
+
+
+@pytest.mark.parametrize("command", ["['sh', 'job.sh']", "'echo ${SHIFT:-0}', shell=True"])
+def test_a_variable_that_a_shell_script_names_counts(run, write, monkeypatch, command):
+    write("job.sh", "echo $SHIFT")
+    for value in (1, 20):
+        monkeypatch.setenv("SHIFT", str(value))
+        assert losses(run(f"return float(subprocess.check_output({command}))")) == {value}
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        ["os.environ['RATE'] = str(c['x'])", "return float(os.environ['RATE'])"],
+        ["os.environ['RATE'] = str(c['x'])", "return float(subprocess.check_output('echo $RATE', shell=True))"],
+        ["return float(os.environ.setdefault('RATE', '3'))"],
+    ],
+)
+def test_a_variable_that_the_code_sets_is_no_input(run, monkeypatch, body):
+    monkeypatch.setenv("RATE", "")
+    for _ in range(2):
+        del os.environ["RATE"]  # as in a new shell
+        results = run(*body)
+        os.environ["RATE"] = ""
+    assert results.records.others.empty
+
+
+def test_a_default_for_a_variable_does_not_hide_it(run, monkeypatch):
+    monkeypatch.setenv("RATE", "")
+    del os.environ["RATE"]
+    assert losses(run("return float(os.environ.setdefault('RATE', '3'))")) == {3}
+    os.environ["RATE"] = "20"
+    assert losses(run("return float(os.environ.setdefault('RATE', '3'))")) == {20}
+
+
+@pytest.mark.parametrize("cache", ["cache", "lru_cache"])
+def test_a_file_counts_though_a_call_by_hand_has_cached_it(write, cache):
+    for value in (1, 1, 20):
+        session = typed_in(f"@functools.{cache}\ndef k(): return float(open('k.txt').read())\nloss = lambda c: k()")
+        write("k.txt", str(value))
+        session["loss"]({})
+        assert bench.minimize(session["loss"], SPACE, "random-search", 2, out="one").best_loss == value
+    assert bench.load("one").records.others["runs"].sum() == 1
+
+
+@pytest.mark.parametrize(
+    "loader",
+    [
+        "@functools.cache\ndef k(): return float(open('k.txt').read())",
+        "K = []\ndef k(): return (K or K.append(float(open('k.txt').read())) or K)[0]",
+        "def k(): return importlib.import_module('loading').K",
+    ],
+)
+def test_two_tasks_that_share_a_cache_both_rest_on_its_file(write, monkeypatch, loader):
+    write("loading.py", "K = float(open('k.txt').read())")
+    monkeypatch.syspath_prepend(Path.cwd())
+    for value in (1, 20):
+        write("k.txt", str(value))
+        session = typed_in(f"{loader}\ndef a(c): return k()\ndef b(c): return +k()")
+        tasks = [{"name": name, "objective": session[name], "space": SPACE} for name in "ab"]
+        assert losses(bench.run(tasks=tasks, **GRID)) == {value}
+
+
+def test_a_module_counts_though_it_was_imported_before(write, monkeypatch):
+    monkeypatch.syspath_prepend(Path.cwd())
+    for value in (1, 20):
+        write("early.py", f"K = {value}")
+        session = typed_in("import early\ndef loss(c): return importlib.import_module('ear' + 'ly'.lower()).K")
+        try:
+            assert bench.minimize(session["loss"], SPACE, "random-search", 2, out="one").best_loss == value
+        finally:
+            del sys.modules["early"]
