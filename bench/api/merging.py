@@ -12,7 +12,7 @@ from bench.api.results import Results, load
 from bench.provenance.environment import describe_environment
 from bench.report.writing import write_table
 from bench.store.database import FILE, connect, explained, locate
-from bench.store.merging import copy_diagnoses, copy_runs, mark_bases_as_latest
+from bench.store.merging import copy_diagnoses, copy_runs, mark_bases_as_latest, runs_by_uid
 from bench.store.writing import open_store
 from bench.study.merge_sources import GridRun, Source
 from bench.study.pooling import Pooling, first_unlike
@@ -145,8 +145,10 @@ def _write(sources: Sequence[Source], chosen: Chosen, description: dict[str, Any
     with open_store(folder) as store:
         require_kind(store, folder, "comparison")
         ids: dict[tuple[str, str, int], int] = {}
+        present = runs_by_uid(store.db)
         for source, cells in cells_of.items():
-            ids.update(zip(cells, copy_runs(source.db, store.db, [chosen[cell][1].id for cell in cells]), strict=True))
+            copies = copy_runs(source.db, store.db, [chosen[cell][1].id for cell in cells], present)
+            ids.update(zip(cells, copies, strict=True))
         for source in sources:
             copy_diagnoses(source.db, store.db)
         order = sorted(ids, key=lambda cell: (tasks[cell[0]], surrogates[cell[1]], cell[2]))

@@ -23,6 +23,9 @@ class Basis:
     last_command: int = 0
     inputs: dict[str, Any] = field(default_factory=dict)  # see bench/provenance/inputs.py
 
+    def keep(self, changes: list[str]) -> None:
+        self.kept = "; ".join(dict.fromkeys([*filter(None, self.kept.split("; ")), *changes]))
+
 
 _COLUMNS = [name for name in Basis.__dataclass_fields__ if name != "inputs"]
 
@@ -52,6 +55,13 @@ def add_inputs(db: sqlite3.Connection, basis: int, inputs: Mapping[str, Any]) ->
     # A key is JSON too, because a file's name need not be valid text.
     rows = [(basis, json.dumps(key), json.dumps(state)) for key, state in inputs.items()]
     db.executemany("INSERT OR REPLACE INTO inputs VALUES (?, ?, ?)", rows)
+
+
+def parameters_digest(about: Mapping[str, Any]) -> str:
+    """Of all that format 1 recorded of a task's space and direction."""
+    return hashlib.sha256(json.dumps([about["parameters"], about["maximize"]], sort_keys=True).encode()).hexdigest()[
+        :24
+    ]
 
 
 def settings_digest(about: Mapping[str, Any]) -> str:

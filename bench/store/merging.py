@@ -11,10 +11,16 @@ from bench.store.bases import read_bases, save_basis
 _PARTS_OF_A_RUN = ("trials", "measurements", "tests")
 
 
-def copy_runs(source: sqlite3.Connection, target: sqlite3.Connection, runs: Sequence[int]) -> list[int]:
-    """Returns their ids in the target. A run that is there already is not copied."""
+def runs_by_uid(db: sqlite3.Connection) -> dict[str, tuple[int, int]]:
+    """Each run's id and its number of trials."""
+    return {uid: (run, count) for run, uid, count in db.execute(_WITH_COUNTS)}
+
+
+def copy_runs(
+    source: sqlite3.Connection, target: sqlite3.Connection, runs: Sequence[int], present: dict[str, tuple[int, int]]
+) -> list[int]:
+    """Returns their ids in the target. A run that is among those `present` there is not copied."""
     commands, bases, new_bases = _copy_commands(source, target), read_bases(source), {}
-    present = {uid: (run, count) for run, uid, count in target.execute(_WITH_COUNTS)}
     counts = {run: count for run, _, count in source.execute(_WITH_COUNTS)}
     ids = []
     for run in runs:

@@ -5,7 +5,7 @@ import json
 import sqlite3
 from typing import Any
 
-from bench.store.bases import Basis, save_basis, settings_digest
+from bench.store.bases import Basis, parameters_digest, save_basis, settings_digest
 from bench.store.schema import NEW_IN_FORMAT_2
 
 _NEW_COLUMNS = {
@@ -50,10 +50,20 @@ def _add_bases(db: sqlite3.Connection) -> dict[tuple[str, str, str], int]:
             for about in command[f"{kind}s"]:
                 name, label = about["name"], about["fingerprint"]
                 identity = about["identity"] if kind == "task" else settings_digest(about)
+                context = {"parameters": parameters_digest(about)} if kind == "task" else {}
                 bases[kind, name, label] = Basis(
-                    kind=kind, name=name, identity=identity, label=label, last_command=number
+                    kind=kind, name=name, identity=identity, label=label, context=context, last_command=number
                 )
     return {key: save_basis(db, basis) for key, basis in bases.items()}
+
+
+def kind_of_study(command: dict[str, Any]) -> str:
+    """See `Plan.kind`. Format 1 did not record it, but its commands show it."""
+    if "kind" in command:
+        return str(command["kind"])
+    if line := command["recipe"].get("command"):
+        return "tuning" if line.startswith("surrobench tune") else "comparison"
+    return "search" if command["name"] == "minimize" else "recording" if command["seeds"][0] == 10**9 else "comparison"
 
 
 def _uid(*parts: Any) -> str:

@@ -14,6 +14,7 @@ from filelock import FileLock, Timeout
 from bench.core import Trial
 from bench.store.bases import Basis, add_inputs, read_bases, save_basis
 from bench.store.database import FILE, PACKED, StoreError, connect, explained
+from bench.store.migration import kind_of_study
 from bench.store.progress import Progress
 from bench.store.rows import as_json, read_trials, write_trials
 
@@ -73,9 +74,9 @@ class Store:
         self._committed_at = time.monotonic()
 
     def kind(self) -> str | None:
-        """What its latest command made: see `Plan.kind`. Format 1 did not say."""
+        """What its latest command made: see `Plan.kind`."""
         latest = self.db.execute("SELECT description FROM commands ORDER BY id DESC").fetchone()
-        return json.loads(latest[0]).get("kind") if latest else None
+        return kind_of_study(json.loads(latest[0])) if latest else None
 
     def next_command(self) -> int:
         return int(self.db.execute("SELECT coalesce(max(id), 0) + 1 FROM commands").fetchone()[0])
@@ -88,6 +89,9 @@ class Store:
 
     def relabel_diagnoses(self, old: str, new: str) -> None:
         self.db.execute("UPDATE diagnoses SET fingerprint = replace(fingerprint, ?, ?)", (old, new))
+
+    def drop_diagnoses(self, kind: str, name: str) -> None:
+        self.db.execute(f"DELETE FROM diagnoses WHERE {kind} = ?", (name,))
 
     def record_inputs(self, basis: int, inputs: Mapping[str, Any]) -> None:
         """They are committed with the trials that are recorded next."""

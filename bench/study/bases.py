@@ -1,7 +1,7 @@
-"""Decides which stored versions of a task or a surrogate still hold, and notes what the new runs come to rest on."""
+"""Decides which stored versions of a task or a surrogate still hold. The store calls each version a basis."""
 
 import logging
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +12,6 @@ from bench.provenance.inputs import (
     Inputs,
     has_changed,
     in_words,
-    is_written,
     kind_of,
     moved,
     name_of,
@@ -20,8 +19,9 @@ from bench.provenance.inputs import (
     states_now,
     storable,
 )
-from bench.store.bases import Basis
+from bench.store.bases import Basis, parameters_digest
 from bench.store.writing import Store
+from bench.study.input_log import InputLog
 from bench.study.members import Member
 from surrogates.errors import InputError
 
@@ -30,52 +30,49 @@ log = logging.getLogger("surrobench")
 IN_MEMORY = "its code, data or settings"
 _SEEN_WHERE_IT_RUNS = ("file", "module", "listing", "variable")
 _PARTS_OF_A_SPACE = ("hyperparameters", "conditions", "forbiddens")
-_LARGE_FILE = 2**25
-
-# What runs in this process were seen to use, by member. A cache in memory may spare later runs from using it again.
-_seen_here: dict[str, Inputs] = {}
-
-
-class Edited(InputError):
-    """An input changed while the study was running."""
 
 
 class Standing:
     """A member beside the store: the bases whose runs count as its own, and why the latest does not, if it does not."""
+
+    log: InputLog
 
     def __init__(self, member: Member, store: Store, folder: Path, execution: Execution) -> None:
         self.member, self._store, self._folder, self._execution = member, store, folder.resolve(), execution
         self.bases: list[Basis] = []
         self.changes: list[str] = []
         self.is_outdated = False  # by a new release of surrobench, and not by the user
-        self.large_files: dict[str, str] = {}  # their digests by their stamps, so that no worker reads them again
-        self._inputs: Inputs = {}
+        self._inputs: Inputs = {}  # those of the bases that hold, as they are now
+        # The study's own folder is no input to code that lists the folder above it.
         self._written = {f"written:{path}" for path in (self._folder, *self._folder.parents)}
+        self._replaced_labels: set[str] = set()  # of the latest bases, if they no longer hold
 
     @property
     def ids(self) -> set[int | None]:
         return {basis.id for basis in self.bases}
 
     def compare_with(self, stored: Sequence[Basis], look: Callable[[Inputs], Inputs]) -> None:
-        """`look` gives the present states of inputs, as they are where the runs are carried out."""
-        member = self.member
-        own = [basis for basis in stored if (basis.kind, basis.name) == (member.kind, member.name)]
-        latest = max((basis.last_command for basis in own), default=0)
+        """Picks those of its stored bases that hold. `look` gives the states of inputs where the runs take place."""
+        latest = max((basis.last_command for basis in stored), default=0)
         edited = []
-        for basis in own:
+        for basis in stored:
             inputs = self._as_named_now(basis)
             now = self._states_now(inputs, look)
-            if not (changes := self._changes(basis, inputs, now)):
-                self.is_outdated |= basis.outdated_by == release()
-                self._accept([basis] if basis.outdated_by != release() else [], now)
-            elif basis.last_command == latest:
-                edited.append((basis, now))
-                self.changes = list(dict.fromkeys([*self.changes, *changes]))
+            if changes := self._changes(basis, inputs, now):
+                if basis.last_command == latest:
+                    edited.append((basis, now))
+                    self.changes = list(dict.fromkeys([*self.changes, *changes]))
+            elif basis.outdated_by == release():
+                self.is_outdated = True
+            else:
+                self._accept(basis, now)
         if self._execution.changed == "keep" and not self.bases:
             for basis, now in edited:
                 self._require_same_space(basis)
-                self._accept([basis], now)
-            self._note_kept(self.bases, self.changes)
+                self._accept(basis, now)
+                basis.keep(self.changes)
+        else:
+            self._replaced_labels = {basis.label for basis, _ in edited}
 
     def verify(self, difference: Callable[[Basis], str]) -> None:
         """Checks the bases that another release made. `difference` says how their runs fail to repeat, if they do."""
@@ -94,20 +91,26 @@ class Standing:
                     "run them again (the old ones are kept)."
                 )
             if is_latest and self._execution.new_versions == "keep":
-                self._note_kept([basis], ["the release of surrobench"])
+                basis.keep(["the release of surrobench"])
             else:
                 basis.outdated_by, self.is_outdated = release(), True
                 self._store.save_basis(basis)
                 self.bases.remove(basis)
 
     def save(self) -> None:
-        """Stores the member as it is now under each basis that holds, or under a new one."""
+        """Stores the member as it is now under each basis that holds, or under a new one, and begins its `log`."""
         member = self.member
         self._inputs |= {key: storable(state) for key, state in member.inputs.items()}
         self._inputs |= states_now(
             {key: {"salt": member.identity} for key in member.inputs if kind_of(key) == "variable"}
         )
-        self._written |= {key for key in self._inputs if kind_of(key) == "written"}
+        if member.label in self._replaced_labels:  # a diagnosis goes by the label, which a changed file leaves as it is
+            self._store.drop_diagnoses(member.kind, member.name)
+        if member.is_users and any(not basis.fingerprint for basis in self.bases):
+            log.info(
+                f"The stored runs of {member.name} come from a release that kept no record of the files and variables "
+                "that they read. If one of those has changed since, choose another --out."
+            )
         self.bases = self.bases or [Basis(kind=member.kind, name=member.name, identity="", label=member.label)]
         for basis in self.bases:
             self._store.relabel_diagnoses(basis.label, member.label)
@@ -115,67 +118,7 @@ class Standing:
             basis.release, basis.last_command, basis.inputs = release(), self._store.next_command(), self._inputs
             basis.context = self._context()
             self._store.save_basis(basis)
-        self._note_large_files(self._inputs)
-
-    def absorb(self, news: Inputs, is_here: bool) -> None:
-        """Takes in what a run was seen to use. Raises `Edited` if that is not what the other trials used."""
-        added = {}
-        for key, state in sorted(news.items(), key=lambda item: kind_of(item[0]) != "written"):
-            key, state = self._classified(key, state)
-            if kind_of(key) == "written":
-                self._written.add(key)
-            elif kind_of(key) in ("file", "module") and is_written(key, self._written):
-                continue
-            elif self._conflicts(key, state):
-                if self._execution.changed != "keep":
-                    raise Edited(
-                        f"{in_words(key)} changed while the {self.member.kind} {self.member.name} was using it, so the "
-                        "study has stopped. No stored trial has seen the change. Undo it and run the same command to "
-                        "go on, or run the command as things are to start again. If the change is harmless, or is "
-                        "your code's own doing, add --changed keep."
-                    )
-                self._note_kept(self.bases, [in_words(key)])
-                for basis in self.bases:
-                    self._store.save_basis(basis)
-            elif key in self._inputs:
-                state = self._inputs[key]
-            if key not in self._inputs or self._inputs[key] is not state:
-                added[key] = self._inputs[key] = storable(state)
-            if is_here:
-                _seen_here.setdefault(self.member.key, {})[key] = self._inputs[key]
-        self._record(added)
-
-    def add_what_may_be_cached(self, everyone: Sequence[Member]) -> None:
-        """Earlier runs in this process may have read something that these runs found in memory."""
-        for member in everyone if self.member.shares_memory else [self.member]:
-            seen = _seen_here.get(member.key, {})
-            self._record({key: state for key, state in seen.items() if key not in self._inputs})
-
-    def _note_large_files(self, inputs: Inputs) -> None:
-        for key, state in inputs.items():
-            if kind_of(key) == "file" and state["stamp"] and int(state["stamp"].partition(":")[0]) > _LARGE_FILE:
-                self.large_files[state["stamp"]] = state["digest"]
-
-    def _record(self, inputs: Inputs) -> None:
-        self._note_large_files(inputs)
-        for basis in self.bases if inputs else ():
-            self._store.record_inputs(basis.id or 0, inputs)
-
-    def _classified(self, key: str, state: Any) -> tuple[str, Any]:
-        kind, name = kind_of(key), name_of(key)
-        if kind == "module" and f"code:{name}" in self._inputs:
-            return f"code:{name}", state
-        if kind == "file" and state["new"] and not self._inputs.get(key, {}).get("digest"):
-            return f"written:{Path(name).absolute()}", None
-        return (f"module:{name}" if kind == "script" else key), state
-
-    def _conflicts(self, key: str, state: Any) -> bool:
-        if key not in self._inputs:
-            return kind_of(key) == "file" and state["edited"]
-        # Each worker of a cluster may have its own value of a variable, such as the number of its GPU.
-        return kind_of(key) != "variable" and has_changed(
-            key, self._inputs[key], state, self.member.used, self._written
-        )
+        self.log = InputLog(member, self.bases, self._store, self._written, self._execution.changed == "keep")
 
     def _as_named_now(self, basis: Basis) -> Inputs:
         old, new = basis.context.get("home"), self.member.home
@@ -191,16 +134,22 @@ class Standing:
     def _states_now(self, inputs: Inputs, look: Callable[[Inputs], Inputs]) -> Inputs:
         """Leaves out what lay in a temporary folder that has since been made under another name."""
         known = self.member.inputs
-        paths = {key: state for key, state in inputs.items() if kind_of(key) == "path"}
-        gone = tuple(
-            s["temporary"] for key, s in paths.items() if "temporary" in s and known.get(key, s)["path"] != s["path"]
+        renamed_folders = tuple(
+            state["temporary"]
+            for key, state in inputs.items()
+            if kind_of(key) == "path" and "temporary" in state and known.get(key, state)["path"] != state["path"]
         )
-        wanted = {key: state for key, state in inputs.items() if not name_of(key).startswith(gone)}
-        far = {key: state for key, state in wanted.items() if kind_of(key) in _SEEN_WHERE_IT_RUNS and key not in known}
-        near = {
-            key: s for key, s in wanted.items() if key not in far and (key not in known or kind_of(key) == "variable")
-        }
-        return {key: known[key] for key in wanted if key in known} | states_now(near) | (look(far) if far else {})
+        states, to_look_at_here, to_look_at_there = {}, {}, {}
+        for key, state in inputs.items():
+            if name_of(key).startswith(renamed_folders):
+                continue
+            if key not in known:
+                (to_look_at_there if kind_of(key) in _SEEN_WHERE_IT_RUNS else to_look_at_here)[key] = state
+            elif kind_of(key) == "variable":  # its digest needs the stored salt
+                to_look_at_here[key] = state
+            else:
+                states[key] = known[key]
+        return states | states_now(to_look_at_here) | (look(to_look_at_there) if to_look_at_there else {})
 
     def _changes(self, basis: Basis, inputs: Inputs, now: Inputs) -> list[str]:
         member = self.member
@@ -212,17 +161,15 @@ class Standing:
             return [in_words(key) for key in changed if kind_of(key) != "path"] or [IN_MEMORY]
         return [in_words(key, now[key]) for key in changed]
 
-    def _accept(self, bases: list[Basis], now: Inputs) -> None:
-        if bases:
-            self.bases += bases
-            self._inputs |= {key: storable(s) for key, s in now.items() if s is not None or kind_of(key) == "written"}
-
-    def _note_kept(self, bases: Iterable[Basis], changes: list[str]) -> None:
-        for basis in bases:
-            basis.kept = "; ".join(dict.fromkeys([*filter(None, basis.kept.split("; ")), *changes]))
+    def _accept(self, basis: Basis, now: Inputs) -> None:
+        self.bases.append(basis)
+        self._inputs |= {key: storable(s) for key, s in now.items() if s is not None or kind_of(key) == "written"}
 
     def _require_same_space(self, basis: Basis) -> None:
-        if basis.context.get("space", self._space()) != self._space():
+        now = {"space": self._space()}
+        if self.member.kind == "task":
+            now["parameters"] = parameters_digest(self.member.description)
+        if any(basis.context.get(key, digest) != digest for key, digest in now.items()):
             raise InputError(
                 f"The space or the direction of {self.member.name} has changed, so its stored trials cannot be kept. "
                 "Leave out --changed keep."

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from bench.core import Trial
 from bench.store.bases import Basis, read_bases
+from bench.store.migration import kind_of_study
 from bench.store.rows import read_trials
 from surrogates.errors import InputError
 
@@ -31,20 +32,23 @@ class Source:
         if latest is None:
             raise InputError(f"{name} holds no runs. Leave it out.")
         self.command: dict[str, Any] = json.loads(latest[0])
-        if (kind := self.command.get("kind", "comparison")) != "comparison" or self.command.get("seconds"):
+        if (kind := kind_of_study(self.command)) != "comparison" or self.command.get("seconds"):
             raise InputError(f"{name} holds a {kind}, and only the studies of `run` can be merged. Leave it out.")
         query = f"""SELECT {", ".join(GridRun._fields[:-1])},
                            coalesce((SELECT max(trial) FROM trials WHERE run = id), 0)
                     FROM grid JOIN runs ON grid.run = id ORDER BY position"""
         self.runs = [GridRun(*row) for row in db.execute(query)]
         self.bases = read_bases(db)
+        self._described = {
+            kind: {about["name"]: about for about in self.command[f"{kind}s"]} for kind in ("task", "surrogate")
+        }
         self._runs_of: dict[tuple[str, str], list[GridRun]] = defaultdict(list)
         for run in self.runs:
             self._runs_of["task", run.task].append(run)
             self._runs_of["surrogate", run.surrogate].append(run)
 
     def described(self, kind: str) -> dict[str, dict[str, Any]]:
-        return {about["name"]: about for about in self.command[f"{kind}s"]}
+        return self._described[kind]
 
     def runs_of(self, kind: str, name: str) -> list[GridRun]:
         """Those that have trials."""

@@ -1,19 +1,23 @@
-"""Whether the runs of several studies on a task, or of a surrogate, that goes by one name may be pooled."""
+"""Decides whether the runs that several studies have of one task, or of one surrogate, may be pooled.
+
+What is known to differ is refused. What only may differ is pooled on one of three grounds, tried in this order: the two
+studies share trials that are alike; the stored trials of both come out again on this machine; or the user says so.
+"""
 
 import json
 import math
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Sequence
 from functools import cache, partial
+from itertools import product
 from typing import Any
 
 from bench.execution.job import Job, are_alike, carry_out
 from bench.execution.payloads import Payload
-from bench.provenance.inputs import has_changed, in_words, kind_of, moved
 from bench.search.run import Budget
 from bench.search.streams import derive_seed
-from bench.store.bases import Basis
 from bench.store.progress import Progress
+from bench.study.differences import differences, input_names
 from bench.study.members import identity
 from bench.study.merge_sources import Source
 from bench.study.options import build_contestant
@@ -28,57 +32,69 @@ FEWEST_ALIKE = 3  # trials that two studies must share, for the task to count as
 
 
 class Pooling:
-    """Refuses what differs. What only may differ needs evidence that it does not, or else the user's word."""
+    """`on_request` is the user's word that what only may differ is alike. `notes` says where that was needed."""
 
     def __init__(self, sources: Sequence[Source], on_request: bool) -> None:
         self.notes: list[str] = []
         self._sources, self._on_request = sources, on_request
-        self._task = cache(self._built_in_task)
-        self._repeats_here = cache(self._difference_here)
+        self._task = cache(_built_in_task)
+        self._failure_to_repeat = cache(self._try_to_repeat)
 
     def require_poolable(self) -> None:
-        for kind in ("task", "surrogate"):
-            holders: dict[str, list[Source]] = defaultdict(list)
-            for source in self._sources:
-                for name in source.described(kind):
-                    holders[name] += [source] if source.runs_of(kind, name) else []
-            for name, sources in holders.items():
-                for other in sources[1:]:
-                    self._require_alike(kind, name, sources[0], other)
+        holders: dict[tuple[str, str], list[Source]] = defaultdict(list)
+        for kind, source in product(("task", "surrogate"), self._sources):
+            for name in source.described(kind):
+                holders[kind, name] += [source] if source.runs_of(kind, name) else []
+        for (kind, name), sources in holders.items():
+            # Comparing every pair would be too slow for an array job. The first study to record an input stands for
+            # all that do.
+            references: list[Source] = []
+            recorded: set[str] = set()
+            for source in sources:
+                for reference in references:
+                    self._require_alike(kind, name, reference, source)
+                names = {found for basis in source.bases_of(kind, name) for found in input_names(basis)}
+                names |= {"values in memory" for basis in source.bases_of(kind, name) if basis.fingerprint}
+                references += [source] if not references or names - recorded else []
+                recorded |= names
 
     def _require_alike(self, kind: str, name: str, first: Source, other: Source) -> None:
         where = f"The {kind} {name} of {other.name}"
-        doubts = _other_libraries(kind, name, first, other)
-        for one in first.bases_of(kind, name):
-            for two in other.bases_of(kind, name):
-                if difference := _difference(one, two):
-                    raise InputError(
-                        f"{where} is not that of {first.name}: they differ in {difference}. Their runs cannot be "
-                        "pooled. Run one of them again, or give it another name."
-                    )
-                doubts += _doubts(one, two)
-        if not doubts:
-            return
-        alike, unlike = _shared_trials(kind, name, first, other)
-        if not unlike and alike >= FEWEST_ALIKE:
-            return
-        found = unlike or self._repeats_here(kind, name, first) or self._repeats_here(kind, name, other)
-        if found == "":
+        # A surrogate on other libraries is like one on other seeds, so only a task's libraries matter.
+        doubts = _other_libraries(name, first, other) if kind == "task" else []
+        for pair in product(first.bases_of(kind, name), other.bases_of(kind, name)):
+            if (found := differences(*pair)).certain:
+                raise InputError(
+                    f"{where} is not that of {first.name}: they differ in {', '.join(found.certain)}. Their runs "
+                    "cannot be pooled. Run one of them again, or give it another name."
+                )
+            doubts += found.possible
+        if not doubts or not (objection := self._objection(kind, name, first, other)):
             return
         reason = "; ".join(dict.fromkeys(doubts))
         if not self._on_request:
             raise InputError(
-                f"{where} may not be that of {first.name} ({reason}), and {found}. If you know them to be alike, give "
-                "--new-versions keep. Running one seed in both would also show it."
+                f"{where} may not be that of {first.name} ({reason}), and {objection}. If you know them to be alike, "
+                "give --new-versions keep. Running one seed in both would also show it."
             )
         self.notes.append(f"{where} was pooled with that of {first.name} on request ({reason}).")
 
-    def _difference_here(self, kind: str, name: str, source: Source) -> str:
-        """How the stored runs fail to repeat with what is installed. A study runs no code, so only ours is tried."""
-        about, runs = source.described(kind)[name], source.runs_of(kind, name)
-        runs = [run for run in runs if self._task(run.task, source.described("task")[run.task]["identity"])]
-        contestant = _built_in_contestant(about if kind == "surrogate" else {"reference": "random-search"})
-        if not runs or contestant is None:
+    def _objection(self, kind: str, name: str, first: Source, other: Source) -> str:
+        """Why the trials do not show the two to be alike, or nothing if they do."""
+        alike, unlike = (_shared_losses if kind == "task" else _shared_runs)(name, first, other)
+        if unlike or alike >= FEWEST_ALIKE:
+            return unlike
+        return self._failure_to_repeat(kind, name, first) or self._failure_to_repeat(kind, name, other)
+
+    def _try_to_repeat(self, kind: str, name: str, source: Source) -> str:
+        """How a study's runs fail to come out again here, if they do. A study runs no code, so only ours is tried."""
+        tasks = {
+            task: self._task(task, source.described("task")[task]["identity"])
+            for task in {run.task for run in source.runs_of(kind, name)}
+        }
+        runs = [run for run in source.runs_of(kind, name) if tasks[run.task]]
+        about = source.described(kind)[name] if kind == "surrogate" else {"reference": "random-search"}
+        if not runs or (contestant := _built_in_contestant(about)) is None:
             return "the two share too few trials to tell"
         job = partial(Job, run=0, contestant=name, budget=Budget(trials=1))
         candidates = [
@@ -86,17 +102,16 @@ class Pooling:
         ]
         endings: list[Progress] = []
         for check in (reevaluations if kind == "task" else replays)(candidates):
-            task = self._task(check.task, source.described("task")[check.task]["identity"])
-            carry_out(check, Payload(subject=task), Payload(subject=contestant), endings.append)
+            carry_out(check, Payload(subject=tasks[check.task]), Payload(subject=contestant), endings.append)
         return (found := first_difference(endings)) and f"here, for {source.name}, {found}"
 
-    @staticmethod
-    def _built_in_task(name: str, stored_identity: str) -> Task | None:
-        try:
-            task = build_task(name) if ":" not in name and name in TASKS else None
-        except InputError:  # its data or its library is not on this machine
-            return None
-        return task if task and identity(task) == stored_identity else None
+
+def _built_in_task(name: str, stored_identity: str) -> Task | None:
+    try:
+        task = build_task(name) if ":" not in name and name in TASKS else None
+    except InputError:  # its data or its library is not on this machine
+        return None
+    return task if task and identity(task) == stored_identity else None
 
 
 def _built_in_contestant(about: dict[str, Any]) -> Any:
@@ -112,99 +127,44 @@ def _built_in_contestant(about: dict[str, Any]) -> Any:
     return None if hasattr(contestant.target, "needs_worker") else contestant
 
 
-def _difference(one: Basis, other: Basis) -> str:
-    """What is known to differ, in words."""
-    same_in_memory = one.fingerprint and one.fingerprint == other.fingerprint
-    if one.identity != other.identity and not same_in_memory:
-        return "data, space, folds, metric or objective" if one.kind == "task" else "settings"
-    return ", ".join(
-        in_words(key) for key, ours, theirs in _shared_inputs(one, other) if _is_other(key, ours, theirs, one)
-    )
-
-
-def _doubts(one: Basis, other: Basis) -> list[str]:
-    is_users = "home" in one.context or "home" in other.context
-    doubts = [
-        f"{in_words(key)} may differ"
-        for key, ours, theirs in _shared_inputs(one, other)
-        if kind_of(key) == "variable" and not (ours["digest"] and theirs["digest"] and ours["salt"] == theirs["salt"])
-    ]
-    if one.fingerprint and other.fingerprint:
-        if one.fingerprint != other.fingerprint:
-            doubts.append("its code or values in memory differ")
-        elif paths := [key for key, ours, theirs in _shared_inputs(one, other) if _is_other_path(key, ours, theirs)]:
-            doubts.append(f"it reads from {one.inputs[paths[0]]['path']} in one and elsewhere in the other")
-    elif one.label != other.label and (one.kind == "surrogate" or one.fingerprint == other.fingerprint):
-        doubts.append("its code may differ")
-    if one.release != other.release and not (one.kind == "task" and is_users):
-        doubts.append("another release of surrobench")
-    return doubts
-
-
-def _shared_inputs(one: Basis, other: Basis) -> Iterator[tuple[str, Any, Any]]:
-    homes = other.context.get("home"), one.context.get("home")
-    theirs = moved(other.inputs, str(homes[0]), str(homes[1])) if all(homes) else other.inputs
-    return ((key, state, theirs[key]) for key, state in one.inputs.items() if state and theirs.get(key))
-
-
-def _is_other(key: str, ours: Any, theirs: Any, basis: Basis) -> bool:
-    kind = kind_of(key)
-    if kind in ("code", "module"):
-        counts: Callable[[str], bool] = (lambda part: True) if kind == "module" else basis.context["used"].__contains__
-        return any(ours[part] != theirs[part] for part in ours.keys() & theirs.keys() if counts(part))
-    if kind == "variable":
-        return bool(ours["digest"] and theirs["digest"] and ours["salt"] == theirs["salt"] and ours != theirs)
-    if kind == "package" and not ours["own"]:
-        return False  # a library, which counts by its version
-    return bool(ours != theirs if kind == "listing" else ours.get("digest") != theirs.get("digest"))
-
-
-def _is_other_path(key: str, ours: Any, theirs: Any) -> bool:
-    return kind_of(key) == "path" and has_changed(key, theirs, ours, set())
-
-
-def _other_libraries(kind: str, name: str, first: Source, other: Source) -> list[str]:
-    """A surrogate on other libraries is like one on other seeds, so only a task's libraries matter."""
+def _other_libraries(task: str, *sources: Source) -> list[str]:
     ours, theirs = (
-        {item for text in {run.libraries for run in source.runs_of(kind, name)} for item in json.loads(text).items()}
+        {item for text in {run.libraries for run in source.runs_of("task", task)} for item in json.loads(text).items()}
+        for source in sources
+    )
+    pairs = sorted((name, old, new) for (name, old), (same, new) in product(ours, theirs) if same == name)
+    return [f"{name} {old} and {new}" for name, old, new in pairs if old != new and ours != theirs]
+
+
+def _shared_runs(surrogate: str, first: Source, other: Source) -> tuple[int, str]:
+    """How many trials are alike in the runs that both studies have, and the first that is not, in words."""
+    ours, theirs = ({(r.task, r.seed): r for r in source.runs_of("surrogate", surrogate)} for source in (first, other))
+    alike = 0
+    for task, seed in sorted(ours.keys() & theirs.keys()):
+        if number := first_unlike(first.path(ours[task, seed]), other.path(theirs[task, seed])):
+            return alike, f"on {task} with seed {seed} they part at trial {number}"
+        alike += min(ours[task, seed].trials, theirs[task, seed].trials)
+    return alike, ""
+
+
+def _shared_losses(task: str, first: Source, other: Source) -> tuple[int, str]:
+    """The same for a task. Trials compare where the seed, the number and the configuration, and so the noise, agree."""
+    seeds = set.intersection(*({run.seed for run in source.runs_of("task", task)} for source in (first, other)))
+    ours, theirs = (
+        {
+            (run.seed, number, config): loss
+            for run in source.runs_of("task", task)
+            if run.seed in seeds
+            for number, (config, loss) in enumerate(source.path(run))
+            if loss is not None
+        }
         for source in (first, other)
     )
-    pairs = sorted((library, old, new) for library, old in ours - theirs for same, new in theirs if same == library)
-    return [f"{library} {old} and {new}" for library, old, new in pairs] if kind == "task" else []
-
-
-def _shared_trials(kind: str, name: str, first: Source, other: Source) -> tuple[int, str]:
-    """How many trials are alike in both studies, and the first that is not, in words.
-
-    A task's trials compare where the seed, the number and the configuration are the same, since noise then is too.
-    """
-
-    def by_cell(source: Source) -> dict[tuple[str, str, int], Any]:
-        return {(run.task, run.surrogate, run.seed): run for run in source.runs_of(kind, name)}
-
-    ours, theirs, alike = by_cell(first), by_cell(other), 0
-    if kind == "surrogate":
-        for cell in sorted(ours.keys() & theirs.keys()):
-            if number := first_unlike(first.path(ours[cell]), other.path(theirs[cell])):
-                return alike, f"on {cell[0]} with seed {cell[2]} they part at trial {number}"
-            alike += min(ours[cell].trials, theirs[cell].trials)
-        return alike, ""
-    seeds = {cell[2] for cell in ours} & {cell[2] for cell in theirs}
-    losses = [
-        {
-            (cell[2], n, config): loss
-            for cell, run in runs.items()
-            if cell[2] in seeds
-            for n, (config, loss) in enumerate(source.path(run))
-        }
-        for source, runs in ((first, ours), (other, theirs))
-    ]
-    for key in sorted(losses[0].keys() & losses[1].keys()):
-        if None not in (pair := (losses[0][key], losses[1][key])):
-            if not are_alike(pair[0] or 0.0, pair[1] or 0.0):
-                return alike, f"one configuration has a loss of {pair[0]:.8g} in one and {pair[1]:.8g} in the other"
-            alike += 1
-    return alike, ""
+    shared = sorted(ours.keys() & theirs.keys())
+    for key in shared:
+        if not are_alike(ours[key], theirs[key]):
+            return 0, f"one configuration has a loss of {ours[key]:.8g} in one and {theirs[key]:.8g} in the other"
+    return len(shared), ""
 
 
 def first_unlike(ours: Sequence[tuple[str, Any]], theirs: Sequence[tuple[str, Any]]) -> int | None:

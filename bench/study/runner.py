@@ -20,8 +20,9 @@ from bench.search.run import Budget
 from bench.store.bases import Basis
 from bench.store.progress import Progress
 from bench.store.writing import Store, open_store
-from bench.study.bases import Edited, Standing
+from bench.study.bases import Standing
 from bench.study.dispatching import Dispatcher, stays_in_process
+from bench.study.input_log import Edited
 from bench.study.matching import Cell, match
 from bench.study.members import Member, contestant_member, is_foreign, require_distinct_modules, task_member
 from bench.study.plan import Plan
@@ -77,7 +78,7 @@ def run_plan(
                 dispatcher.carry_out(_jobs(group, store, plan, execution), min(workers, len(group)), threads, sink)
         finally:
             for standing in standings if dispatcher.is_in_process and unfinished else ():
-                standing.add_what_may_be_cached(tasks + contestants)
+                standing.log.add_what_may_be_cached(tasks + contestants)
 
 
 def run_search(plan: Plan, folder: Path | None, execution: Execution) -> Progress:
@@ -105,8 +106,7 @@ def run_search(plan: Plan, folder: Path | None, execution: Execution) -> Progres
 
 
 def require_kind(store: Store, folder: Path, kind: str) -> None:
-    held = store.kind() or ("tuning" if (folder / "model.json").exists() else kind)
-    if held != kind:
+    if (held := store.kind() or kind) != kind:
         raise InputError(f"{folder} holds a {held}, which a {kind} would displace. Choose another --out.")
 
 
@@ -157,7 +157,7 @@ def _jobs(cells: list[Cell], store: Store, plan: Plan, execution: Execution) -> 
         task = cell.task.member
         job = _job(plan, task.subject, task.key, cell.contestant.member.key, cell.seed)
         job.run, job.timeout, job.isolated = cell.run, execution.timeout, execution.timeout is not None
-        job.known_digests = cell.task.large_files | cell.contestant.large_files
+        job.known_digests = cell.task.log.large_files | cell.contestant.log.large_files
         job.history = store.history(cell.run) if cell.stored_trials else []
         job.reusable = [trial for trial in store.history(cell.reuses) if not trial.error] if cell.reuses else []
         yield job
@@ -205,7 +205,7 @@ class _Sink:
         cell = self._cells[progress.run]
         try:
             for standing, news in zip((cell.task, cell.contestant), progress.inputs, strict=True):
-                standing.absorb(dict(news), self._is_here)
+                standing.log.add(dict(news), self._is_here)
         except Edited:
             self._is_stopped = True  # what is still on its way may have seen the edit too
             raise

@@ -134,3 +134,14 @@ def test_a_module_counts_though_it_was_imported_before(write, monkeypatch):
             assert bench.minimize(session["loss"], SPACE, "random-search", 2, out="one").best_loss == value
         finally:
             del sys.modules["early"]
+
+
+@pytest.mark.slow
+def test_a_diagnosis_goes_when_a_file_of_its_task_changes(run, write):
+    write("k.txt", "1")
+    body = "return c['x'] * float(open('k.txt').read())"
+    run(body)
+    bench.diagnose(objective="goal.py:loss", space=SPACE, surrogates=["no-model"], jobs=1, out="one")
+    assert not run(body).records.diagnoses.empty
+    write("k.txt", "2")
+    assert run(body).records.diagnoses.empty

@@ -127,3 +127,26 @@ def test_across_versions_a_users_task_needs_shared_trials_or_their_word(write):
         str(bench.merge(["a", "b"], out="both", new_versions="keep")).split()
     )
     assert "on request" not in str(bench.merge(["a", "c"], out="shared").records.command["merge_notes"])
+
+
+def test_files_that_differ_in_two_home_folders_are_not_pooled(write, monkeypatch):
+    write("goal.py", "import pathlib\ndef loss(c): return float((pathlib.Path.home() / 'k.txt').read_text())")
+    for seed, (home, value) in enumerate({"ann": 1, "bo": 1, "cy": 2}.items()):
+        write(f"{home}/k.txt", str(value))
+        monkeypatch.setattr("bench.study.input_log._seen_in_this_process", {})  # each has a process of their own
+        monkeypatch.setenv("HOME", str(Path(home).resolve()))
+        monkeypatch.setenv("USERPROFILE", str(Path(home).resolve()))
+        bench.run(**OWN, seeds=[seed], out=f"{home}/study")
+    assert len(bench.merge(["ann/study", "bo/study"], out="both").runs) == 2
+    with pytest.raises(bench.InputError, match=r"k\.txt differs"):
+        bench.merge(["ann/study", "cy/study"], out="other")
+
+
+def test_two_studies_that_differ_are_not_pooled_through_a_third(write):
+    write("goal.py", GOAL)
+    for seed, out in enumerate("abc"):
+        write("k.txt", str(seed))
+        bench.run(**OWN, seeds=[seed], out=out)
+    change("a", "DELETE FROM inputs")  # as in format 1
+    with pytest.raises(bench.InputError, match=r"of c is not that of b: they differ in k\.txt"):
+        bench.merge(["a", "b", "c"], out="all")
