@@ -51,4 +51,4 @@ def test_running_and_comparing_one_surrogate(ratios, surrobench, root):
 
     seconds, done = ratios.ours(gate)
     assert done.stdout.startswith("PASS")
-    ratios.note("gate, running and comparing xgboost", f"{seconds:.0f} s (target 60)")
+    ratios.within("gate, running and comparing xgboost", f"{seconds:.0f} s (target 60)", seconds, 60)

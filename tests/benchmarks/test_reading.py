@@ -54,8 +54,9 @@ def test_a_dataset(ratios, customers, file, large):
     floor, frame = ratios.other(lambda: read(file), rounds=3)
     splitting, _ = ratios.other(lambda: split(task.objective.data.y), rounds=3)
     assert len(task.objective.data.y) == len(frame) == rows
+    target = 2 if large and file == "a.csv" else None
     ratios.above(f"{file}, {rows:,} rows", ours, "reading alone", floor)
-    ratios.above(f"{file}, {rows:,} rows, split too", ours, "with scikit-learn's splits", floor + splitting)
+    ratios.above(f"{file}, {rows:,} rows, split too", ours, "with scikit-learn's splits", floor + splitting, target)
 
 
 def test_a_wide_dataset(ratios):

@@ -37,6 +37,10 @@ def read_delimited(text: str, content: bytes, file: Path | None, expected: Expec
         if (hole := text.find("\0" * _ZEROED_BLOCK)) >= 0:
             row = len(text[: hole + 1].splitlines())
             raise InputError(f"Row {row} holds a block of zero bytes, so the file is damaged. Restore it from a copy.")
+        # Without its zero bytes, UTF-16 reads rightly only if every character has one.
+        if "\0" in text[:2] and 2 * text.count("\0") < len(text):
+            order = "be" if text[0] == "\0" else "le"
+            raise InputError(f"It looks like UTF-16 without a byte-order mark. Give --encoding utf-16-{order}.")
         text, content, file = text.replace("\0", ""), content.replace(b"\0", b""), None
     lines = list(islice(lines_of(content), _SAMPLE_LINES))
     _require_few_cells(lines)
