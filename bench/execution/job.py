@@ -16,7 +16,7 @@ from bench.execution.interrupts import interrupts_noticed
 from bench.execution.payloads import Payload
 from bench.execution.user_pools import functions_shared
 from bench.provenance.digests import known_digests
-from bench.provenance.observing import Observer, Watch, watching
+from bench.provenance.observing import Observer, Watch, start_of_a_run, watching
 from bench.search.run import Budget, Run, evaluation_seed
 from bench.search.streams import derive_seed
 from bench.store.progress import Progress
@@ -106,7 +106,10 @@ class _Attempt:
         self._unsent = Progress(run=self.job.run)
         self._sent_at, self._is_contestants_turn = time.monotonic(), False
         self._drivers_error: Exception | None = None  # in this process it passes through the run, whose fault it is not
-        self._observers = [Observer(p.salt or "") if p.is_users else None for p in (self.task, self.contestant)]
+        self._observers = [
+            Observer(p.salt or "", start_of_a_run(p.made_at)) if p.is_users else None
+            for p in (self.task, self.contestant)
+        ]
 
     def carry_out(self) -> None:
         try:

@@ -40,6 +40,7 @@ class Payload:
     generators: Sequence[Salted] = ()
     late_imports: Sequence[str] = ()  # the user's modules that it imports inside its functions
     seeding_imports: Sequence[str] = ()  # those of them whose top level makes or seeds a generator
+    made_at: int = 0  # in nanoseconds; whatever the user wrote before the command is older
     salt: str | None = None  # for digests of variables; None where nothing is stored, and so nothing is watched
     own_folders: Sequence[str] = ()  # installed packages that are the user's own
 

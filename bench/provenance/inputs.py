@@ -10,12 +10,11 @@ Inputs are a dict from `kind:name` to the state in which the thing was used, as 
     variable:NAME   an environment variable; a salted digest
     path:NUMBER     an absolute or temporary path that the code holds in memory
     written:PATH    no input: a file that the code writes, and so may read without resting on it;
-                    FOLDER/* where it makes passing files
+                    FOLDER/*.ENDING where it makes files and removes them again
 
 A relative path counts from the working folder.
 """
 
-import fnmatch
 import glob
 import os
 import re
@@ -162,13 +161,22 @@ def roots_of_move(old_home: str, new_home: str) -> tuple[Path, Path]:
     return old, new
 
 
+def ending_of(name: str) -> str:
+    """Such as ".npy". The digits of a name like "rate-0.01" are none."""
+    return suffix if (suffix := Path(name).suffix)[1:2].isalpha() else ""
+
+
 def _has_other_files(pattern: str, names: set[str], written: Collection[str]) -> bool:
     """Whether files that the code did not write have come or gone."""
     root = Path(_fixed_part(pattern)).absolute()
-    if all(f"written:{root / name}" in written for name in names) or f"written:{root / '*'}" in written:
+    if not (strange := [name for name in names if f"written:{root / name}" not in written]):
         return False
-    # A folder that the code fills is its own, though another worker's latest file may not have been reported yet.
-    return root == Path.cwd() or not fnmatch.filter(written, f"written:{Path(pattern).absolute()}")
+    # Another worker's latest file may not have been reported yet, so any of a kind that it writes here is its own.
+    prefix = f"written:{root / 'x'}"[:-1]
+    own = [key.removeprefix(prefix) for key in written if key.startswith(prefix)]
+    own = [name for name in own if root != Path.cwd() or name.startswith("*")]
+    endings = {ending_of(part) for name in own for part in Path(name).parts}
+    return any(ending_of(name) not in endings for name in strange)
 
 
 def _fixed_part(pattern: str) -> str:

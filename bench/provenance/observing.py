@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from bench.provenance import watcher
-from bench.provenance.inputs import Inputs, state_of
+from bench.provenance.inputs import Inputs, ending_of, state_of
 from bench.provenance.sources import source_closure
 from surrogates import loading
 
@@ -20,7 +20,8 @@ from surrogates import loading
 _OUR_VARIABLES = {f"{library}_NUM_THREADS" for library in ("OMP", "OPENBLAS", "MKL", "BLIS", "NUMEXPR")}
 _OUR_VARIABLES |= {"VECLIB_MAXIMUM_THREADS", "OMP_PLACES", "PYTHONHASHSEED", "PYTHONPATH", watcher.LOG}
 
-_CLOCK_SLACK = 2 * 10**9  # nanoseconds; a file dated later than this came from a machine with another clock
+_CLOCK_TICK = 20 * 10**6  # nanoseconds
+_CLOCK_SLACK = 2 * 10**9  # a file dated later than this came from a machine with another clock
 
 # What the top level of each user's file used when this process last loaded it, by the file's path.
 used_on_loading: dict[str, Inputs] = {}
@@ -30,6 +31,7 @@ class Observer:
     """Collects one task's or one surrogate's inputs during one run."""
 
     def __init__(self, salt: str = "", started: int | None = None) -> None:
+        """A file that is dated after `started`, in nanoseconds, counts as the code's own output."""
         self._salt, self._started = salt, started or time.time_ns()
         self._events: dict[watcher.Event, None] = {}
         self._reported: Inputs = {}
@@ -72,7 +74,7 @@ class Observer:
             if Path(name).is_file():
                 self._news[f"written:{Path(name).absolute()}"] = None
             elif Path(name).parent.is_dir():  # the names of passing files would only fill the store
-                yield f"written:{Path(name).absolute().parent / '*'}", None
+                yield f"written:{Path(name).absolute().parent / '*'}{ending_of(name)}", None
         elif f"written:{Path(name).absolute()}" not in self._reported:
             yield from self._source_or_file(kind, name, when)
 
@@ -88,6 +90,12 @@ class Observer:
             is_recent = when is None or self._started <= when <= time.time_ns() + _CLOCK_SLACK
             is_new = now is not None and (is_recent or (kind == "touched" and now != when))
             yield f"file:{name}", state_of(f"file:{name}") | {"new": is_new, "edited": now != when and not is_new}
+
+
+def start_of_a_run(command_started: int) -> int:
+    """Files are dated by a coarse clock, so one that the run makes at once may seem a little older than the run."""
+    now = time.time_ns()
+    return min(now, max(command_started, now - _CLOCK_TICK))
 
 
 class Watch:

@@ -18,6 +18,7 @@ An event is (kind, name, the file's time of modification as it was used), where 
 from __future__ import annotations
 
 import contextlib
+import functools
 import os
 import sys
 from collections import deque
@@ -33,12 +34,14 @@ _STANDARD = os.path.join(os.path.dirname(os.__file__), "")
 _NEVER_INPUTS = ("/proc/", "/sys/", *_OURS)
 # What libraries read for their own purposes.
 _SYSTEM = ("/etc/", "/bin/", "/sbin/", "/usr/bin/", "/usr/sbin/", "/usr/lib/", "/usr/share/", _STANDARD)
-_SYSTEM_OF_USER = (os.path.join(os.path.expanduser("~"), "."), os.path.join(os.path.dirname(sys.executable), ""))
+_HOME = os.path.expanduser("~")
+_SYSTEM_OF_USER = (os.path.join(_HOME, "."), os.path.join(os.path.dirname(sys.executable), ""))
 _READERS_OF_SOURCE = ("importlib", "zipimport", "linecache", "pkgutil")
 _PROGRAM_SUFFIXES = (".sh", ".bash", ".bat", ".ps1", ".r", ".jl", ".js", ".pl", ".rb", ".m")
 _SHELLS = ("sh", "bash", "zsh", "dash")
 # They differ from one shell to the next, and say where things are rather than what to compute.
 _SHELL_VARIABLES = {"_", "PWD", "OLDPWD", "HOME", "USER", "HOSTNAME", "TMPDIR", "PATH", "LD_LIBRARY_PATH"}
+_EXPANDED = "os.path.expanduser"  # an event of our own
 _WRITING = os.O_WRONLY | os.O_CREAT | os.O_TRUNC | os.O_APPEND
 
 Event = tuple[str, str, "int | None"]
@@ -63,8 +66,21 @@ def start() -> None:
         state.is_hooked = True
         sys.addaudithook(_hear)
         os.environ.__class__ = _Environment
+        os.path.expanduser = _noticed(os.path.expanduser)
         if hasattr(os, "register_at_fork"):
             os.register_at_fork(after_in_child=_after_fork)
+
+
+def _noticed(expanduser: Any) -> Any:
+    """pandas, pyarrow and XGBoost open some files from C, which no audit event reports. They expand the name first."""
+
+    @functools.wraps(expanduser)
+    def expand(path: Any) -> Any:
+        expanded = expanduser(path)
+        _hear(_EXPANDED, (expanded,))
+        return expanded
+
+    return expand
 
 
 def _after_fork() -> None:
@@ -106,7 +122,7 @@ def _hear(event: str, arguments: tuple[Any, ...]) -> None:
     if event in _HANDLERS and state.report is not None:
         # Whatever odd argument the code passes, it must get Python's own answer, and not an error of ours.
         with contextlib.suppress(Exception):
-            cause, is_direct, standard = _caller(sys._getframe(1))
+            cause, is_direct, standard = _caller(sys._getframe(2 if event == _EXPANDED else 1))
             if cause is not None:
                 _HANDLERS[event](_Call(cause, is_direct, standard), *arguments)
 
@@ -138,6 +154,15 @@ def _caller(frame: Any) -> tuple[str | None, bool, list[str]]:
     return "", False, standard
 
 
+def _functions_on_the_stack() -> Iterator[str]:
+    """Those of libraries, back to the user's code."""
+    frame: Any = sys._getframe()
+    while frame is not None and (kind := kind_of(frame.f_code.co_filename)) != "user":
+        if kind == "library":
+            yield frame.f_code.co_name
+        frame = frame.f_back
+
+
 def _was_passed_to_a_library(path: str) -> bool:
     """Whether the user's code named the file itself, as in `pd.read_csv("~/.cache/train.csv")`."""
     frame: Any = sys._getframe()
@@ -150,12 +175,12 @@ def _was_passed_to_a_library(path: str) -> bool:
     return any(os.path.abspath(os.path.expanduser(name)) == path for name in names)
 
 
-def _shell_script(file: str) -> str:
-    """Its text without comments, or nothing if it is another kind of program."""
+def _script_text(file: str) -> str:
+    """A shell's or Python's script without its comments, or nothing for another kind of program."""
     with open(file, encoding="utf-8", errors="replace") as script:
         lines = script.read(100_000).splitlines() or [""]
-    is_shell = file.endswith((".sh", ".bash")) or (lines[0].startswith("#!") and lines[0].endswith("sh"))
-    return "\n".join(f" {line}".partition(" #")[0] for line in lines if is_shell)
+    is_script = file.endswith((".sh", ".bash", ".py")) or (lines[0].startswith("#!") and lines[0].endswith("sh"))
+    return "\n".join(f" {line}".partition(" #")[0] for line in lines if is_script)
 
 
 class _Call:
@@ -163,12 +188,22 @@ class _Call:
 
     def __init__(self, cause: str, is_direct: bool, standard: list[str]) -> None:
         self.cause, self.is_direct, self.standard = cause, is_direct, standard
+        self._is_python_unwatched = False  # whether a Python that the command starts will not load this file
         self._named: set[str] = set()  # the files met in a command and in its scripts
 
     def opened(self, file: Any, mode: Any, flags: int) -> None:
         is_rmtree = mode is None and "shutil" in self.standard  # its names count from another folder
         if not (is_rmtree or self._is_reading_source()):
             self._file("written" if flags & _WRITING else "touched" if flags & os.O_RDWR else "read", file)
+
+    def expanded(self, path: Any) -> None:
+        if os.path.isfile(path):
+            self._file("touched", path)
+        elif path != _HOME and os.path.isdir(path) and "read_parquet" in _functions_on_the_stack():
+            self.globbed(os.path.join(path, "**", "*"))
+            for folder, _, names in os.walk(path):
+                for name in names:
+                    self._file("read", os.path.join(folder, name))
 
     def removed(self, file: Any, folder_descriptor: int = -1) -> None:
         # With a descriptor, as from rmtree, the name does not count from the working folder.
@@ -187,7 +222,8 @@ class _Call:
         is_glob = "glob" in self.standard or (
             "pathlib" in self.standard and sys._getframe(2).f_code.co_name != "iterdir"
         )
-        if not (is_glob or self._is_reading_source() or "shutil" in self.standard):
+        is_clearing = "shutil" in self.standard and sys._getframe(2).f_code.co_name != "copytree"
+        if not (is_glob or is_clearing or self._is_reading_source()):
             self.globbed(os.path.join(os.fsdecode(folder or "."), "*"))
 
     def globbed(self, pattern: Any, *rest: Any) -> None:
@@ -209,11 +245,13 @@ class _Call:
         elif kind_of(file) == "user":
             self._send("module", os.path.abspath(file), modified(file))
 
-    def spawned(self, program: Any, command: Any, folder: Any = None, *rest: Any) -> None:
+    def spawned(self, program: Any, command: Any, folder: Any = None, variables: Any = None) -> None:
         import shutil
 
         first, *arguments = map(os.fsdecode, command if isinstance(command, (list, tuple)) else [command])
         self.is_direct = False  # the system's own programs are no input
+        lacks_our_path = variables is not None and STARTUP not in variables.get("PYTHONPATH", "")
+        self._is_python_unwatched = lacks_our_path or bool({"-E", "-I", "-S"} & set(arguments))
         path = os.path.join(folder or "", first)
         self._named_in_command(path if os.path.isfile(path) else shutil.which(first) or "", folder, is_program=True)
         for text in [first, *arguments]:  # any of them may be a whole command for a shell
@@ -240,8 +278,10 @@ class _Call:
             return
         self._named.add(os.path.abspath(file))
         is_program = is_program or file.lower().endswith(_PROGRAM_SUFFIXES)
-        if self._file("script" if file.endswith(".py") else "read" if is_program else "touched", file) and is_program:
-            self._scan_command(_shell_script(file), folder, for_shell=True, script=file)
+        is_python = file.endswith(".py")
+        is_reported = self._file("script" if is_python else "read" if is_program else "touched", file)
+        if is_reported and (self._is_python_unwatched if is_python else is_program):
+            self._scan_command(_script_text(file), folder, for_shell=not is_python, script=file)
 
     def replaced_process(self, program: Any, command: Any, *rest: Any) -> None:
         self.spawned(program, command)
@@ -254,7 +294,7 @@ class _Call:
         if isinstance(file, int):  # a descriptor, whose opening was reported
             return False
         path = os.path.abspath(given := os.fsdecode(file))
-        is_near = path.startswith(os.path.join(state.folder, "")) and state.folder not in ("/", os.path.expanduser("~"))
+        is_near = path.startswith(os.path.join(state.folder, "")) and state.folder not in ("/", _HOME)
         if path.startswith(_NEVER_INPUTS) or (installed_package(path) and not self.is_direct):
             return False
         is_systems = path.startswith(_SYSTEM + _SYSTEM_OF_USER) and not is_near
@@ -271,6 +311,7 @@ class _Call:
 
 _HANDLERS: dict[str, Callable[..., None]] = {
     "open": _Call.opened,
+    _EXPANDED: _Call.expanded,
     "os.remove": _Call.removed,
     "os.truncate": _Call.truncated,
     "os.rename": _Call.moved,

@@ -133,13 +133,15 @@ class Standing:
 
     def _states_now(self, inputs: Inputs, look: Callable[[Inputs], Inputs]) -> Inputs:
         """Leaves out what lay in a temporary folder that has since been made under another name."""
-        known = self.member.inputs
+        known: Inputs = self.member.inputs
         renamed_folders = tuple(
             state["temporary"]
             for key, state in inputs.items()
-            if kind_of(key) == "path" and "temporary" in state and known.get(key, state)["path"] != state["path"]
+            if kind_of(key) == "path" and "temporary" in state and (known.get(key) or state)["path"] != state["path"]
         )
-        states, to_look_at_here, to_look_at_there = {}, {}, {}
+        states: Inputs = {}
+        to_look_at_here: Inputs = {}
+        to_look_at_there: Inputs = {}
         for key, state in inputs.items():
             if name_of(key).startswith(renamed_folders):
                 continue

@@ -5,6 +5,7 @@ import json
 import logging
 import re
 import sys
+import time
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from os import environ
@@ -46,6 +47,7 @@ class Member:
 
     def __init__(self, kind: str, subject: Any, definition: Any, code: Sequence[Any], harness: Sequence[Any]) -> None:
         self.kind, self.subject, self.name, self._definition = kind, subject, subject.name, definition
+        self._made_at = time.time_ns()
         self._generators = find_generators(*code)
         self._secrets: dict[str, str] = {}  # the values of the variables that it read, with their inputs' keys
         self.found = self.fingerprint_now()
@@ -95,6 +97,7 @@ class Member:
             generators=self._generators,
             late_imports=list(late),
             seeding_imports=[name for name, file in late.items() if makes_generators(file)],
+            made_at=self._made_at,
             salt=self.identity,
             own_folders=list(map(str, own)),
         )

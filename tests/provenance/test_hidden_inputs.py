@@ -5,6 +5,7 @@ import sys
 import time
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 import bench
@@ -145,3 +146,39 @@ def test_a_diagnosis_goes_when_a_file_of_its_task_changes(run, write):
     assert not run(body).records.diagnoses.empty
     write("k.txt", "2")
     assert run(body).records.diagnoses.empty
+
+
+@pytest.mark.parametrize(("name", "file"), [("k.parquet", "k.parquet"), ("parts", "parts/0.parquet")])
+def test_a_parquet_file_counts_though_it_is_opened_from_c(run, name, file):
+    pytest.importorskip("pyarrow")
+    Path("parts").mkdir()
+    body = f"table = pd.read_parquet({name!r})", "table.assign(x=c['x']).to_parquet('out.parquet')", "return table.k[0]"
+    pd.DataFrame({"k": [0]}).to_parquet("out.parquet")
+    for value in (1, 20):
+        pd.DataFrame({"k": [value]}).to_parquet(file)
+        assert losses(run(*body, top="import pandas as pd")) == {value}
+    assert run(*body, top="import pandas as pd").records.others["runs"].sum() == 1
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        ["np.save('data/cache.npy', 1)", "return sum(name.endswith('.csv') for name in os.listdir('data'))"],
+        ["np.save('data/a.npy', 1)", "os.remove('data/a.npy')", "return len([*pathlib.Path('data').glob('*.csv')])"],
+        ["with tempfile.TemporaryDirectory() as d: return len(os.listdir(shutil.copytree('data', d + '/copy')))"],
+    ],
+    ids=["beside a cache", "beside a passing file", "copied"],
+)
+def test_a_new_file_in_a_listed_folder_counts(run, write, body):
+    for count in (1, 2):
+        write(f"data/{count}.csv", "")
+        assert losses(run(*body)) == {count}
+    assert run(*body).records.others["runs"].sum() == 1
+
+
+def test_a_file_counts_that_a_script_reads_under_other_variables(run, write):
+    write("train.py", "print(open('k.txt').read())")
+    command = "[sys.executable, 'train.py'], env={**os.environ, 'PYTHONPATH': 'src'}"
+    for value in (1, 20):
+        write("k.txt", str(value))
+        assert losses(run(f"return float(subprocess.check_output({command}))")) == {value}
