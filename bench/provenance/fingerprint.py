@@ -16,6 +16,7 @@ from importlib.util import resolve_name
 from pathlib import Path, PurePath
 from types import CellType, CodeType, FunctionType, ModuleType, NoneType
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import joblib
 import numpy as np
@@ -40,6 +41,9 @@ _SCALARS = (NoneType, bool, int, float, complex, str, bytes)
 _CLASS_NOISE = {"__dict__", "__doc__", "__module__", "__slotnames__", "__weakref__", "_abc_impl"}
 _CLASS_NOISE |= {"__firstlineno__", "__static_attributes__"}  # from Python 3.13
 
+# For each cached function that runs in this process have filled, the keys of their tasks and surrogates.
+caches_filled_by: WeakKeyDictionary[Any, set[str]] = WeakKeyDictionary()
+
 
 class Fingerprint:
     """`digest` covers the things and their source files, and `values` the things alone.
@@ -62,6 +66,7 @@ class Fingerprint:
         self.late_imports: set[str] = set()  # what users' code imports inside its functions
         self.names: set[str] = set()  # of the definitions met, and all that their code mentions
         self.paths: list[str] = []  # absolute and temporary ones, which the digest leaves to the caller
+        self.caches: list[Any] = []  # the user's cached functions that are empty, or that watched runs have filled
         self.opaque: set[str] = set()  # types whose contents could not be seen
         self.has_users_code = False
         self._portable, self._secrets, self._paths_met = portable, secrets, 0
@@ -144,9 +149,11 @@ class Fingerprint:
 
     def _add_instance(self, thing: Any) -> None:
         self._add((type(thing), getattr(thing, "__wrapped__", None)))
-        if isinstance(thing, CACHED_FUNCTION) and not self._portable and _holds_users_results(thing):
-            # It may hold a file's content, which a run will then not be seen to read.
-            self._add([part for part in gc.get_referents(thing) if not isinstance(part, type)])
+        if isinstance(thing, CACHED_FUNCTION) and not self._portable and _is_users(thing.__wrapped__):
+            if thing in caches_filled_by or not thing.cache_info().currsize:
+                self.caches.append(thing)
+            else:  # it may hold a file's content, which a run will then not be seen to read
+                self._add([part for part in gc.get_referents(thing) if not isinstance(part, type)])
         try:
             parts = thing.__reduce_ex__(4)
         except Exception:
@@ -242,9 +249,8 @@ def _kind_of(namespace: dict[str, Any]) -> str:
     return "typed in" if kind == "none" and not is_pythons else kind
 
 
-def _holds_users_results(cached: Any) -> bool:
-    namespace = getattr(cached.__wrapped__, "__globals__", None)
-    return bool(cached.cache_info().currsize and namespace) and _kind_of(namespace or {}) in ("typed in", "user")
+def _is_users(function: Any) -> bool:
+    return isinstance(function, FunctionType) and _kind_of(function.__globals__) in ("typed in", "user")
 
 
 def _folder(namespace: dict[str, Any]) -> Path | None:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from bench.provenance.fingerprint import caches_filled_by
 from bench.provenance.inputs import Inputs, has_changed, in_words, is_written, kind_of, name_of, storable
 from bench.store.bases import Basis
 from bench.store.writing import Store
@@ -51,8 +52,10 @@ class InputLog:
 
     def add_what_may_be_cached(self, everyone: Sequence[Member]) -> None:
         """Earlier runs in this process may have read something that these runs found in memory."""
-        for member in everyone if self._member.shares_memory else [self._member]:
-            seen = _seen_in_this_process.get(member.key, {})
+        readers = {member.key for member in (everyone if self._member.shares_memory else [self._member])}
+        readers = readers.union(*(caches_filled_by.get(cached, ()) for cached in self._member.found.caches))
+        for reader in sorted(readers):
+            seen = _seen_in_this_process.get(reader, {})
             self._record({key: state for key, state in seen.items() if key not in self._inputs})
 
     def _key_for(self, reported: str, state: Any) -> str:

@@ -15,7 +15,7 @@ from typing import Any
 from bench.execution.generators import find_generators, makes_generators
 from bench.execution.job import Job
 from bench.execution.payloads import Payload, pack
-from bench.provenance.fingerprint import Fingerprint, by_name
+from bench.provenance.fingerprint import Fingerprint, by_name, caches_filled_by
 from bench.provenance.inputs import Inputs, kind_of, name_of, package_place, path_state, state_of
 from bench.provenance.observing import loaded_inputs
 from bench.provenance.outlines import reachable
@@ -212,6 +212,9 @@ def own_changes_forgiven(members: Sequence[Member]) -> Iterator[None]:
         if members:
             forget_user_modules(but=loaded)
         for member in members:
+            for cached in member.found.caches:
+                if cached.cache_info().currsize:
+                    caches_filled_by.setdefault(cached, set()).add(member.key)
             if (after := member.fingerprint_now()).sources == member.found.sources:
                 _before_running[after.values] = member.fingerprint
 

@@ -182,3 +182,15 @@ def test_a_file_counts_that_a_script_reads_under_other_variables(run, write):
     for value in (1, 20):
         write("k.txt", str(value))
         assert losses(run(f"return float(subprocess.check_output({command}))")) == {value}
+
+
+def test_a_cache_that_an_earlier_search_filled_neither_hides_its_file_nor_counts_as_a_change(write):
+    script = (
+        "@functools.cache\ndef k(): return float(open('k.txt').read())\ndef a(c): return k()\ndef b(c): return +k()"
+    )
+    for value in (1, 1, 20):
+        write("k.txt", str(value))
+        session = typed_in(script)
+        searches = [bench.minimize(session[name], SPACE, "random-search", 2, out=name) for name in "ab"]
+        assert [search.best_loss for search in searches] == [value] * 2
+    assert bench.load("b").records.others["runs"].sum() == 1
