@@ -54,7 +54,9 @@ def examine(surrogate: Any, settings: Mapping[str, Any] | None = None, kind: str
     if kind in ("prior", "spread") and isinstance(target, str) and target in PARTS[kind].built_in:
         raise InputError(f"The {kind} {target} is built in, and has no checks of its own. Give one of yours.")
     part = Part.of(kind, target)
-    return _findings(part_checks.checks_of(kind), part_checks.builder(part), part.name)
+    findings = _findings(part_checks.checks_of(kind), part_checks.builder(part), part.name)
+    # Every check needs an answer from the part. Without one, their remedies would point at faults that it lacks.
+    return findings[:1] if findings[0].problem else findings
 
 
 def _kind_in(text: str) -> tuple[str | None, str]:

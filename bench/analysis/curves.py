@@ -112,11 +112,13 @@ def curves_of(records: Records) -> Curves:
     losses, seconds = (values.reshape(*ids.shape, length) for values in (losses, seconds))
     task_of = pd.Index(tasks).get_indexer(ids.index.get_level_values("task"))
     about, random = records.tasks, records.random_searches
+    starts = [len(surrogate["options"].get("start", ())) for surrogate in records.surrogates.values()]
     anchors, diverging = [], set()
     for number, task in enumerate(tasks):
         of_task = losses[task_of == number]
-        floor, median = about[task]["anchors"] or _derive_anchors(of_task, random)
-        top = ceiling(floor, median, _draws(of_task, floor, median, random))
+        proposed = _after_the_start(of_task, starts)
+        floor, median = about[task]["anchors"] or _derive_anchors(of_task, proposed, random)
+        top = ceiling(floor, median, _draws(proposed, floor, median, random))
         anchors.append((floor, top))
         if top < median:
             diverging.add(task)
@@ -132,9 +134,18 @@ def curves_of(records: Records) -> Curves:
     )
 
 
-def _derive_anchors(losses: Array, random_search: list[int]) -> tuple[float, float]:
-    """The best loss of all, and the median of the draws that no model chose."""
-    for draws in (losses[:, random_search], losses[:, :, :_UNGUIDED], losses):
+def _after_the_start(losses: Array, starts: Sequence[int]) -> Array:
+    """Each run's losses without those of its `start`, which the user chose and which say nothing about the space."""
+    later = np.full_like(losses, np.nan)
+    for column, count in enumerate(starts):
+        kept = losses[:, column, count:]
+        later[:, column, : kept.shape[1]] = kept
+    return later
+
+
+def _derive_anchors(losses: Array, proposed: Array, random_search: list[int]) -> tuple[float, float]:
+    """The best loss of all, and the median of the draws that neither a model nor the user chose."""
+    for draws in (proposed[:, random_search], proposed[:, :, :_UNGUIDED], losses):
         if np.isfinite(draws).any():
             return float(np.nanmin(losses)), float(np.nanmedian(draws))
     return 0.0, 0.0

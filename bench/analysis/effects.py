@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from itertools import combinations
+from itertools import combinations, product
 from math import comb
 from typing import Any
 
@@ -14,6 +14,7 @@ from bench.analysis.statistics import ALPHA, estimate, paired_tests
 from surrogates.contract import Array
 
 Levels = Mapping[str, str]  # a contestant's level of each factor
+ANY = ""  # the level of a setting that the model lacks
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,9 +24,23 @@ class Effects:
     first_stands_out: bool  # whether the largest effect exceeds every other beyond noise
 
 
-def levels_of(about: Mapping[str, Any]) -> Levels:
-    """From a surrogate's stored description. Empty if `--vary` passed over it."""
-    return {"model": about["parts"]["model"], **about["varied"]} if about.get("varied") else {}
+def levels_of(contestants: Sequence[Mapping[str, Any]]) -> list[Levels]:
+    """From the surrogates' stored descriptions. Empty for one that is no part of the crossing.
+
+    A model that lacks a varied setting, as the GP lacks `rounds`, is the same at each of its levels, so it belongs.
+    """
+    varied = {factor for about in contestants for factor in about.get("varied", ())}
+    settings = {factor for about in contestants for factor in about.get("varied", ()) if factor in about["settings"]}
+
+    def is_crossed(about: Mapping[str, Any]) -> bool:
+        if "parts" not in about or about["own_loop"] or not varied:
+            return False
+        if not about.get("varied"):
+            return varied == settings
+        return not any(factor in about["options"] and factor not in about["varied"] for factor in varied)
+
+    found = [{"model": a["parts"]["model"], **a.get("varied", {})} if is_crossed(a) else {} for a in contestants]
+    return [levels | dict.fromkeys(sorted(settings - levels.keys()), ANY) if levels else {} for levels in found]
 
 
 def effects(values: Array, task_of: Any, contestants: Sequence[Levels]) -> Effects | None:
@@ -63,8 +78,18 @@ def _level_means(values: Array, contestants: Sequence[Levels], factor: str) -> d
     """
     columns: dict[frozenset[tuple[str, str]], dict[str, int]] = defaultdict(dict)
     for column, levels in enumerate(contestants):
-        if factor in levels:
-            columns[frozenset(item for item in levels.items() if item[0] != factor)][levels[factor]] = column
+        if levels.get(factor, ANY) != ANY:
+            others = [name for name in levels if name != factor]
+            # Models are compared at every level of a setting, also those that lack it.
+            choices = [
+                _levels_met(contestants, n) if factor == "model" and levels[n] == ANY else [levels[n]] for n in others
+            ]
+            for chosen in product(*choices):
+                columns[frozenset(zip(others, chosen, strict=True))][levels[factor]] = column
     names = list(dict.fromkeys(level for setting in columns.values() for level in setting))
     complete = [setting for setting in columns.values() if len(setting) == len(names)]
     return {name: values[:, [setting[name] for setting in complete]].mean(axis=1) for name in names if complete}
+
+
+def _levels_met(contestants: Sequence[Levels], factor: str) -> list[str]:
+    return sorted({levels.get(factor, ANY) for levels in contestants} - {ANY})

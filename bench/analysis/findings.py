@@ -73,9 +73,7 @@ class Findings:
 
     def effects(self, measure: str) -> Effects | None:
         self.require_known(measure)
-        return effects(
-            self.values(measure), self.curves.task_of, list(map(levels_of, self.records.surrogates.values()))
-        )
+        return effects(self.values(measure), self.curves.task_of, levels_of(list(self.records.surrogates.values())))
 
     def require_known(self, measure: str, against: str | None = None) -> None:
         if measure not in MEASURES:

@@ -12,12 +12,19 @@ Names = str | Iterable[str] | None
 
 
 def subset(records: Records, tasks: Names = None, surrogates: Names = None) -> Records:
-    """As if the study had held only these. No names stand for all, and a family's name for its tasks."""
+    """As if the study had held only these. No names stand for all, a family for its tasks, a model for its variants."""
     families: dict[str, list[str]] = {}
     for name, about in records.tasks.items():
         if about.get("family"):
             families.setdefault(about["family"], []).append(name)
-    named = _chosen("task", tasks, records.tasks, families), _chosen("surrogate", surrogates, records.surrogates, {})
+    models: dict[str, list[str]] = {}
+    for name, about in records.surrogates.items():
+        if about.get("varied"):
+            models.setdefault(about["parts"]["model"], []).append(name)
+    named = (
+        _chosen("task", tasks, records.tasks, families),
+        _chosen("surrogate", surrogates, records.surrogates, models),
+    )
     if named == (set(records.tasks), set(records.surrogates)):
         return records
 

@@ -4,9 +4,11 @@ from typing import Any
 
 from bench.gate.baselines import BaselineSurrogate, Header
 from bench.gate.pairing import why_changed
+from bench.search.naming import label
 from bench.study.members import identity
 from bench.study.options import StudyOptions
 from bench.study.plan import Plan
+from bench.study.varying import parse_vary
 from bench.tasks.building import build_task
 from bench.tasks.registry import TASKS
 from surrogates.errors import InputError
@@ -28,8 +30,11 @@ def follow_baseline(described: StudyOptions, header: Header) -> None:
         described.tasks = list(({task.name: task.name for task in header.tasks} | own).values())
     stored = {surrogate.name: surrogate for surrogate in header.surrogates}
     registered = CONTESTANTS.entries()
-    if not described.surrogates and (plug_ins := [name for name, s in stored.items() if s.reference not in registered]):
-        raise InputError(f"A baseline runs no code, so name the plug-in yourself: --surrogate FILE.py:{plug_ins[0]}.")
+    if not described.surrogates and (plug_ins := [s for s in stored.values() if s.reference not in registered]):
+        name = plug_ins[0].reference.rpartition(":")[2] or plug_ins[0].name.partition("(")[0]
+        raise InputError(f"A baseline runs no code, so name the plug-in yourself: --surrogate FILE.py:{name}.")
+    vary = parse_vary(described.vary or {})
+    named = {(option, label(option, value)): value for option, values in vary.items() for value in values}
 
     def as_stored(given: Any) -> list[Any]:
         """A registered name's, or a plug-in's, every entry in the baseline, with the settings that it had."""
@@ -39,19 +44,37 @@ def follow_baseline(described: StudyOptions, header: Header) -> None:
             found = [(stored[given], stored[given].reference)]
         else:
             found = [(s, given) for s in stored.values() if s.reference.rpartition(":")[2] == given.rpartition(":")[2]]
-        return [_entry(s, source, header) for s, source in found] or [given]
+        return [_entry(s, source, header, named) for s, source in found] or [given]
 
     described.surrogates = [entry for given in described.surrogates or stored for entry in as_stored(given)]
+    if all(isinstance(entry, dict) and "surrogate" in entry for entry in described.surrogates):
+        described.vary = {option: values for option, values in vary.items() if not _is_held(option, values, header)}
 
 
-def _entry(stored: BaselineSurrogate, source: str, header: Header) -> Any:
-    for option, value in stored.options.items():
-        if isinstance(value, str) and ":" in value:
-            raise InputError(
-                f"A baseline runs no code, and the {option} of {stored.name} is {value}. List that surrogate in a "
-                "study file, with its name and options, and give the file beside --like."
-            )
+def _is_held(option: str, values: list[Any], header: Header) -> bool:
+    """Whether the baseline's surrogates have these values already, so that nothing is left to cross."""
+    held = {pair for stored in header.surrogates for pair in stored.options.get("varied", ())}
+    held |= {
+        f"{option}={label(option, s.options[option])}" for s in header.surrogates if _names_code(s.options.get(option))
+    }
+    return all(f"{option}={label(option, value)}" in held for value in values)
+
+
+def _names_code(value: Any) -> bool:
+    return isinstance(value, str) and ":" in value
+
+
+def _entry(stored: BaselineSurrogate, source: str, header: Header, named: dict[tuple[str, str], Any]) -> Any:
+    """`named` holds the values that this command gives, by option and label. Only they may name code."""
     entry = stored.options | {"name": stored.name, "surrogate": source, "settings": stored.settings}
+    for option, value in stored.options.items():
+        if _names_code(value):
+            if (key := (option, label(option, value))) not in named:
+                raise InputError(
+                    f"A baseline runs no code, so name the {option} of {stored.name} yourself: "
+                    f"--vary {option}=FILE.py:{key[1]}."
+                )
+            entry[option] = named[key]
     # A plan gives a surrogate the first so many of its seeds. These are the fewest that include all of its own.
     positions = [number for number, seed in enumerate(header.seeds, 1) if seed in (stored.seeds or ())]
     return entry | {"seeds": max(positions)} if positions else entry

@@ -2,6 +2,7 @@
 
 from bench.analysis.comparison import REGRETS, separates
 from bench.analysis.findings import Findings
+from bench.report.fairness import by_model
 from bench.report.model import Text
 from bench.report.numbers import counted, listed, plain, some
 from bench.store.reading import Records
@@ -104,7 +105,8 @@ def _about_the_runs(findings: Findings) -> list[str]:
     if untested := int((runs["test_error"].fillna("") != "").sum()):
         notes.append(f"Scoring on the test split failed in {counted(untested, 'run')}. --retry tries again.")
     if supplied := [name for name, about in records.surrogates.items() if about["spread"].startswith("supplied")]:
-        notes.append(f"The harness supplied the spread of {listed(supplied)}, from the distance to the nearest trial.")
+        models = listed(by_model(records, supplied))
+        notes.append(f"The harness supplied the spread of {models}, from the distance to the nearest trial.")
     if diverged := runs.loc[runs["note"] != "", "surrogate"].unique().tolist():
         notes.append(f"On resuming, {listed(diverged)} did not repeat the stored proposals. The stored trials stand.")
     made = runs[runs["trials"] > 0]

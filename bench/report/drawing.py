@@ -103,6 +103,13 @@ def panels(count: int, columns: int = 3, height: float = 1.7) -> tuple[Figure, l
     return figure, [figure.add_subplot(rows, columns, number + 1) for number in range(count)]
 
 
+def label_rows(all_axes: Sequence[Any], label: str) -> None:
+    """One label for the whole figure would be centred on the legend too, which can be taller than the panels."""
+    for axes in all_axes:
+        if axes.get_subplotspec().is_first_col():
+            axes.set_ylabel(label)
+
+
 def legend(figure: Figure, styles: Mapping[str, Mapping[str, Any]], markers: bool = False) -> None:
     handles = [Line2D([], [], **look, marker=marker(look) if markers else None) for look in styles.values()]
     names = [shortened(name, 72) for name in styles]  # variants may differ only in the middle of long names

@@ -1,6 +1,7 @@
 """Is it the model, or what is round it? What each contestant is made of, and what else may explain a lead."""
 
 import shlex
+from collections import Counter
 from typing import Any
 
 import pandas as pd
@@ -15,9 +16,11 @@ from bench.report.numbers import BLANK, gaps_with_intervals, listed, p_value, so
 from bench.store.reading import Records
 
 PARTS = ("model", "design", "transform", "prior", "spread", "candidates", "acquisition")
+_PART_OF = {"initial": "design", "candidate_count": "candidates"}  # the options that are not named after their part
+About = dict[str, Any]  # a surrogate's stored description
 
 
-def _parts(about: dict[str, Any]) -> dict[str, str]:
+def _parts(about: About) -> dict[str, str]:
     """A study of format 1 recorded only the spread, and the options that were changed."""
     if "parts" in about:
         return about["parts"]
@@ -58,49 +61,88 @@ def parts_in_words(records: Records) -> list[Text]:
         ]
         if unstated:
             groups.setdefault(described(parts, unstated), []).append(name)
-    sentences += [f"{listed(names)} {'has' if len(names) == 1 else 'have'} {own}." for own, names in groups.items()]
+    for own, names in groups.items():
+        names = by_model(records, names)
+        sentences.append(f"{listed(names)} {'has' if len(names) == 1 else 'have'} {own}.")
     return [Text(" ".join(sentences))] if sentences else []
+
+
+def by_model(records: Records, names: list[str]) -> list[str]:
+    """The same names, with a model's own in place of its variants' where all of those are among them."""
+    model_of = {n: about["parts"]["model"] if about.get("varied") else n for n, about in records.surrogates.items()}
+    in_part = {model for name, model in model_of.items() if name not in names}
+    in_part |= {model for model, variants in Counter(model_of.values()).items() if variants == 1}
+    return list(dict.fromkeys(name if model_of[name] in in_part else model_of[name] for name in names))
 
 
 def beyond_the_model(findings: Findings, best: str, rivals: list[str]) -> list[Block]:
     """Where the leader differs from its rivals in more than the model, and how to take that away."""
     about = findings.records.surrogates
-    rivals = [name for name in rivals if "random-search" not in (about[name]["reference"], about[best]["reference"])]
-    ours = _parts(about[best])
+    leader = about[best]
     groups: dict[tuple[str, ...], list[str]] = {}
-    unplanned = False
+    counterparts, optimisers = [], []
     for name in rivals:
-        theirs = _parts(about[name])
-        if about[name]["own_loop"] or about[best]["own_loop"]:
+        rival = about[name]
+        if "random-search" in (rival["reference"], leader["reference"]):
+            continue
+        if rival["own_loop"] or leader["own_loop"]:
             groups.setdefault(("whole loop",), []).append(name)
-        elif ours["model"] != theirs["model"]:
-            differing = tuple(part for part in PARTS[1:] if ours.get(part) != theirs.get(part))
+            optimisers.append(rival)
+        elif _parts(rival)["model"] != _parts(leader)["model"] and (differing := _differing(leader, rival)):
             # Options that the user set apart, by --vary or on two copies of one model, are meant to differ.
-            same_model = about[name]["reference"] and about[name]["reference"] == about[best]["reference"]
-            unplanned |= bool(differing) and not same_model and about[name].get("varied") == about[best].get("varied")
-            if differing:
-                groups.setdefault(differing, []).append(name)
+            ours, theirs = leader.get("varied", {}), rival.get("varied", {})
+            if any(ours[option] != theirs[option] for option in ours.keys() & theirs.keys()):
+                differing = ("varied options",)
+            elif not (rival["reference"] and rival["reference"] == leader["reference"]):
+                counterparts.append(rival)
+            groups.setdefault(differing, []).append(name)
     if not groups:
         return []
-    clauses = [f"in its {listed(parts)} from {some(names, 4)}" for parts, names in groups.items()]
+    clauses = [f"in its {listed(parts)} from {some(names, 3)}" for parts, names in groups.items()]
     text = f"{best} differs from its rivals in more than the model: {'; '.join(clauses)}. A gap may be due to that."
-    if not unplanned:
-        return [Text(text)]
-    if not (command := findings.records.command["recipe"].get("command")):
-        return [Text(f'{text} For a like-for-like study, run it with loop="plain" or loop="full".')]
-    if "--loop plain" in command:
-        return [Text(text)]
-    advice = "This runs the models like for like, with the textbook loop; --loop full gives them all of our aids:"
-    return [Text(f"{text} {advice}"), Code(_with_plain_loop(command))]
+    design = _parts(leader).get("design")
+    if any(design is None or _parts(rival).get("design") != design for rival in optimisers):
+        text += (
+            " A whole optimiser always keeps its loop, but --design sobol gives it the same first trials as the others."
+        )
+    return _like_for_like(text, findings.records, leader, counterparts) if counterparts else [Text(text)]
 
 
-def _with_plain_loop(command: str) -> str:
+def _differing(one: About, other: About) -> tuple[str, ...]:
+    return tuple(part for part in PARTS[1:] if _parts(one).get(part) != _parts(other).get(part))
+
+
+def _like_for_like(text: str, records: Records, leader: About, rivals: list[About]) -> list[Block]:
+    """Adds the way to a study in which only the model differs. No --loop overrides an option that is stated."""
+    stated = {
+        option
+        for rival in rivals
+        for option in leader["options"].keys() | rival["options"].keys()
+        if _PART_OF.get(option, option) in _differing(leader, rival)
+        or (option == "loop" and leader["options"].get(option) != rival["options"].get(option))
+    }
+    if stated:
+        return [Text(f"{text} For a like-for-like study, leave out {listed(sorted(stated))}, and give --loop full.")]
+    if any(_parts(about).get("spread") == "supplied" for about in [leader, *rivals]):
+        loop, how = "full", "with all of our aids, since not all of them have a spread of their own"
+    else:
+        loop, how = "plain", "with the textbook loop; --loop full gives them all of our aids"
+    command = records.command["recipe"].get("command") or ""
+    varied_in_a_file = "loop" in leader.get("varied", ()) and "--vary loop=" not in command
+    if not command.startswith("surrobench run ") or varied_in_a_file:
+        return [
+            Text(f'{text} For a like-for-like study, run the models with --loop {loop}, or loop="{loop}" in Python.')
+        ]
+    return [Text(f"{text} This runs the models like for like, {how}:"), Code(_with_loop(command, loop))]
+
+
+def _with_loop(command: str, loop: str) -> str:
     words, kept = iter(shlex.split(command)), []
     for word in words:
         pair = [word, next(words, "")] if word in ("--loop", "--vary") else [word]
         if word != "--loop" and not (word == "--vary" and pair[1].startswith("loop=")):
             kept += pair
-    return shlex.join([*kept, "--loop", "plain"])
+    return shlex.join([*kept, "--loop", loop])
 
 
 def tuned_on_these_tasks(findings: Findings) -> str:
@@ -121,7 +163,8 @@ def effects_blocks(found: Effects | None, measure: str) -> list[Block]:
     factors, levels = found.factors, found.levels
     sizes = gaps_with_intervals(factors["effect"], factors["effect_ci"])
     rows = [
-        (f.factor, f.best, f.worst, size, p_value(f.p)) for f, size in zip(factors.itertuples(), sizes, strict=True)
+        (f.factor, f.best, f.worst, size, "too few" if pd.isna(f.effect_ci) else p_value(f.p))
+        for f, size in zip(factors.itertuples(), sizes, strict=True)
     ]
     caption = (
         f"Each factor's effect on the {MEASURES[measure]}: the gap between its best and its worst level, as a mean "
@@ -138,10 +181,16 @@ def effects_blocks(found: Effects | None, measure: str) -> list[Block]:
 def _what_matters_most(found: Effects, size: str) -> str:
     first, *others = found.factors.itertuples()
     effect = f"{first.best} is ahead of {first.worst} by {size}"
+    if found.factors["effect_ci"].isna().all():
+        return f"There are too few runs to say which factor matters. So far {effect}."
     if (found.factors["p"] > ALPHA).all():
         return f"No factor matters beyond noise. The {first.factor} seems to matter most: {effect}."
     if not others:
         return f"The {first.factor} matters beyond noise: {effect}."
+    if first.p > ALPHA:
+        clear = listed([f"the {other.factor}" for other in others if other.p <= ALPHA])
+        seeming = f"The {first.factor} seems to matter most, but within noise: {effect}."
+        return f"{seeming} The only effect beyond noise is that of {clear}."
     names = listed([f"the {other.factor}" for other in others])
     sure = "exceeds" if found.first_stands_out else "is not shown to exceed"
     return f"The {first.factor} matters most: {effect}. Allowing for noise, its effect {sure} that of {names}."

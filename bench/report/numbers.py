@@ -40,7 +40,7 @@ def with_intervals(values: Iterable[float], margins: Iterable[float]) -> list[st
 
 
 def gaps_with_intervals(gaps: Iterable[float], margins: Iterable[float]) -> list[str]:
-    """The same for gaps, with enough decimals to show whether each exceeds its margin."""
+    """The same for gaps, with enough decimals to show that each is one, and whether it exceeds its margin."""
     pairs = list(zip(gaps, margins, strict=True))
     cells = []
     for cell, (gap, margin) in zip(with_intervals(*zip(*pairs, strict=True)), pairs, strict=True):
@@ -48,6 +48,8 @@ def gaps_with_intervals(gaps: Iterable[float], margins: Iterable[float]) -> list
         if shown == shown_margin:
             digits = next((n for n in range(2, 6) if plain(gap, n) != plain(margin, n)), 6)
             cell = f"{plain(gap, digits)} ±{plain(margin, digits)}"
+        elif gap and shown_margin and float(shown) == 0:  # "ahead by 0.0" would contradict itself
+            cell = f"{plain(gap, 1)} ±{shown_margin}"
         cells.append(cell)
     return cells
 

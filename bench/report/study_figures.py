@@ -14,7 +14,7 @@ from bench.analysis.comparison import Comparison
 from bench.analysis.convergence import regret_by_seconds
 from bench.analysis.curves import Curves
 from bench.analysis.statistics import estimate, mean_ranks
-from bench.report.drawing import legend, log_axis, marker, panels, shortened, styled
+from bench.report.drawing import label_rows, legend, log_axis, marker, panels, shortened, styled
 from surrogates.contract import Array
 
 Looks = Mapping[str, Mapping[str, Any]]
@@ -80,7 +80,7 @@ def regret_in_panels(by_title: Mapping[str, Curves], looks: Looks) -> Figure:
         axes.set_title(shortened(title, 22), y=1)
         axes.xaxis.set_major_locator(MaxNLocator(4, integer=True))
     figure.supxlabel("trials", fontsize=9)
-    figure.supylabel("mean regret", fontsize=9)
+    label_rows(all_axes, "mean regret")
     legend(figure, looks)
     return figure
 
@@ -110,8 +110,11 @@ def critical_difference(comparison: Comparison, across_datasets: bool, looks: Lo
         left = place < half
         depth, edge = top + (place if left else count - 1 - place), 0.9 if left else count + 0.1
         axes.plot([rank, rank, edge], [0, depth, depth], **looks[name], clip_on=False)
-        label = " \n ".join([f" {lines[name][0]} ({rank:.2f})", *lines[name][1:]]) + " "
-        axes.text(edge, depth, label, ha="right" if left else "left", va="center")
+        label = "\n".join([f"{lines[name][0]} ({rank:.2f})", *lines[name][1:]])
+        side, offset = ("right", -4) if left else ("left", 4)
+        axes.annotate(
+            label, (edge, depth), (offset, 0), textcoords="offset points", ha=side, va="center", annotation_clip=False
+        )
     for level, group in enumerate(groups):
         ends = ranks[group[0]] - 0.02, ranks[group[-1]] + 0.02
         axes.plot(ends, [0.6 + 0.5 * level] * 2, color="#555555", linewidth=4, solid_capstyle="round")
@@ -138,7 +141,7 @@ def validation_against_test(scores: pd.DataFrame, metrics: Mapping[str, str], lo
         axes.set_title(f"{shortened(task, 22)}\n{shortened(metric, 22)}", y=1)
         axes.locator_params(nbins=4)
     figure.supxlabel("score on the folds", fontsize=9)
-    figure.supylabel("score on the test split", fontsize=9)
+    label_rows(all_axes, "score on the test split")
     legend(figure, looks, markers=True)
     return figure
 

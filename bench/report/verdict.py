@@ -16,6 +16,8 @@ from bench.report.numbers import counted, gaps_with_intervals, listed, percent, 
 if TYPE_CHECKING:
     from bench.study.plan import Plan
 
+_MOST_NAMED = 4  # in the first sentence, which must be read at a glance. The next ones name every rival.
+
 
 def why_undecidable(plan: "Plan") -> str:
     """For a study in which no result, however clear, could be beyond noise: a sentence that says so. Else empty."""
@@ -99,6 +101,7 @@ def _the_leader(findings: Findings, comparison: Comparison, measure: str, best: 
     rivals, where, standing = comparison.of(best), _where(comparison.tasks), _standing(findings, comparison, measure)
     clear, ahead = rivals["p"] <= ALPHA, rivals["lead"] >= 0
     beaten, close, beaten_by = rivals[clear & ahead], rivals[~clear], rivals[clear & ~ahead]
+    undecided = some(list(close["rival"]), _MOST_NAMED)
     if crashes := _crashes(findings, best):
         lead = (
             f"No winner: {best} has the lowest {MEASURES[measure]}, but it failed in {counted(crashes, 'run')}. "
@@ -112,12 +115,9 @@ def _the_leader(findings: Findings, comparison: Comparison, measure: str, best: 
     elif close.empty:
         lead = f"{best} is the best on {where}: its {standing}, and every other surrogate is behind beyond noise."
     elif close["difference_ci"].isna().all():
-        lead = (
-            f"{best} leads on {where}, where its {standing}, but with so few runs it is within noise of "
-            f"{listed(list(close['rival']))}."
-        )
+        lead = f"{best} leads on {where}, where its {standing}, but with so few runs it is within noise of {undecided}."
     else:
-        lead = f"{best} leads on {where}, where its {standing}, but is within noise of {listed(list(close['rival']))}."
+        lead = f"{best} leads on {where}, where its {standing}, but is within noise of {undecided}."
     sentences = [f"It is ahead of {_amounts(rivals[ahead])}."] if ahead.any() else []
     if not ahead.all():
         sentences.append(f"On all the runs that the two share, it is behind {_amounts(rivals[~ahead])}.")
@@ -139,7 +139,7 @@ def _beside_the_control(findings: Findings, comparison: Comparison, measure: str
     clear, ahead = others["p"] <= ALPHA, others["lead"] < 0
     kinds = {"better beyond noise": clear & ahead, "within noise": ~clear, "worse beyond noise": clear & ~ahead}
     clauses = [
-        f"{listed(list(others.loc[chosen, 'rival']))} {'is' if chosen.sum() == 1 else 'are'} {kind}"
+        f"{some(list(others.loc[chosen, 'rival']), _MOST_NAMED)} {'is' if chosen.sum() == 1 else 'are'} {kind}"
         for kind, chosen in kinds.items()
         if chosen.any()
     ]
@@ -175,8 +175,10 @@ def _on_the_test_split(findings: Findings, best: str, against: str | None) -> st
     average = (
         f"{'ahead' if pair['lead'] >= 0 else 'behind'} by {gap} in {task['metric'] if task else 'units of regret'}"
     )
+    tasks = len(findings.curves.tasks)
+    where = f" of {pair['tasks']:,} of the {tasks:,} tasks" if pair["tasks"] < tasks else ""
     return (
-        f"On the test split, which the search never saw, the choice of {best} beats that of {pair['rival']} in "
+        f"On the test split{where}, which the search never saw, the choice of {best} beats that of {pair['rival']} in "
         f"{counted(pair['wins'], 'run')} and loses in {pair['losses']:,}. On average it is {average}, which is "
         f"{'beyond' if pair['p'] <= ALPHA else 'within'} noise. `surrobench report --by test` gives the whole verdict."
     )
@@ -204,9 +206,8 @@ def _from_few_tasks(findings: Findings, measure: str, best: str, rivals: pd.Data
 def _about_new_tasks(best: str, comparison: Comparison) -> str:
     rivals, datasets = comparison.of(best), comparison.datasets
     if rivals["p_new_tasks"].isna().all():
-        return (
-            f"A claim about new tasks would need {comparison.datasets_needed} datasets, and this study has {datasets}."
-        )
+        has = "this study has" if rivals["tasks"].max() == comparison.tasks else "all surrogates share"
+        return f"A claim about new tasks would need {comparison.datasets_needed} datasets, and {has} {datasets}."
     beaten = rivals.loc[(rivals["lead"] > 0) & rivals["holds_on_new_tasks"], "rival"].tolist()
     count = f"the {datasets} datasets" if rivals["tasks"].max() == comparison.tasks else "the datasets"
     if not beaten:

@@ -116,3 +116,18 @@ def test_a_baseline_cannot_name_code_as_a_part(write):
     text = bench.baseline(results, "b.json").read_text("utf-8")
     with pytest.raises(bench.InputError, match="runs no code"):
         bench.run(like=write("b.json", text.replace('"options":{}', '"options":{"acquisition":"mine.py:Mine"}')))
+
+
+@pytest.mark.parametrize("repeated", ["log-ei,{}", "{}"])
+def test_a_varied_baseline_with_a_part_of_ones_own_is_run_again(write, repeated):
+    part = write("part.py", "def low(mean):\n    return -mean\n") + ":low"
+    model = write("model.py", "from surrogates.control import NoModel\nclass Mine(NoModel): ...\n") + ":Mine"
+    grid = {"surrogates": [model, "random-search"], "jobs": 1}
+    first = bench.run(tasks="branin", vary=[f"acquisition=log-ei,{part}", "initial=2,3"], seeds=1, trials=5, **grid)
+    bench.baseline(first, "b.json")
+    with pytest.raises(bench.InputError, match=r"--surrogate FILE.py:Mine\.$"):
+        bench.run(like="b.json")
+    with pytest.raises(bench.InputError, match=r"--vary acquisition=FILE.py:low\.$"):
+        bench.run(like="b.json", **grid)
+    again = bench.run(like="b.json", vary=[f"acquisition={repeated.format(part)}", "initial=2,3"], **grid)
+    assert again.trials[["surrogate", "loss"]].equals(first.trials[["surrogate", "loss"]])

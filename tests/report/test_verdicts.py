@@ -4,12 +4,15 @@ import itertools
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 from ConfigSpace import ConfigurationSpace
 
 import bench
+from bench.analysis.effects import Effects
 from bench.api.arguments import plan_study
 from bench.api.results import Results
+from bench.report.fairness import effects_blocks
 from bench.report.model import Plot, Table
 from bench.report.numbers import gaps_with_intervals
 from bench.report.study_report import study_report
@@ -75,6 +78,7 @@ def test_the_test_split_can_reverse_the_verdict_and_is_in_the_tasks_own_metric()
     assert (pair.better, pair.wins, pair.tasks, pair.difference) == ("b", 8, 1, pytest.approx(4, abs=0.2))
     assert "b is the best on this task: its error on the test split is 94." in said(results, by="test")
     assert "the choice of a beats that of b in 0 runs and loses in 8" in said(results)
+    assert "On the test split of 1 of the 2 tasks" in said(results)
     with pytest.raises(bench.InputError, match="No run of this study has a score on a test split"):
         bench.load(results.folder, tasks="untested").report(by="test")
 
@@ -171,3 +175,62 @@ def test_a_large_study_is_shown_by_family_with_families_weighted_equally():
     assert said(results).count("Someone, 2020") == 1
     assert not [b for b in blocks(results) if isinstance(b, Table) and "many/" in b.caption and not b.folded]
     assert len(bench.load(results.folder, tasks="many").records.tasks) == 24
+
+
+def advice(ours, theirs, command="surrobench run --task t"):
+    described = {"a": ours, "b": theirs}
+    described = {name: about | {"parts": PARTS | {"model": name} | about["parts"]} for name, about in described.items()}
+    return said(described_as(study([line("t")], {"a": 0.1, "b": 0.5}), described, command))
+
+
+def test_the_like_for_like_command_is_one_that_would_remove_the_difference():
+    bare, aided = {"parts": {}}, {"parts": {"prior": "bowl"}}
+    without_spread = advice(bare, {"parts": {"spread": "supplied"}}, "surrobench run --task t --loop plain")
+    assert "surrobench run --task t --loop full" in without_spread
+    stated = advice(aided | {"options": {"prior": "bowl"}}, bare)
+    assert "leave out prior" in stated
+    assert "--task t --loop" not in stated
+    merged = advice(aided, bare, "surrobench merge one two")
+    assert "run the models with --loop plain" in merged
+    assert "two --loop" not in merged
+
+
+@pytest.mark.parametrize("also", [{}, {"acquisition": ["log-ei", "pi"]}])
+def test_the_model_is_a_factor_also_where_only_one_model_has_the_varied_setting(also):
+    models = ["xgboost", "no-model", "random-search"]
+    results = bench.run(tasks="branin", surrogates=models, vary={"rounds": [1, 3]} | also, seeds=2, trials=7, jobs=1)
+    effects = results.effects().set_index("factor")["effect"]
+    areas = results.findings.table.query("task == 'overall'").set_index("surrogate")["area"]
+
+    def gap(one, other):
+        return abs(areas.filter(like=one).mean() - areas.filter(like=other).mean())
+
+    assert set(effects.index) == {"model", "rounds", *also}
+    assert effects["model"] == pytest.approx(gap("xgboost", "no-model"))
+    assert effects["rounds"] == pytest.approx(gap("rounds=1", "rounds=3"))
+    assert "too few runs to say which factor matters" in said(results)
+    assert set(results.only(surrogates="xgboost").effects()["factor"]) == {"rounds", *also}
+
+
+def test_a_factor_within_noise_is_not_said_to_matter_most():
+    factors = pd.DataFrame(
+        [("model", "a", "b", 0.3, 0.4, 0.2), ("prior", "x", "y", 0.1, 0.01, 0.001)],
+        columns=["factor", "best", "worst", "effect", "effect_ci", "p"],
+    )
+    levels = pd.DataFrame([("model", "a", 0.1, 0.1)], columns=["factor", "level", "mean", "mean_ci"])
+    text = effects_blocks(Effects(factors, levels, False), "area")[0].text
+    assert text.startswith("The model seems to matter most, but within noise")
+    assert text.endswith("is that of the prior.")
+
+
+@pytest.mark.parametrize("surrogate", ["random-search", "no-model"])
+@pytest.mark.parametrize("anchors", [None, (0, 0.5)])
+def test_good_starting_points_do_not_set_the_scale_of_regret(surrogate, anchors):
+    task, start = bench.Task("t", lambda c: c["x"], LINE, anchors=anchors), [{"x": 0.001 * n} for n in (1, 2, 3)]
+    curves = bench.run(tasks=task, surrogates=surrogate, start=start, seeds=10, trials=5, jobs=1).findings.curves
+    assert not curves.diverging
+    assert curves.anchors[0, 1] == pytest.approx(0.5, abs=0.2)
+
+
+def test_a_small_gap_is_not_rounded_to_nothing():
+    assert gaps_with_intervals([0.013, 0.0], [0.3, 0.3]) == ["0.01 ±0.3", "0.0 ±0.3"]

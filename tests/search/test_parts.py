@@ -7,6 +7,7 @@ from scipy import stats
 from sklearn.linear_model import Ridge
 
 import bench
+import surrogates
 from bench.provenance.fingerprint import Fingerprint
 from bench.search.acquisition import probability_of_improvement, thompson
 from bench.study.options import build_contestant
@@ -250,3 +251,9 @@ def test_a_bad_part_is_refused_before_any_trial(square, options, message):
 def test_a_bad_answer_fails_the_search(square, options, message):
     with pytest.raises(bench.SearchFailed, match=message):
         bench.minimize(distance, square, trials=8, **options)
+
+
+def test_a_part_that_gives_no_answer_is_not_blamed_for_other_faults():
+    with pytest.raises(AssertionError, match="returned NaN") as failure:
+        surrogates.check(lambda mean, std: mean * np.nan)
+    assert str(failure.value).count("To mend") == 1
