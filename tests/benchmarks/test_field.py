@@ -12,9 +12,11 @@ def test_a_hundred_yahpo_tasks(ratios, surrobench):
     wall, _ = ratios.ours(lambda: surrobench("run", *named, "--seeds", 10, "--trials", 60, "--jobs", 2, "--out", "big"))
     results = bench.load("big")
     assert len(results.trials) == 100 * 4 * 10 * 60
-    spent = results.runs.groupby("surrogate")["suggest_seconds"].sum()
-    ratios.note(
+    spent = results.records.runs.groupby("surrogate")["suggest_seconds"].sum()
+    ratios.within(
         "100 YAHPO tasks × 4 contestants × 10 seeds × 60 trials on two cores, with the report",
-        f"{wall:.0f} s (target {MOST_SECONDS}: {'met' if wall < MOST_SECONDS else 'MISSED'}); in the contestants: "
+        f"{wall:.0f} s (target {MOST_SECONDS}); in the contestants: "
         + ", ".join(f"{name} {seconds:.0f} s" for name, seconds in spent.items()),
+        wall,
+        MOST_SECONDS,
     )
