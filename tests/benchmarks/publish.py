@@ -1,4 +1,4 @@
-"""Writes results/peers from a finished study: python tests/benchmarks/publish.py FOLDER"""
+"""Writes results/NAME from a finished study: python tests/benchmarks/publish.py STUDY NAME"""
 
 import shutil
 import sys
@@ -7,9 +7,12 @@ from tempfile import TemporaryDirectory
 
 import bench
 
-HERE = Path(__file__).parents[2] / "results" / "peers"
+HERE = Path(__file__).parents[2] / "results" / sys.argv[2]
+PACKED = HERE / "study.sqlite.xz"
 
-results = bench.load(bench.load(sys.argv[1]).export(HERE / "study.sqlite.xz"))
+results = bench.load(sys.argv[1])
+if results.file.resolve() != PACKED.resolve():
+    results = bench.load(results.export(PACKED))
 with TemporaryDirectory() as folder:
     shutil.copy(results.report("csv", out=folder), HERE / "convergence.csv")
     for table in ("pairs-final.csv", "trials-to-match.csv"):
