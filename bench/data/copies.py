@@ -14,7 +14,7 @@ Hashes = NDArray[np.uint64]
 FEWEST_COPIES = 5
 LEAST_SHARE, LEAST_SHARE_OF_A_CLASS = 0.01, 0.05  # fewer copies hardly move a score
 TIMES_CHANCE = 10
-_SCREENED_COLUMNS = 4
+_SCREENED_COLUMNS = 4  # the target among them
 
 
 def find_originals(data: Dataset) -> Rows | None:

@@ -62,8 +62,13 @@ class Dataset:
     def feature_types(self) -> list[str]:
         return feature_types(self.columns, self.categories)
 
+    @cached_property
+    def labels(self) -> NDArray[np.unsignedinteger]:
+        """Each row's class in as few bytes as can be, which are much quicker to gather and to sort than `y`."""
+        return self.y.astype(np.min_scalar_type(len(self.classes)))
+
     def class_counts(self, rows: Rows | slice = slice(None)) -> Rows:
-        return np.bincount(self.y[rows].astype(np.intp), minlength=len(self.classes))
+        return np.bincount(self.labels[rows], minlength=len(self.classes))
 
     def describe_classes(self, rows: Rows | slice = slice(None)) -> str:
         counts = zip(self.classes, self.class_counts(rows), strict=True)
@@ -74,7 +79,7 @@ class Dataset:
         """Negative rows for each positive one, by weight; 1 unless there are two classes."""
         if not self.is_binary:
             return 1.0
-        negative, positive = np.bincount(self.y.astype(np.intp), self.weights)
+        negative, positive = np.bincount(self.labels, self.weights)
         return float(negative / positive)
 
     @property

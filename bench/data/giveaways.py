@@ -26,7 +26,7 @@ FEWEST_IDS, FEWEST_UNNAMED_IDS = 10, 40
 def leaks(data: Dataset) -> list[str]:
     """The columns, or their blanks, along which neighbouring rows have nearly the same target."""
     rows = np.arange(len(data.y)) if data.originals is None else np.unique(data.originals)
-    most = 20_000 if len(data.columns) < 500 else 1000
+    most = 10_000 if len(data.columns) < 500 else 1000
     rows = np.random.default_rng(0).choice(rows, min(most, len(rows)), replace=False)
     X, y, kind = data.X[rows], data.y[rows], 0 if data.classes else 1
     has_few_values = (np.diff(np.sort(X, axis=0), axis=0) > 0).sum(axis=0) < _FEW_VALUES

@@ -98,7 +98,7 @@ def _hold_out(data: Dataset, share: float, seed: int, stratify: bool) -> tuple[R
     if data.groups is not None:
         return next(selection.GroupShuffleSplit(1, test_size=share, random_state=seed).split(rows, groups=data.groups))
     train, test = selection.train_test_split(
-        rows, test_size=share, random_state=seed, stratify=data.y if stratify else None
+        rows, test_size=share, random_state=seed, stratify=data.labels if stratify else None
     )
     return train, test
 
@@ -125,7 +125,8 @@ def _fold(data: Dataset, train: Rows, folds: Any, seed: int | None, stratify: bo
         kind = selection.StratifiedKFold if stratify else selection.KFold
     else:
         kind = selection.StratifiedGroupKFold if stratify else selection.GroupKFold
-    return list(kind(folds, shuffle=seed is not None, random_state=seed).split(train, data.y[train], groups))
+    labels = data.labels[train] if stratify else None
+    return list(kind(folds, shuffle=seed is not None, random_state=seed).split(train, labels, groups))
 
 
 def _apart(data: Dataset, earlier: Rows, later: Rows) -> Rows:

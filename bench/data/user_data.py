@@ -107,7 +107,7 @@ def _target(sheet: Sheet, name: str, roles: Roles, categorical: bool) -> tuple[A
     values = column.numbers()
     values = _keep_rows(sheet, values, ~np.isnan(values), f"without a value of {name} (see --missing)")
     require_finite(Column(name, values), sheet.frame.index)
-    distinct = np.unique(values)
+    distinct = np.sort(pd.unique(values)) if kind == "classification" else np.unique(values)
     if len(distinct) < 2:
         raise InputError(f"The target {name} has one value only, so there is nothing to predict. Check --target.")
     if kind == "regression":
@@ -129,11 +129,12 @@ def _target(sheet: Sheet, name: str, roles: Roles, categorical: bool) -> tuple[A
     kept = [int(i) for i in np.flatnonzero(counts >= roles.min_class_rows)]
     if len(kept) < 2:
         raise InputError(f"Fewer than two classes have {roles.min_class_rows} rows. Lower --min-class-rows.")
-    index = _keep_rows(sheet, index, np.isin(index, kept), "of classes below --min-class-rows")
+    index = _keep_rows(sheet, index, (counts >= roles.min_class_rows)[index], "of classes below --min-class-rows")
     order = _positive_last(kept, labels, counts, roles.positive)
-    y = np.argsort(order)[np.searchsorted(kept, index)].astype(np.float64)
+    places = np.zeros(len(counts))
+    places[order] = np.arange(len(order))
     shown = ", ".join(f"{labels[i]}: {counts[i]:,}" for i in order)
-    return y, tuple(labels[i] for i in order), f"{len(order)} classes, {shown} (--kind changes that)."
+    return places[index], tuple(labels[i] for i in order), f"{len(order)} classes, {shown} (--kind changes that)."
 
 
 def _keep_rows(sheet: Sheet, values: Any, wanted: Any, reason: str) -> Any:
@@ -142,7 +143,7 @@ def _keep_rows(sheet: Sheet, values: Any, wanted: Any, reason: str) -> Any:
         sheet.frame = sheet.frame[wanted]
     if wanted.sum() < FEWEST_ROWS:
         raise InputError(f"{sheet.name} has {wanted.sum()} usable rows, and at least {FEWEST_ROWS} are needed.")
-    return values[wanted]
+    return values if wanted.all() else values[wanted]
 
 
 def _positive_last(kept: list[int], labels: list[Any], counts: Any, positive: Any) -> list[int]:

@@ -128,7 +128,7 @@ def note_spellings(sheet: Sheet, column: Column) -> None:
     names = list(column.values.categories)
     for group in alike(names, str.casefold)[:3]:
         sheet.notes.append(f"{name} has {_listed(group)}, which differ only in case. They count as different.")
-    texts = [cell for cell in sheet.frame[name].dropna().unique() if isinstance(cell, str)]
+    texts = [cell for cell in sheet.frame[name].unique() if isinstance(cell, str)]
     for group in alike(texts, lambda text: tidy(text) or None)[:3]:
         if len({text.strip() for text in group}) < len(group):
             sheet.notes.append(f"{name} has {_listed(group)}, which differ only in spaces. They count as one.")
@@ -151,7 +151,8 @@ def _listed(texts: list[str]) -> str:
 
 def _useless(column: Column) -> str:
     values = column.numbers()
-    present = values[~np.isnan(values)]
+    blank = np.isnan(values)
+    present = values[~blank] if blank.any() else values
     # One value and blanks are two values.
     if not len(present) or (len(present) == len(values) and present.min() == present.max()):
         return CONSTANT
@@ -166,6 +167,8 @@ def _useless(column: Column) -> str:
 
 
 def require_finite(column: Column, rows: pd.Index) -> None:
+    if column.is_categorical:
+        return
     with np.errstate(over="ignore"):
         too_large = np.isinf(column.numbers().astype(np.float32))
     if too_large.any():

@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any
 
 import clevercsv
+import numpy as np
 import pandas as pd
 
 from bench.data.reading.categories import is_padded
@@ -53,7 +54,7 @@ def read_delimited(text: str, content: bytes, file: Path | None, expected: Expec
     start, header = find_header(top, expected, options)
     if separator == "\t" and start and options.header_row != 0:
         header = _spaced_header(lines[start - 1], top[start:]) or header
-    width, line_count = len(header or top[start]), content.count(b"\n") + (not text.endswith("\n"))
+    width, line_count = len(header or top[start]), _count_line_ends(content) + (not text.endswith("\n"))
     require_within_limits("It", line_count - start, width)
     names = column_names(header, width)
     decimal = options.decimal or expected.decimal or _decimal(top[start : start + max(5, 1500 // width)], separator)
@@ -89,6 +90,12 @@ def _require_few_cells(lines: list[str]) -> None:
     """Before the separator is sought, which is slow on long lines. A cell may itself hold a few such marks."""
     if (marks := max((line.count(mark) for line in lines for mark in _USUAL), default=0)) > 5 * MOST_COLUMNS:
         raise InputError(f"It has a row of about {marks + 1:,} cells, and the limit is {MOST_COLUMNS:,} columns.")
+
+
+def _count_line_ends(content: bytes) -> int:
+    """In pieces that fit the processor's cache, which is several times as fast as `bytes.count`."""
+    characters, piece = np.frombuffer(content, np.uint8), 2**18
+    return sum(np.count_nonzero(characters[at : at + piece] == ord("\n")) for at in range(0, len(content), piece))
 
 
 class _Texts:
