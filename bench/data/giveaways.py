@@ -33,7 +33,7 @@ def leaks(data: Dataset) -> list[str]:
     is_category = np.array(data.feature_types) == "c"
     limits = np.where(has_few_values | is_category, _LEFT_BY_FEW_VALUES[kind], _LEFT_BY_A_NUMBER[kind])
     by_value = _variation_left(X, y, len(data.classes)) < limits
-    by_blanks = np.isnan(X).any(axis=0)
+    by_blanks: Any = np.isnan(X).any(axis=0)
     by_blanks[by_blanks] = _variation_left(np.isnan(X[:, by_blanks]), y, len(data.classes)) < _LEFT_BY_FEW_VALUES[kind]
     return [
         f"whether {name} is missing" if blanks else name

@@ -25,6 +25,7 @@ from bench.tuning.sizing import CONSTANTS, LARGE, first_guesses, sized_space, wi
 from bench.tuning.tracing import Trace, trace
 
 MOST_ROUNDS = 5_000
+FEWEST_ROUNDS = 50  # the clock never cuts the first trial shorter, so that there is always a usable model
 LEAST_GAIN = 0.0005  # of the loss; less is no progress
 # A training ends after PATIENCE times the rounds of its last progress, plus GRACE / learning rate.
 PATIENCE, GRACE = 1.4, 1.5
@@ -55,6 +56,9 @@ class _Outcome(NamedTuple):
     scout_loss: float  # in the task's metric
     scout_least: float  # XGBoost's own loss, at the best round
     scout_steps: float  # that round times the learning rate
+
+    def is_far_ahead_of(self, least: float) -> bool:
+        return least > HOPELESS * self.scout_least > 0
 
 
 def can_stop_early(task: Task) -> bool:
@@ -111,7 +115,7 @@ class EarlyStoppingTask(TuningTask):
         scout = self._scout(settings, first)
         at_best = int(np.argmin(scout.losses[:, 1]))
         least, steps = scout.losses[at_best, 1], scout.rounds[at_best] * settings["learning_rate"]
-        if first and len(cv.folds) > 1 and least > HOPELESS * first.scout_least > 0:
+        if first and len(cv.folds) > 1 and first.is_far_ahead_of(least):
             behind = self._loss(settings, {last: self._cut([scout], settings)[0]})[0] - first.scout_loss
             if behind > 0:
                 details |= {"n_estimators": scout.rounds[at_best], "dropped": True}
@@ -140,10 +144,10 @@ class EarlyStoppingTask(TuningTask):
             if loss + LEAST_GAIN * abs(loss) < least:
                 least, progress_at = loss, rounds
             # With one fold there are no others to spare, so a hopeless trial is dropped in mid-training.
-            had_its_chance = first is not None and len(cv.folds) == 1 and rounds * rate > 2 * first.scout_steps
-            if first and had_its_chance and least > HOPELESS * first.scout_least > 0:
+            if first and len(cv.folds) == 1 and rounds * rate > 2 * first.scout_steps and first.is_far_ahead_of(least):
                 return True
-            return rounds > PATIENCE * progress_at + GRACE / rate or time.monotonic() > deadline
+            is_late = time.monotonic() > deadline and (first is not None or rounds >= FEWEST_ROUNDS)
+            return is_late or rounds > PATIENCE * progress_at + GRACE / rate
 
         return trace(cv, settings, cv.folds[-1], threads=self.cores_a_training, is_enough=is_enough)
 

@@ -24,7 +24,7 @@ DEFAULT, FOREST, LINEAR = "default XGBoost", "random forest", "linear model"
 MOST_ROWS_FOR_A_TREE = 5_000
 FEWEST_TREES, MOST_TREES = 10, 100
 # Against the clock: the forests' share of it, and the cells that the forest and the linear model learn from.
-FOREST_SHARE, CELLS_A_SECOND = 0.05, 40_000
+FOREST_SHARE, CELLS_A_SECOND = 0.05, 15_000
 
 
 class Rivals:
@@ -46,7 +46,8 @@ class Rivals:
         wait([first_forest])  # it settles the number of trees
         forests = [threads.submit(self._predictions, FOREST, *part) for part in self._parts[:-1]]
         self._others = {FOREST: [*forests, first_forest]} | self._others
-        wait([*self._traces, *filter(None, [self._booster]), *forests, *self._others[LINEAR]])
+        pending: list[Any] = [*self._traces, self._booster, *forests, *self._others[LINEAR]]
+        wait(filter(None, pending))
 
     @property
     def default_traces(self) -> list[Trace]:

@@ -17,6 +17,7 @@ from bench.tasks.learners.boosting import shares_prefixes
 from bench.tasks.learners.cross_validation import CrossValidation
 from bench.tasks.learners.xgboost_names import ALIASES, DEFAULTS, LINEAR_DEFAULTS, canonical
 from bench.tasks.task import Task
+from bench.tuning.sizing import LARGE
 from bench.tuning.tracing import Trace
 from surrogates.errors import InputError
 
@@ -75,8 +76,9 @@ class TuningTask(Task):
 
     @property
     def tests_its_fold(self) -> bool:
-        """With one fold the data is large, so its model goes on to the test split, which saves a training."""
-        return len(self.objective.folds) == 1
+        """Whether the model of a single large fold goes on to the test split, which saves a training."""
+        [(fit, _), *others] = self.objective.split.folds
+        return not others and len(fit) >= LARGE
 
     @property
     def parts(self) -> list[tuple[Rows, Rows]]:

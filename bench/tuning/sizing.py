@@ -44,6 +44,8 @@ def sized_space(data: Dataset, rows: int) -> ConfigurationSpace:
         Float("colsample_bytree", (0.4, 1.0)),
         Float("colsample_bynode", (0.1, 1.0)),
     )
+    if data.classes:  # for a number, this penalty would be in the target's unit
+        space.add(Float("reg_alpha", (0.01 * weight, 5 * weight), log=True))
     if _most_categories(data) >= 4:  # XGBoost tries fewer categories one by one
         space.add(
             Categorical("max_cat_to_onehot", [4, ONE_HOT_ALWAYS]), Integer("max_cat_threshold", (2, 64), log=True)
@@ -62,6 +64,7 @@ def first_guesses(data: Dataset, rows: int) -> list[dict[str, Any]]:
         "max_leaves": leaves,
         "min_child_weight": (1 if data.classes else 2) * weight,
         "reg_lambda": 3 * weight,
+        "reg_alpha": 0.1 * weight,
         "subsample": 0.7 if rows < LARGE else 0.85 if rows < 5 * LARGE else 1.0,
         "colsample_bytree": 1.0,
         "colsample_bynode": 0.6,
@@ -71,7 +74,7 @@ def first_guesses(data: Dataset, rows: int) -> list[dict[str, Any]]:
     second = first | {"learning_rate": usual}
     smaller = second | {"max_leaves": leaves // 3, "colsample_bynode": 0.4}
     larger = second | {"max_leaves": 3 * leaves, "colsample_bynode": 0.8, "max_cat_threshold": 32}
-    larger["subsample"] = max(first["subsample"], 0.9)
+    larger |= {"subsample": max(first["subsample"], 0.9), "reg_lambda": weight, "reg_alpha": weight}
     careful = first | {"learning_rate": slow, "max_cat_to_onehot": other}
     noisy = second | {"reg_lambda": 20 * weight, "subsample": 0.5, "colsample_bynode": 0.25, "max_cat_threshold": 3}
     if _is_costly(data, rows):  # there may be time for only two trials

@@ -57,3 +57,10 @@ def test_a_trial_too_long_for_the_clock_is_cut_short(clock):
     assert 85 < clock.now < 110  # time is held back for saving and drawing, which cost nothing on this clock
     assert tuned.params["n_estimators"] < 100
     assert "trained on 16,800 rows" in " ".join(str(tuned).split())
+
+
+def test_a_budget_that_is_spent_at_once_still_gives_a_usable_model(clock):
+    clock.cost = 1e-3
+    tuned = bench.tune(data=table(300), target="y", folds=2, seconds=0.1, jobs=1)
+    assert len(tuned.trials) == 1
+    assert tuned.params["n_estimators"] > 5

@@ -95,7 +95,8 @@ def _require_few_cells(lines: list[str]) -> None:
 def _count_line_ends(content: bytes) -> int:
     """In pieces that fit the processor's cache, which is several times as fast as `bytes.count`."""
     characters, piece = np.frombuffer(content, np.uint8), 2**18
-    return sum(np.count_nonzero(characters[at : at + piece] == ord("\n")) for at in range(0, len(content), piece))
+    pieces = (characters[start : start + piece] for start in range(0, len(content), piece))
+    return sum(int(np.count_nonzero(part == ord("\n"))) for part in pieces)
 
 
 class _Texts:
