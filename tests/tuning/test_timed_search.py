@@ -48,7 +48,7 @@ def test_a_timed_search_uses_its_seconds_and_no_more(clock):
     assert bench.tune(**options, seconds=100).trials["loss"].equals(tuned.trials["loss"])
     clock.now = 0
     assert len(bench.tune(**options, seconds=160).trials) > len(tuned.trials)
-    assert clock.now < 100  # the stored trials count
+    assert 144 < clock.now + tuned.trials["evaluate_seconds"].sum() < 176  # the stored trials count
 
 
 def test_a_trial_too_long_for_the_clock_is_cut_short(clock):
