@@ -21,7 +21,7 @@ from bench.tasks.learners.xgboost_task import without
 from bench.tasks.task import Task
 from bench.tuning.clock import Clock
 from bench.tuning.search import TuningTask, cross_validation_of, nearest_to
-from bench.tuning.sizing import CONSTANTS, LARGE, first_guesses, sized_space, with_enough_folds
+from bench.tuning.sizing import CONSTANTS, cores_for_a_training, first_guesses, sized_space, with_enough_folds
 from bench.tuning.tracing import Trace, trace
 
 MOST_ROUNDS = 5_000
@@ -79,7 +79,7 @@ class EarlyStoppingTask(TuningTask):
         data, split = whole.data, whole.split if all_folds else with_enough_folds(whole.data, whole.split)
         rows, cv = len(split.folds[-1][0]), CrossValidation(data, split, whole.metric, whole.fixed)
         tuning = cls.like(task, cores, objective=cv, space=without(sized_space(data, rows), cv.fixed))
-        tuning.cores_a_training = cores if rows >= LARGE else 1
+        tuning.cores_a_training = cores_for_a_training(rows, cores)
         tuning.start_with(nearest_to(tuning, guess) for guess in first_guesses(data, rows))
         return tuning
 

@@ -14,6 +14,7 @@ from bench.data.splits import Split
 ENOUGH_ROWS, ENOUGH_OF_A_CLASS = 4_000, 100
 MOST_ROWS_IN_A_TRIAL = 200_000  # a rare class gets further folds up to this
 LARGE = 8_000  # from so many training rows on, one training can keep several cores busy
+MOST_CORES = 8
 COSTLY = 300_000  # cells times trees in a round, from which a search begins with a rough trial
 MANY_CATEGORIES, ONE_HOT_ALWAYS = 30, 100_000
 
@@ -29,6 +30,11 @@ def with_enough_folds(data: Dataset, split: Split) -> Split:
         for_the_rarest = math.ceil(ENOUGH_OF_A_CLASS / data.class_counts(validate).min())
         count = max(count, min(for_the_rarest, MOST_ROWS_IN_A_TRIAL // len(fit)))
     return replace(split, folds=split.folds[-count:])
+
+
+def cores_for_a_training(rows: int, cores: int) -> int:
+    """With too few rows each, threads spend their time waiting for one another."""
+    return max(1, min(cores, 2 * rows // LARGE, MOST_CORES))
 
 
 def sized_space(data: Dataset, rows: int) -> ConfigurationSpace:
@@ -92,5 +98,5 @@ def _most_categories(data: Dataset) -> int:
 
 
 def _mean_weight(data: Dataset) -> float:
-    """The penalties count in units of weight."""
-    return 1.0 if data.weights is None else float(f"{data.weights.mean():.2g}")
+    """The penalties count in units of weight. A power of two keeps their digits few."""
+    return 1.0 if data.weights is None else 2.0 ** round(math.log2(data.weights.mean()))

@@ -126,9 +126,8 @@ class TuningReport:
             "The search chose the tuned model for its score on the folds, so only the test split is fair to all."
         ]
         if self._evidence.data.is_binary:
-            sentences.append(
-                f'"{SAVED}" has the saved model\'s threshold and calibration, and the others decide at 0.5.'
-            )
+            others = "" if self._schema.searched_threshold else ", and the others decide at 0.5"
+            sentences.append(f'"{SAVED}" has the saved model\'s threshold and calibration{others}.')
         elif self._evidence.data.classes:
             sentences.append("Recall, AUC and average precision are means over the classes.")
         if len(self._split.train) > MOST_ROWS_FOR_A_TREE:

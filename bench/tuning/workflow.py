@@ -93,6 +93,8 @@ def tune(
     plan = Plan(tuning.name, [tuning], [contestant], [checked_seed(seed)], budget, seconds, "tuning", recipe)
     how = Execution(jobs=1, timeout=timeout, retry=retry, new_versions=new_versions, changed=changed, progress=progress)
 
+    if progress and plan.is_timed:
+        progress(0, round(clock.seconds))
     clock = clock.less(writing_seconds(tuning, wall, processor))
     with thread_pool(jobs) as threads, thread_pool(tuning.side_by_side) as fewer_threads:
         # In a child process, as under a timeout, the folds run one by one.
