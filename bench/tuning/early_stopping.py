@@ -25,7 +25,9 @@ from bench.tuning.sizing import CONSTANTS, cores_for_a_training, first_guesses, 
 from bench.tuning.tracing import Trace, trace
 
 MOST_ROUNDS = 5_000
-FEWEST_ROUNDS = 50  # the clock never cuts the first trial shorter, so that there is always a usable model
+# So that there is always a usable model, the clock spares the first trial until it has learnt about as long as
+# XGBoost's defaults do: for so many rounds times the learning rate, or else for so many rounds.
+SPARED_STEPS, SPARED_ROUNDS = 25, 250
 LEAST_GAIN = 0.0005  # of the loss; less is no progress
 # A training ends after PATIENCE times the rounds of its last progress, plus GRACE / learning rate.
 PATIENCE, GRACE = 1.4, 1.5
@@ -137,7 +139,7 @@ class EarlyStoppingTask(TuningTask):
     def _scout(self, settings: dict[str, Any], first: _Outcome | None) -> Trace:
         cv, rate = self.objective, settings["learning_rate"] or 1.0
         deadline = time.monotonic() + 0.9 * self.limit.for_a_trial() / self.folds_in_sequence
-        least, progress_at = math.inf, 0
+        least, progress_at, spared = math.inf, 0, min(SPARED_STEPS / rate, SPARED_ROUNDS)
 
         def is_enough(rounds: int, loss: float) -> bool:
             nonlocal least, progress_at
@@ -146,7 +148,7 @@ class EarlyStoppingTask(TuningTask):
             # With one fold there are no others to spare, so a hopeless trial is dropped in mid-training.
             if first and len(cv.folds) == 1 and rounds * rate > 2 * first.scout_steps and first.is_far_ahead_of(least):
                 return True
-            is_late = time.monotonic() > deadline and (first is not None or rounds >= FEWEST_ROUNDS)
+            is_late = time.monotonic() > deadline and (first is not None or rounds >= spared)
             return is_late or rounds > PATIENCE * progress_at + GRACE / rate
 
         return trace(cv, settings, cv.folds[-1], threads=self.cores_a_training, is_enough=is_enough)

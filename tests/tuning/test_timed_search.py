@@ -52,10 +52,10 @@ def test_a_timed_search_uses_its_seconds_and_no_more(clock):
 
 
 def test_a_trial_too_long_for_the_clock_is_cut_short(clock):
-    clock.cost = 2e-5
-    tuned = bench.tune(data=table(30_000), target="y", fixed={"eta": 0.02}, seconds=100, jobs=1)
+    clock.cost = 5e-6
+    tuned = bench.tune(data=table(30_000), target="y", fixed={"eta": 0.005, "max_leaves": 8}, seconds=100, jobs=1)
     assert 85 < clock.now < 110  # time is held back for saving and drawing, which cost nothing on this clock
-    assert tuned.params["n_estimators"] < 100
+    assert 250 < tuned.params["n_estimators"] < 500
     assert "trained on 16,800 rows" in " ".join(str(tuned).split())
 
 
