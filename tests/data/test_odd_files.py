@@ -90,3 +90,17 @@ def test_a_gzip_far_past_the_limit_is_refused_from_its_start(monkeypatch):
     Path("a.csv.gz").write_bytes(gzip.compress(b"1,2,3,4,5,6,7,8\n" * 2**16, compresslevel=1) * 200)
     with pytest.raises(bench.InputError, match="Judged by its first 4 MB"):
         data_of("a.csv.gz")
+
+
+def test_a_code_keeps_its_zeros_below_a_thousand_rows():
+    Path("a.csv").write_text("c,y\n" + "".join(f"{'01' if i > 1500 else 1},{i % 97 / 2}\n" for i in range(2000)))
+    assert data_of("a.csv").categories == {"c": ("01", "1")}
+
+
+def test_a_frames_text_becomes_numbers_only_with_a_note_and_never_merges_codes():
+    codes = [f"{250 + i}.10" for i in range(60)]
+    task = bench.build_task({"data": pd.DataFrame({"c": codes, "y": Y}), "target": "y"})
+    assert "c is text, but is read as numbers" in " ".join(task.notes)
+    assert {"250.1", "250.10"} <= set(
+        data_of(pd.DataFrame({"c": [*codes[:59], "250.1"], "y": Y}), keep="c").categories["c"]
+    )

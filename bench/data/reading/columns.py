@@ -83,6 +83,8 @@ def _is_text_by_accident(cells: pd.Series, values: Array) -> bool:
     texts = cells.dropna().unique().tolist()
     if _count(values) <= _FEW_NUMBERS or any(map(is_padded, texts)):
         return False
+    if len(texts) > _count(values) and spells_a_number_twice(texts, None):
+        return False
     if _count(values) > len(values) / 2 and (values % 1 > 0).any():
         return True
     return bool(pd.to_numeric(pd.Series(texts), errors="coerce").isna().any()) and not same_number(texts)
@@ -90,7 +92,7 @@ def _is_text_by_accident(cells: pd.Series, values: Array) -> bool:
 
 def has_leading_zeros(sheet: Sheet, name: str) -> bool:
     cells = sheet.written(name) if name in sheet.padded else sheet.frame[name]
-    return not pd.api.types.is_numeric_dtype(cells) and any(map(is_padded, cells.iloc[:1000]))
+    return not pd.api.types.is_numeric_dtype(cells) and any(map(is_padded, cells.unique()[:1000]))
 
 
 def _holds_codes(sheet: Sheet, name: str) -> bool:
@@ -124,6 +126,8 @@ def note_spellings(sheet: Sheet, column: Column) -> None:
     if not column.is_categorical:
         if column.type.kind == "number" and has_leading_zeros(sheet, name):
             sheet.notes.append(f"{name} has leading zeros, and is read as numbers. For codes, give --categorical.")
+        elif column.type.kind == "number" and name in sheet.held_as_text:
+            sheet.notes.append(f"{name} is text, but is read as numbers. For codes, give --categorical.")
         return
     names = list(column.values.categories)
     for group in alike(names, str.casefold)[:3]:
