@@ -77,7 +77,8 @@ class Standing:
     def verify(self, difference: Callable[[Basis], str]) -> None:
         """Checks the bases that another release made. `difference` says how their runs fail to repeat, if they do."""
         member = self.member
-        if member.kind == "task" and member.is_users:  # our code has no part in its losses
+        # Our code has no part in the losses of a user's objective.
+        if member.kind == "task" and (member.is_users or not member.subject.repeats_its_losses):
             return
         for basis in [basis for basis in self.bases if basis.release != release()]:
             if not (found := difference(basis)):

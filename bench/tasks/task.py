@@ -5,7 +5,7 @@ import inspect
 from collections.abc import Callable, Sequence
 from dataclasses import KW_ONLY, dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from ConfigSpace import ConfigurationSpace
@@ -56,6 +56,8 @@ class Task:
     family: str = ""  # the benchmark that it belongs to, by which large reports are grouped
     credit: str = ""  # who made its data, as a citation for the report
     misread_before: Sequence[str] = ()  # how release 0.1 misread its file, which makes that release's baselines void
+
+    repeats_its_losses: ClassVar[bool] = True  # so a new release can be checked by evaluating a stored trial again
 
     def __post_init__(self) -> None:
         if not isinstance(self.name, str) or not self.name.strip():

@@ -71,6 +71,7 @@ def can_stop_early(task: Task) -> bool:
 
 class EarlyStoppingTask(TuningTask):
     traces_all = False
+    repeats_its_losses = False  # the clock may cut a trial short, so a change to the scheme needs a new `definition`
     limit = TimeLimit(Clock())
     _first: _Outcome | None = None
     _best: tuple[float, dict[str, Any], list[Trace]] | None = None  # of the trials in this process

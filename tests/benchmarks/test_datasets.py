@@ -97,9 +97,11 @@ def test_tuning_beside_the_tutorials_grid(ratios):
     needed = [np.append(t.trials["score"] > 0.8433, True).argmax() + 1 for t in tuned]
     assert all(len(t.trials) == 37 for t in tuned)
     best = np.median([t.best_score for t in tuned])
-    ratios.note(
+    ratios.within(
         "tune passes R² 0.8433",
         f"after {np.median(needed):g} trials (target 37), and ends at {best:.4f}, in the median",
+        np.median(needed),
+        37,
     )
 
 
@@ -110,4 +112,4 @@ def test_tuning_50_000_rows_for_120_seconds(ratios, surrobench, customers):
     )
     trials = len(bench.load("m").trials)
     assert trials > 5
-    ratios.note("tune --seconds 120 on 50,000 rows", f"{seconds:.0f} s (target 150), {trials} trials")
+    ratios.within("tune --seconds 120 on 50,000 rows", f"{seconds:.0f} s (target 132), {trials} trials", seconds, 132)

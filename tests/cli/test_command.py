@@ -19,6 +19,7 @@ def test_help_and_list_load_no_heavy_library(command, arguments):
     assert not loaded & {"numpy", "pandas", "scipy", "sklearn", "xgboost", "ConfigSpace", "matplotlib"}
 
 
+@pytest.mark.slow
 def test_a_run_ends_with_its_table_and_report_beside_a_users_own_bench(surrobench, write):
     write("bench.py", "raise SystemExit('the wrong bench')")
     write("results/notes.txt", "mine")
@@ -31,6 +32,7 @@ def test_a_run_ends_with_its_table_and_report_beside_a_users_own_bench(surrobenc
     assert "16 of 16 runs are stored already" in surrobench("run", "--seeds", 2, "--trials", 6, "--no-report").stdout
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
@@ -41,7 +43,7 @@ def test_a_run_ends_with_its_table_and_report_beside_a_users_own_bench(surrobenc
         ("run --task boston --set depth", "NAME=VALUE"),
         ("report nowhere", "no study"),
         ("compare a b", "There is no a."),
-        ("tune --task branin", "no dataset"),
+        ("tune --task branin", "does not train XGBoost on a dataset"),
         ("predict nowhere rows.csv", "no model.json"),
     ],
 )
@@ -52,6 +54,7 @@ def test_a_mistake_gets_one_message_and_exit_code_2(surrobench, arguments, messa
     assert not list(Path().iterdir())
 
 
+@pytest.mark.slow
 def test_when_every_trial_fails_the_exit_code_is_1(surrobench, write):
     write("goal.py", "def goal(config):\n    return config['typo']")
     write("space.pcs", "x [0, 1] [0.5]")
@@ -61,12 +64,14 @@ def test_when_every_trial_fails_the_exit_code_is_1(surrobench, write):
     assert "KeyError: 'typo'" in done.stderr
 
 
+@pytest.mark.slow
 def test_check_and_list_describe_a_plug_in(surrobench, write):
     write("flat.py", "class Flat:\n    def fit(self, X, y): ...\n    def predict(self, X): return X[:, 0], 0 * X[:, 0]")
     assert "FAIL  positive spread" in surrobench("check", "flat.py:Flat", code=1).stdout
     assert "supplied" in surrobench("list", "--surrogate", "sklearn.ensemble:ExtraTreesRegressor").stdout
 
 
+@pytest.mark.slow
 def test_the_built_wheel_works_outside_the_checkout(root, tmp_path):
     subprocess.run(
         [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path],
@@ -90,6 +95,7 @@ def test_the_version_is_the_installed_one(surrobench):
     assert surrobench("--version").stdout.split() == ["surrobench", importlib.metadata.version("surrobench")]
 
 
+@pytest.mark.slow
 def test_a_reader_that_leaves_early_changes_neither_the_work_nor_the_exit_code(command):
     reader, writer = os.pipe()
     os.close(reader)  # as `| head` does

@@ -30,6 +30,7 @@ def awkward_task():
     return bench.Task("awkward", objective, space)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("peer", PEERS)
 def test_a_peer_keeps_to_the_space_survives_failures_and_resumes(peer, path_of):
     grid = {"tasks": [awkward_task()], "surrogates": peer, "seeds": 1, "jobs": 1}

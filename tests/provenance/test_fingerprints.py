@@ -58,6 +58,7 @@ def test_settings_that_a_file_reads_on_import_count(write):
         assert losses(objective="goal.py:loss", space=SPACE) == [value]
 
 
+@pytest.mark.slow
 def test_a_scripts_dmatrix_counts_and_its_other_lines_do_not(write):
     script = """
         import sys, bench, xgboost
@@ -137,6 +138,7 @@ def test_what_a_notebooks_function_reads_counts(before, old, new, body):
     assert found == [1, 2]
 
 
+@pytest.mark.slow
 def test_a_submodule_that_a_script_imports_late_counts(write):
     script = """
         import bench
@@ -175,6 +177,7 @@ def test_an_identity_is_that_of_the_code_that_runs(write, square):
     assert identity_of(functions[0]) != identity_of(functions[1])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("line", ["from . import helper", "from goals import helper"])
 def test_a_file_in_a_package_runs_on_its_own_copy_or_not_at_all(write, monkeypatch, line):
     for folder, value in (("base", 1), ("change", 2)):
@@ -190,6 +193,7 @@ def test_a_file_in_a_package_runs_on_its_own_copy_or_not_at_all(write, monkeypat
         losses(tasks=tasks[:1])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("imported_first", [False, True])
 def test_a_helper_that_is_imported_late_and_then_edited_leaves_no_stale_run(write, imported_first):
     package = f"late_{imported_first}"
@@ -206,6 +210,7 @@ def test_a_helper_that_is_imported_late_and_then_edited_leaves_no_stale_run(writ
     assert subprocess.check_output([sys.executable, "-c", fresh], text=True).strip() == "200.0"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("file", "imports"),
     [

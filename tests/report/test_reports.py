@@ -164,6 +164,7 @@ def test_the_verdict_suits_the_study(square, objective, grid, said):
     assert not NOT_A_NUMBER.findall(text + str(results))
 
 
+@pytest.mark.slow
 def test_a_half_finished_study_says_so_and_ranks_only_equal_sets():
     whole = bench.run(tasks="branin", seeds=2, trials=8, jobs=1, out="two")
     bench.run(tasks="branin", seeds=3, trials=8, jobs=1, out="three")

@@ -70,6 +70,7 @@ def said(results, **options):
     return " ".join(getattr(block, "text", "") for block in blocks(results, **options))
 
 
+@pytest.mark.slow
 def test_the_test_split_can_reverse_the_verdict_and_is_in_the_tasks_own_metric():
     results = study(
         [line("t", test=lambda c: 100 - 10 * c["x"], metric="error"), line("untested")], {"a": 0.1, "b": 0.5}
@@ -125,6 +126,7 @@ def test_a_gap_is_shown_finely_enough_to_set_it_beside_its_margin():
     ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("count", "label"), [(5, "over runs, not across datasets"), (6, "across 6 datasets")])
 def test_the_diagram_is_across_datasets_where_there_are_enough(count, label):
     results = study([line(f"t{number}") for number in range(count)], {"a": 0.1, "b": 0.5}, seeds=2)
@@ -132,6 +134,7 @@ def test_the_diagram_is_across_datasets_where_there_are_enough(count, label):
     assert label in diagram.draw().axes[0].get_xlabel()
 
 
+@pytest.mark.slow
 def test_the_verdict_names_other_causes_of_a_lead():
     tasks = [line("steep"), line("same-rows", 0.1, dataset="boston"), line("u", 0.1), line("v", 0.1)]
     results = study(tasks, {"a": 0.1, "b": 0.5})

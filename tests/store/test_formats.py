@@ -24,6 +24,7 @@ def test_a_store_of_format_1_opens_reports_and_takes_more_runs():
     assert bench.run(tasks="ackley-5", seeds=1, trials=2, jobs=1, out="study").records.others["runs"].sum() == 20
 
 
+@pytest.mark.slow
 def test_a_baseline_of_format_1_compares_with_its_study_and_with_todays_tasks():
     assert bench.compare(FORMAT_1 / "baseline.json", FORMAT_1 / "study")
     assert (

@@ -29,6 +29,7 @@ class Mine:
 """
 
 
+@pytest.mark.slow
 def test_workers_and_hash_seeds_change_nothing(surrobench, path_of):
     grid = "--task", "mixed-conditional", "--task", "blobs", "--seeds", 2, "--trials", 9, "--no-report"
     for jobs in ("1", "2"):
@@ -46,6 +47,7 @@ def test_order_and_company_change_no_trial_and_no_score(path_of):
     assert areas[0] == pytest.approx(areas[1], rel=1e-12)
 
 
+@pytest.mark.slow
 @settings(max_examples=6, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(steps=st.lists(st.tuples(st.integers(1, 2), st.integers(1, 14)), min_size=1, max_size=3))
 def test_any_way_of_growing_a_study_equals_running_it_at_once(tmp_path_factory, path_of, steps):
@@ -164,6 +166,7 @@ def test_a_new_library_version_lets_the_user_choose(choice, same_runs):
     assert bench.run(**grid).runs.index.equals(before) == same_runs
 
 
+@pytest.mark.slow
 def test_a_plug_in_that_raises_shows_its_traceback_both_times(surrobench, write):
     write(
         "bad.py",
@@ -189,6 +192,7 @@ def test_an_unrepeatable_contestant_keeps_its_stored_trials_and_says_so(bowl):
     assert "did not repeat" in " ".join(str(longer).split())
 
 
+@pytest.mark.slow
 def test_a_script_without_a_guard_works_beside_a_rival_bench_file(write):
     write("bench.py", "raise SystemExit('the wrong bench')")
     script = """
@@ -292,6 +296,7 @@ def test_minimize_stores_as_it_goes_and_resumes(square):
     assert list(resumed.trials["config"]) == list(bench.minimize(objective, square, trials=12, seed=4).trials["config"])
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux has affinity")
 def test_a_worker_that_trains_xgboost_is_still_free_to_use_every_core(square, monkeypatch):
     blobs = bench.build_task("blobs").objective

@@ -75,6 +75,7 @@ def test_repeats_are_averaged_blanks_fail_and_scores_can_be_maximised():
     assert results.table()["best_final"].iloc[0] == 0.9
 
 
+@pytest.mark.slow
 def test_recording_resumes_extends_and_replays(bowl):
     first = bench.record(bowl, rows=60, out="bowl.csv.gz", jobs=1)
     more = bench.record(bowl, rows=130, out="bowl.csv.gz", jobs=2)

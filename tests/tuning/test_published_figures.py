@@ -14,6 +14,7 @@ def close(value):
     return pytest.approx(value, rel=1e-5)
 
 
+@pytest.mark.slow
 def test_boston_with_the_defaults():
     tuned = bench.tune(**BOSTON, shuffle=False, trials=1)
     assert tuned.scores.loc[("default XGBoost", "test"), ["r2", "mse"]].tolist() == close([0.9050989, 8.830916])
@@ -32,6 +33,7 @@ def test_boston_over_rounds():
     assert means.idxmax() == (160 if tuple(map(int, xgboost.__version__.split(".")[:2])) < (3, 5) else 110)
 
 
+@pytest.mark.slow
 def test_boston_over_gamma():
     best = bench.sweep(**BOSTON | {"fixed": OLD | {"n_estimators": 180}}, params={"gamma": "0:5:0.05"}).best
     assert best["gamma"].tolist() == [0.8, 4.55, 0.6]
@@ -43,6 +45,7 @@ def blobs(**fixed):
     return tuned.thresholds.set_index(["scale_pos_weight", "threshold"])
 
 
+@pytest.mark.slow
 def test_blobs_by_weight():
     table = blobs().xs(0.5, level="threshold")
     assert list(table.index) == [1, 5, 10, 20, 30]
@@ -52,6 +55,7 @@ def test_blobs_by_weight():
     assert table.loc[[1, 10], ["tp", "fn", "fp", "tn"]].to_numpy().tolist() == [[9, 4, 8, 144], [10, 3, 8, 144]]
 
 
+@pytest.mark.slow
 def test_blobs_by_threshold():
     table = blobs(learning_rate=0.1).loc[[1, 5, 10]]
     assert (table["recall"].unstack()[[0.3, 0.5, 0.7, 0.9]] * 13).round().to_numpy().tolist() == [

@@ -38,6 +38,7 @@ def test_the_pasted_parameters_give_the_reported_scores_and_the_saved_model():
     assert set(tuned.figures()) == {"trajectory", "learning-curve", "loss-curves", "importances"}
 
 
+@pytest.mark.slow
 def test_it_says_so_when_tuning_did_not_help():
     assert "did not beat" in str(bench.tune("boston", space={"eta": (0.001, 0.002)}, trials=2))
 
@@ -70,6 +71,7 @@ def test_predict_takes_raw_rows_in_a_new_process(sales, surrobench):
         bench.predict("model", "new.csv", out="new.csv")
 
 
+@pytest.mark.slow
 def test_the_model_is_an_estimator_that_survives_pickle(sales):
     model = bench.tune(data=sales, target="sold", trials=3).model
     joblib.dump(model, "model.joblib")
@@ -101,6 +103,7 @@ def test_weighted_probabilities_are_calibrated_and_the_test_split_decides_nothin
     assert bench.tune(data=scrambled, **options, out="b").threshold == tuned.threshold
 
 
+@pytest.mark.slow
 def test_a_model_of_other_data_is_never_replaced(houses):
     bench.tune(data=houses, target="price", trials=1, out="model")
     saved = Path("model/model.json").read_bytes()
@@ -154,6 +157,7 @@ def test_a_bad_sweep_names_its_cause(params, message):
         bench.sweep("boston", params)
 
 
+@pytest.mark.slow
 def test_the_headline_has_the_saved_threshold_and_the_code_names_the_positive_class(sales):
     tuned = bench.tune(data=sales, target="sold", metric="accuracy", trials=3)
     text, test = " ".join(str(tuned).split()), bench.build_task({"data": sales, "target": "sold"}).objective.split.test
@@ -163,6 +167,7 @@ def test_the_headline_has_the_saved_threshold_and_the_code_names_the_positive_cl
     assert "# y is whether 'sold' is 'fast'" in text
 
 
+@pytest.mark.slow
 def test_a_rival_without_a_score_and_too_few_groups_do_not_stop_the_report(houses):
     frame = houses.assign(price=np.exp(houses["floor area"] / 20), street=np.arange(120) % 8)
     options = {"metric": "mean_poisson_deviance", "fixed": {"objective": "count:poisson"}, "folds": 2}
@@ -171,6 +176,7 @@ def test_a_rival_without_a_score_and_too_few_groups_do_not_stop_the_report(house
     assert "too few independent" in " ".join(str(tuned).split())
 
 
+@pytest.mark.slow
 def test_the_linear_booster_has_its_own_defaults_and_takes_no_categories(houses):
     linear = {"target": "price", "fixed": {"booster": "gblinear", "n_estimators": 50}}
     tuned = bench.tune(data=houses.assign(rooms=houses["rooms"] / 1e4), drop="city", trials=1, **linear)
@@ -184,6 +190,7 @@ def test_the_linear_booster_has_its_own_defaults_and_takes_no_categories(houses)
     assert swept.report().exists()
 
 
+@pytest.mark.slow
 def test_a_sweep_keeps_a_tuned_threshold():
     tuned = bench.tune("blobs-threshold", trials=8)
     swept = bench.sweep("blobs-threshold", {"max_depth": {tuned.params["max_depth"]}}, around=tuned)
@@ -199,6 +206,7 @@ def test_predict_overwrites_neither_its_rows_nor_its_model(root, tmp_path, monke
         bench.predict(".", "rows.csv", out=out)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("place", [0, 3])
 def test_rows_without_a_header_are_matched_by_position_or_refused(houses, place):
     frame = houses[["id", "floor area", "rooms"]].assign(id=[f"{n:03}" for n in range(120)])
@@ -230,6 +238,7 @@ def test_rows_without_a_header_are_matched_by_position_or_refused(houses, place)
         bench.predict("m", "train.csv", ids=["3"])
 
 
+@pytest.mark.slow
 def test_a_model_of_numbered_columns_refuses_a_file_without_a_header(houses):
     frame = pd.DataFrame(houses[["floor area", "rooms", "price"]].to_numpy())[[2, 0, 1]].set_axis(range(3), axis=1)
     bench.tune(data=frame, target="first", trials=1, out="m")
