@@ -32,35 +32,35 @@ _STRETCH, _STRETCHES = 2**15, 64  # so a file of up to 2 MB is searched whole
 _ZEROED_BLOCK = 256  # fewer zero bytes are the padding that databases put in a cell
 
 
-def read_delimited(text: str, content: bytes, file: Path | None, expected: Expected, options: ReadOptions) -> Sheet:
+def read_delimited(content: bytes, file: Path | None, expected: Expected, options: ReadOptions) -> Sheet:
     """The sheet is indexed by the file's rows. `content` is the text as UTF-8, and `file`, if given, holds that."""
-    if "\0" in text:
-        if (hole := text.find("\0" * _ZEROED_BLOCK)) >= 0:
-            row = len(text[: hole + 1].splitlines())
+    if b"\0" in content:
+        if (hole := content.find(bytes(_ZEROED_BLOCK))) >= 0:
+            row = len(content[: hole + 1].splitlines())
             raise InputError(f"Row {row} holds a block of zero bytes, so the file is damaged. Restore it from a copy.")
         # Without its zero bytes, UTF-16 reads rightly only if every character has one.
-        if "\0" in text[:2] and 2 * text.count("\0") < len(text):
-            order = "be" if text[0] == "\0" else "le"
+        if b"\0" in content[:2] and 2 * content.count(0) < len(content.decode()):
+            order = "le" if content[0] else "be"
             raise InputError(f"It looks like UTF-16 without a byte-order mark. Give --encoding utf-16-{order}.")
-        text, content, file = text.replace("\0", ""), content.replace(b"\0", b""), None
+        content, file = content.replace(b"\0", b""), None
     lines = list(islice(lines_of(content), _SAMPLE_LINES))
     _require_few_cells(lines)
     separator = _SEPARATORS.get(options.separator or "", options.separator) or _separator(lines, expected)
     if len(separator) != 1:
         raise InputError(f"--separator must be one character, `tab` or `space`, not {separator!r}.")
-    unquoted = separator == "\t" and quotes_are_text(text)
+    unquoted = separator == "\t" and quotes_are_text(content.decode())
     rows = Rows(content, separator, csv.QUOTE_NONE if unquoted else csv.QUOTE_MINIMAL)
     top = list(islice(rows, _SAMPLE_LINES))
     start, header = find_header(top, expected, options)
     if separator == "\t" and start and options.header_row != 0:
         header = _spaced_header(lines[start - 1], top[start:]) or header
-    width, line_count = len(header or top[start]), _count_line_ends(content) + (not text.endswith("\n"))
+    width, line_count = len(header or top[start]), _count_line_ends(content) + (not content.endswith(b"\n"))
     require_within_limits("It", line_count - start, width)
     names = column_names(header, width)
     decimal = options.decimal or expected.decimal or _decimal(top[start : start + max(5, 1500 // width)], separator)
     # Otherwise the spaces are kept, so that categories that differ by them can be pointed out.
     spaced = separator == SPACES or all(f"{separator} " in line for line in lines[start : start + 3])
-    spaced = spaced or ('"' in text and f'{separator} "' in text)
+    spaced = spaced or (b'"' in content and f'{separator} "'.encode() in content)
 
     def parse(**how: Any) -> pd.DataFrame:
         frame = _parse(rows, file, names, start, options, decimal=decimal or ".", skipinitialspace=spaced, **how)

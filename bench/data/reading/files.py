@@ -72,10 +72,10 @@ def _read_file(path: Path, expected: Expected, options: ReadOptions) -> Sheet:
     if kind == ".arff":
         sheet = read_arff(text, options)
         sheet.notes.append("ARFF")
-    elif encoding == "utf-8":
-        sheet = read_delimited(text, content.removeprefix(codecs.BOM_UTF8), file, expected, options)
     else:
-        sheet = read_delimited(text, text.encode(), None, expected, options)
+        content, file = (content.removeprefix(codecs.BOM_UTF8), file) if encoding == "utf-8" else (text.encode(), None)
+        del text  # a second copy of a large file, while pandas needs room for a third
+        sheet = read_delimited(content, file, expected, options)
     if encoding != "utf-8":
         sheet.notes.append(f"in {encoding} (--encoding changes that)")
     return sheet
