@@ -34,7 +34,6 @@ def obstacles(baseline: Baseline, candidate: Baseline, name: str) -> list[str]:
         elif new_tasks[task.name].identity != task.identity:
             changed = f"The task {task.name} has changed: its data, space, folds, metric or objective."
             problems.append(why_changed(task, new_tasks[task.name].misread_before) or changed)
-    problems += _scored_differently(old, new, [task.name for task in old.tasks if task.name in ours & theirs])
     if old.trials != new.trials:
         problems.append(f"The budgets differ: {old.trials} trials in the baseline, {new.trials} in the candidate.")
     if name not in (names := [surrogate.name for surrogate in new.surrogates]):
@@ -47,18 +46,14 @@ def obstacles(baseline: Baseline, candidate: Baseline, name: str) -> list[str]:
     return problems or ([] if ours and theirs else ["One side has no runs of it."])
 
 
-def _scored_differently(old: Header, new: Header, tasks: list[str]) -> list[str]:
-    before, after = old.versions.get("xgboost"), new.versions.get("xgboost")
-    if not before or not after or before == after:
+def _anchors_by_version(name: str, old: Header, new: Header) -> list[tuple[float, float]]:
+    """Each side's anchors, where their versions of XGBoost are known to score the task differently."""
+    versions = old.versions.get("xgboost", ""), new.versions.get("xgboost", "")
+    if versions[0] == versions[1]:
         return []
-    from bench.tasks.anchors import known_to_differ  # loads ConfigSpace
+    from bench.tasks.anchors import anchors_that_differ  # loads ConfigSpace
 
-    if not (changed := [task for task in tasks if known_to_differ(task, before, after)]):
-        return []
-    return [
-        f"XGBoost {before} and {after} give the same configuration different scores on {', '.join(changed)}. Run both "
-        "sides on one version, or gate on the replayed tasks, which depend on none."
-    ]
+    return anchors_that_differ(name, next(task.anchors for task in old.tasks if task.name == name), versions)
 
 
 def differing_versions(old: Header, new: Header) -> list[str]:
@@ -91,13 +86,18 @@ def paired_runs(before: pd.DataFrame, after: pd.DataFrame) -> pd.DataFrame:
 def score_gaps(pairs: pd.DataFrame, old: Header, new: Header) -> tuple[Array, list[str]]:
     """How much higher each candidate's score is, and the tasks on which a side is rounded too coarsely to tell.
 
-    Both sides are measured against the baseline's anchors, unless the candidate shows those to be blind.
+    Both sides are measured against the baseline's anchors, unless the candidate shows those to be blind. Where their
+    versions of XGBoost score a task differently, each is measured against its own version's.
     """
     ours, theirs = ({task.name: task for task in side.tasks} for side in (old, new))
     before, after = pairs[STAGES].to_numpy(copy=True), pairs[NEW_STAGES].to_numpy(copy=True)
     coarse = []
     for name, rows in pairs.groupby("task", sort=False).indices.items():
         task, other = ours[name], theirs[name]
+        if by_version := _anchors_by_version(name, old, new):
+            for stages, stored, (floor, median) in zip((before, after), (task, other), by_version, strict=True):
+                stages[rows] = (stages[rows] * stored.span + stored.anchors[0] - floor) / (median - floor)
+            continue
         after[rows] = (after[rows] * other.span + (other.anchors[0] - task.anchors[0])) / task.span
         zoom = (other.anchors[1] - task.anchors[0]) / task.span
         zoom = zoom if 0 < zoom < 1 / _BLIND else 1.0

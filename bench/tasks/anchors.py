@@ -40,11 +40,18 @@ def xgboost_anchors(task: Task, version: str) -> tuple[float, float] | None:
     return (holding[0]["best"], holding[0]["median"]) if holding else None
 
 
-def known_to_differ(name: str, one_version: str, other_version: str) -> bool:
-    """Whether these two versions of XGBoost were found to score the task differently."""
+def anchors_that_differ(name: str, stored: tuple[float, float], versions: tuple[str, str]) -> list[tuple[float, float]]:
+    """The anchors of two versions of XGBoost, as losses, if the two were found to score a built-in task differently.
+
+    `stored` are the anchors of some study of it. If they are no shipped ones, the task was changed, and none apply.
+    """
     sets = _shipped(name)
-    versions = {one_version, other_version}
-    return isinstance(sets, list) and sum(bool(versions & set(anchors["xgboost"])) for anchors in sets) > 1
+    by_version: dict[str, tuple[float, float]] = {}
+    for anchors in sets if isinstance(sets, list) else ():
+        sign = 1 if anchors["best"] < anchors["median"] else -1
+        by_version |= dict.fromkeys(anchors["xgboost"], (sign * anchors["best"], sign * anchors["median"]))
+    found = [by_version[version] for version in versions if version in by_version]
+    return found if len(set(found)) == 2 and any(np.allclose(stored, pair) for pair in by_version.values()) else []
 
 
 def sets_that_hold(sets: list[dict[str, Any]], scores: list[float]) -> list[dict[str, Any]]:

@@ -9,6 +9,7 @@ from ConfigSpace import ConfigurationSpace
 
 import bench
 from bench.gate.baselines import STAGES
+from bench.tasks.anchors import anchors_that_differ
 
 SPACE = ConfigurationSpace({"x": (-5.0, 5.0), "y": (-5.0, 5.0)})
 GRID = {"seeds": 16, "trials": 20, "jobs": 1}
@@ -99,14 +100,18 @@ def test_a_task_that_the_baselines_release_misread_is_named_with_the_cause():
     assert "has changed" in bench.compare(before, after).surrogates["random-search"].reasons[0]
 
 
-@pytest.mark.parametrize(("task", "status"), [("replay-boston", "inconclusive"), ("boston", "incomparable")])
-def test_versions_that_differ_are_named_and_void_a_task_that_they_score_differently(task, status):
-    results = bench.run(tasks=task, surrogates="random-search", seeds=1, trials=1, jobs=1)
+def test_versions_that_differ_are_named_and_each_is_measured_on_its_own_anchors():
+    results = bench.run(tasks="boston", surrogates="random-search", seeds=10, trials=1, jobs=1)
     content = json.loads(bench.baseline(results, "b.json").read_text("utf-8"))
-    for version in ("3.2.0", "3.5.0"):
-        Path(f"{version}.json").write_text(json.dumps(content | {"versions": {"xgboost": version}}), "utf-8")
+    versions = ("3.2.0", "3.5.0")
+    by_version = anchors_that_differ("boston", content["tasks"][0]["anchors"], versions)
+    assert by_version[0] != by_version[1]
+    for version, anchors in zip(versions, by_version, strict=True):  # the same regrets, and so other losses
+        side = content | {"versions": {"xgboost": version}, "tasks": [content["tasks"][0] | {"anchors": anchors}]}
+        Path(f"{version}.json").write_text(json.dumps(side), "utf-8")
     verdict = bench.compare("3.2.0.json", "3.5.0.json")
-    assert verdict.status == status
+    assert verdict.status == "pass"
+    assert verdict.surrogates["random-search"].regret.estimate == pytest.approx(0, abs=1e-9)
     assert "xgboost 3.2.0 in the baseline and 3.5.0 in the candidate" in verdict.to_markdown()
     assert not bench.compare("3.2.0.json", "3.2.0.json").notes
 

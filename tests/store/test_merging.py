@@ -49,7 +49,8 @@ def test_the_longer_of_two_runs_counts_and_the_shortest_budget_is_shown():
 @pytest.mark.slow
 def test_a_new_model_is_set_beside_runs_of_format_1(surrobench):
     published = bench.load(FORMAT_1 / "study")
-    tasks, seeds = list(published.records.tasks), published.records.command["seeds"]
+    # Another version of XGBoost would score the study's live task differently, and the merge would rightly stop.
+    tasks, seeds = [task for task in published.records.tasks if task != "blobs"], published.records.command["seeds"]
     bench.run(tasks=tasks, surrogates="no-model", seeds=seeds, trials=8, jobs=1, out="mine")
     surrobench("merge", FORMAT_1 / "study", "mine", "--out", "both", "--no-report")
     merged = bench.load("both")
