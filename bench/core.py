@@ -2,11 +2,12 @@
 
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Protocol
 
 if TYPE_CHECKING:
     from bench.search.space import Space
+    from surrogates.contract import Array
 
 Config = dict[str, Any]  # a value for each active parameter
 
@@ -23,6 +24,57 @@ class SearchFailed(RuntimeError):
         self.trials = trials
 
 
+@dataclass(frozen=True, kw_only=True)
+class Goals:
+    """What counts among the values that an objective returns by name. All empty, it returns one number."""
+
+    scores: tuple[str, ...] = ()  # the values to optimise. A trial's loss is the first of them
+    maximize: tuple[str, ...] = ()  # those scores where higher is better
+    at_most: Mapping[str, float] = field(default_factory=dict)
+    at_least: Mapping[str, float] = field(default_factory=dict)
+
+    @property
+    def are_several(self) -> bool:
+        return len(self.scores) > 1
+
+    @property
+    def have_limits(self) -> bool:
+        return bool(self.at_most or self.at_least)
+
+    def losses(self, values: Mapping[str, Any]) -> list[Any]:
+        """Each score, with its sign set so that lower is better. The values may be numbers or columns."""
+        return [-values[name] if name in self.maximize else values[name] for name in self.scores]
+
+    def violations(self, values: Mapping[str, Any]) -> list[Any]:
+        """How far each limit is exceeded. A trial is feasible if none is above 0."""
+        above = [values[name] - limit for name, limit in self.at_most.items()]
+        return above + [limit - values[name] for name, limit in self.at_least.items()]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Fidelity:
+    """How much of a full evaluation a trial gets, such as a number of epochs. Its cost is in proportion."""
+
+    lowest: float
+    full: float
+    resumes: bool = False  # going on with a configuration costs only the difference
+    whole: bool = False  # only whole numbers can be evaluated
+    name: str = "fidelity"
+
+    def charge(self, fidelity: float | None, reached: float = 0.0) -> float:
+        """The share of a full evaluation that a trial costs, if it goes on from one that had `reached` a fidelity."""
+        return ((self.full if fidelity is None else fidelity) - (reached if self.resumes else 0.0)) / self.full
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class EarlierTask:
+    """The trials of one earlier task, in the coding of the new task's space."""
+
+    name: str
+    vectors: "Array"  # (trials, parameters), legal in the new space, NaN where a parameter is inactive
+    losses: "Array"  # on the earlier task's own scale. Lower is better, and a failure is infinite
+
+
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Problem:
     """All that a contestant may know of a task."""
@@ -30,17 +82,16 @@ class Problem:
     space: "Space"
     # Given a seed, yields distinct random configurations. Only a task that cannot evaluate its whole space has it.
     draws: Callable[[int], Iterator[Config]] | None = None
-    objectives: Sequence[str] = ("loss",)
-    constraints: Mapping[str, tuple[float, float]] | None = None  # the lowest and highest allowed, by value's name
-    fidelity: tuple[float, float] | None = None  # the lowest and the full one
-    earlier: Sequence[Any] = ()  # the trials of earlier tasks
+    goals: Goals = Goals()
+    fidelity: Fidelity | None = None  # only where the run may spend its budget at any fidelity
+    earlier: Sequence[EarlierTask] = ()
 
     @property
     def needs(self) -> frozenset[str]:
         """What a contestant must support in order to take part."""
         features = {
-            "several objectives": len(self.objectives) > 1,
-            "constraints": self.constraints,
+            "several objectives": self.goals.are_several,
+            "limits": self.goals.have_limits,
             "fidelities": self.fidelity,
             "earlier tasks": self.earlier,
         }
@@ -63,8 +114,8 @@ class Result:
     loss: float = math.nan  # lower is better; NaN if the evaluation failed
     error: str = ""
     evaluate_seconds: float = math.nan
-    cost: float | None = None  # on the run's clock, where the task declares one
-    values: Mapping[str, float] | None = None  # further objectives and constraints, by name
+    cost: float | None = None  # how long it takes on the run's simulated clock, where the task declares that
+    values: Mapping[str, float] | None = None  # all that the objective returned by name, with their own signs
     curve: Mapping[float, float] | None = None  # the loss at each lower fidelity that was passed on the way
     details: dict[str, Any] | None = None  # whatever else the task learnt
 

@@ -10,7 +10,7 @@ import numpy as np
 from surrogates.errors import InputError, unknown
 
 # Constructor parameters that the harness fills in, and that are therefore not settings.
-SUPPLIED = ("rng", "seed", "kinds", "space", "draws", "shared_design")
+SUPPLIED = ("rng", "seed", "kinds", "space", "draws", "shared_design", "goals", "fidelity", "earlier")
 
 
 def class_of(target: Any) -> type:

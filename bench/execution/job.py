@@ -4,13 +4,13 @@ import contextlib
 import math
 import time
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
 import numpy as np
 
-from bench.core import Config, Exhausted, Proposal, Result, Trial
+from bench.core import Config, EarlierTask, Exhausted, Proposal, Result, Trial
 from bench.execution.generators import generators_of_modules, reseed, states_restored
 from bench.execution.interrupts import interrupts_noticed
 from bench.execution.payloads import Payload
@@ -38,6 +38,7 @@ class Job:
     history: list[Trial] = field(default_factory=list)
     reusable: list[Trial] = field(default_factory=list)  # successes of an earlier attempt at this run
     known_digests: dict[str, str] = field(default_factory=dict)  # of large input files, by their stamps
+    earlier: Sequence[EarlierTask] = ()  # what the run starts from
     check: str = ""  # instead of searching, see whether the history's "proposals" or "losses" come out again
 
 

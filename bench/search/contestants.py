@@ -1,7 +1,6 @@
 """From what a user names, a model or a whole optimiser, to a contestant that a run can use."""
 
 import json
-import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -9,53 +8,23 @@ from typing import Any
 from ConfigSpace import ConfigurationSpace
 
 from bench.core import Config, Contestant, Forecast, Problem, Proposal, Trial
+from bench.search.ask_and_tell import AskAndTell, supported_by
 from bench.search.designs import initial_vectors
+from bench.search.guides import Kit
 from bench.search.loop import ModelSearch
 from bench.search.naming import without_options
 from bench.search.parameters import python_value
 from bench.search.parts import OPTIONS, LoopParts, checked_loop
 from bench.search.space import Space
-from bench.search.unseen import Unseen
 from surrogates.aided import Aids
 from surrogates.building import lacks_spread, spread_source, validate
 from surrogates.construction import construct
-from surrogates.contract import ContractError, is_optimiser, name_of, shown
+from surrogates.contract import is_optimiser, name_of, shown
 from surrogates.errors import InputError, unknown, whole_number
 from surrogates.loading import OURS
 from surrogates.registry import PARTS
 from surrogates.spreads import OWN
 from surrogates.wrapping import declared_aids
-
-
-class AskAndTell:
-    """The contestant that a class with `ask` and `tell` becomes. With `shared`, it begins with that initial design."""
-
-    supports: frozenset[str] = frozenset()
-
-    def __init__(
-        self, problem: Problem, target: Any, settings: Mapping[str, Any], seed: int, shared: LoopParts | None = None
-    ) -> None:
-        self._space = space = problem.space
-        self._design_left = shared.initial if shared else 0
-        self._design = initial_vectors(shared.design, space, seed, shared.initial) if shared else iter(())
-        self._unseen = Unseen(space)
-        offered = {"space": space.source, "draws": problem.draws, "shared_design": self._design_left}
-        self._optimiser = construct(target, settings, seed, **offered)
-
-    def suggest(self, number: int, pending: Sequence[Proposal]) -> Proposal:
-        if self._design_left > 0 and (config := self._unseen.take_first(self._design)):
-            return Proposal(config=config)
-        config = self._optimiser.ask()
-        try:
-            return Proposal(config=self._space.clean(config))
-        except InputError as error:
-            raise ContractError(f"{name_of(self._optimiser)}.ask proposed an illegal configuration. {error}") from None
-
-    def observe(self, trial: Trial) -> None:
-        if self._design_left > 0:
-            self._design_left -= 1
-            self._unseen.mark(trial.config)
-        self._optimiser.tell(dict(trial.config), math.inf if trial.error else trial.loss)
 
 
 class WithStart:
@@ -103,12 +72,17 @@ class ContestantSpec:
         if is_optimiser(self.target) or self.parts is None:
             contestant = AskAndTell(problem, self.target, self.settings, seed, self.parts)
         else:
-            contestant = ModelSearch(problem, self.target, self.settings, seed, self.parts)
+            contestant = ModelSearch(
+                Kit(problem=problem, target=self.target, settings=self.settings, seed=seed, parts=self.parts)
+            )
         return WithStart(contestant, start) if (start := self._start_in(problem.space, "the space")) else contestant
 
+    @property
+    def supports(self) -> frozenset[str]:
+        return supported_by(self.target) if is_optimiser(self.target) else ModelSearch.supports
+
     def require_support(self, problem: Problem, task: str) -> None:
-        adapter = AskAndTell if is_optimiser(self.target) else ModelSearch
-        if lacking := problem.needs - adapter.supports:
+        if lacking := problem.needs - self.supports:
             raise InputError(f"{task} has {min(lacking)}, which {self.name} does not support. Leave one of them out.")
         self._start_in(problem.space, task)
 

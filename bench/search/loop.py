@@ -1,23 +1,20 @@
 """The one loop that turns any model into an optimiser."""
 
 import math
-from collections.abc import Mapping, Sequence
-from functools import partial
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
-from bench.core import Config, Forecast, Problem, Proposal, Trial
+from bench.core import Config, Forecast, Proposal, Trial
 from bench.search.candidates import made_legal
 from bench.search.designs import initial_vectors
-from bench.search.parts import LoopParts
-from bench.search.streams import derive_seed, stream
-from bench.search.transforms import Warp, as_warp, fit_transform
+from bench.search.guides import Guide, Kit, LossGuide, Outlook
+from bench.search.schedules import FullFidelity, Schedule
+from bench.search.streams import stream
+from bench.search.transforms import Warp
 from bench.search.unseen import Unseen
-from surrogates.building import build_model
-from surrogates.contract import Array, Prediction, predict
-
-LEADERS = 8  # the best trials, which the candidates may gather round
+from surrogates.contract import Array, Prediction
 
 
 class _Expectation(NamedTuple):
@@ -39,76 +36,64 @@ class _Expectation(NamedTuple):
 class ModelSearch:
     """The contestant that a `fit`/`predict` model becomes."""
 
-    supports: frozenset[str] = frozenset()
+    supports = frozenset({"several objectives", "limits", "fidelities", "earlier tasks"})
 
-    def __init__(self, problem: Problem, target: Any, settings: Mapping[str, Any], seed: int, parts: LoopParts) -> None:
-        space = problem.space
-        self._space, self._seed, self._parts = space, seed, parts
-        self._model = build_model(target, settings, derive_seed(seed, "model"), space.kinds, parts.aids)
-        self._design = initial_vectors(parts.design, space, seed, parts.initial)
-        self._transform, self._candidates, self._acquisition = (
-            part.build(derive_seed(seed, part.kind), space=space.source)
-            for part in (parts.transform, parts.candidates, parts.acquisition)
-        )
-        self._unseen = Unseen(space)
-        self._vectors = np.empty((0, len(space)))
-        self._losses = np.empty(0)
-        self._warp: Warp | None = None  # set while the model is fitted to exactly the trials so far
+    def __init__(self, kit: Kit) -> None:
+        self._space, self._seed, self._parts = kit.problem.space, kit.seed, kit.parts
+        self._design = initial_vectors(kit.parts.design, self._space, kit.seed, kit.parts.initial)
+        self._initial = kit.parts.initial
+        self._guide: Guide = LossGuide(kit, kit.model())
+        self._schedule: Schedule = FullFidelity(len(self._space))
+        self._candidates = kit.part(kit.parts.candidates)
+        self._unseen = Unseen(self._space)
+        self._outlook: Outlook | None = None  # set while the model is fitted to exactly the trials so far
         self._expectations: dict[str, _Expectation] = {}
 
     def suggest(self, number: int, pending: Sequence[Proposal]) -> Proposal:
         rng = stream(self._seed, "candidates", number)
-        config, expectation = None, _Expectation()
-        if len(self._losses) < self._parts.initial:
-            config = self._unseen.take_first(self._design)
-        elif self._losses.min() == self._losses.max():
-            reason = "all losses are equal" if math.isfinite(self._losses[0]) else "no trial has succeeded"
-            expectation = _Expectation(fallback=reason)
-        else:
-            config, expectation = self._propose(rng)
+        if proposal := self._schedule.continuation(pending, rng):
+            return proposal
+        config, expectation = self._propose(pending, rng)
         config = config or self._unseen.take_random(rng)
         self._expectations[repr(config)] = expectation
-        return Proposal(config=config)
+        return self._schedule.begin(config)
 
     def observe(self, trial: Trial) -> Forecast:
-        config, loss = trial.config, math.inf if trial.error else trial.loss
-        vector = self._space.encode(config)
-        expectation = self._expectations.pop(repr(config), None)
+        vector = self._space.encode(trial.config)
+        expectation = self._expectations.pop(repr(trial.config), None)
         if expectation is None:  # not our proposal: a table moved it, or the user chose it
-            prediction = self._warp and predict(self._model, self._space.features(vector[None]))
-            expectation = _Expectation(prediction, self._warp)
-        self._unseen.mark(config)
-        self._vectors = np.vstack([self._vectors, vector])
-        self._losses = np.append(self._losses, loss)
-        self._warp = None
-        return expectation.beside(loss)
+            outlook, expectation = self._outlook, _Expectation()
+            if outlook and outlook.predict:
+                expectation = _Expectation(outlook.predict(vector[None]), outlook.warp)
+        self._unseen.mark(trial.config)
+        self._schedule.observe(vector, trial)
+        self._outlook = None
+        if trial.fidelity is not None:  # forecasts are of the loss at full fidelity
+            return Forecast(fallback=expectation.fallback)
+        return expectation.beside(math.inf if trial.error else trial.loss)
 
-    def _propose(self, rng: np.random.Generator) -> tuple[Config | None, _Expectation]:
-        targets, warp = fit_transform(partial(as_warp, self._transform), self._losses)
-        best, leaders = targets.min(), self._vectors[np.argsort(targets, kind="stable")[:LEADERS]]
-        self._model.fit(self._space.features(self._vectors), targets)
-        self._warp = warp
+    def _propose(self, pending: Sequence[Proposal], rng: np.random.Generator) -> tuple[Config | None, _Expectation]:
+        evidence = self._schedule.evidence()
+        if len(evidence.losses) < self._initial:
+            return self._unseen.take_first(self._design), _Expectation()
+        waiting = np.reshape([self._space.encode(proposal.config) for proposal in pending], (-1, len(self._space)))
+        outlook = self._guide.outlook(evidence, waiting, rng)
+        if isinstance(outlook, str):
+            return None, _Expectation(fallback=outlook)
+        self._outlook = outlook
 
-        vectors = self._draw_candidates(leaders, rng)
+        vectors = self._draw_candidates(outlook.leaders, len(evidence.losses), rng)
         if not len(vectors):
             return None, _Expectation(fallback="every candidate was forbidden")
-        prediction = predict(self._model, self._space.features(vectors))
-        promise = self._acquisition.values(
-            len(vectors),
-            mean=prediction.mean.copy(),
-            std=prediction.std.copy(),
-            best=best,
-            prediction=prediction,
-            rng=rng,
-        )
+        promise, prediction = outlook.promise(vectors)
         for row in np.argsort(-promise, kind="stable"):
             if config := self._unseen.take_first([vectors[row]]):
-                return config, _Expectation(prediction.rows([row]), warp)
+                return config, _Expectation(prediction and prediction.rows([row]), outlook.warp)
         return None, _Expectation(fallback="every candidate had been tried")
 
-    def _draw_candidates(self, leaders: Array, rng: np.random.Generator) -> Array:
+    def _draw_candidates(self, leaders: Array, trials: int, rng: np.random.Generator) -> Array:
         vectors = self._candidates.points(
-            len(self._space), count=self._parts.candidate_count, leaders=leaders, trials=len(self._losses), rng=rng
+            len(self._space), count=self._parts.candidate_count, leaders=leaders, trials=trials, rng=rng
         )
         are_legal = getattr(self._candidates.instance, "are_legal", False)
         return vectors if are_legal else made_legal(vectors, self._space, rng)

@@ -29,6 +29,9 @@ class Snapper(Protocol):
 class Budget:
     trials: int
     seconds: float | None = None  # in the contestant and in evaluations
+    evaluations: float | None = None  # the cost that the run may spend at any fidelity, in full evaluations
+    workers: int = 1  # trials at once
+    batch: bool = False  # all workers wait for the slowest
 
 
 @dataclass(kw_only=True)

@@ -10,7 +10,7 @@ from typing import Any, ClassVar
 import numpy as np
 from ConfigSpace import ConfigurationSpace
 
-from bench.core import Config, Problem, Proposal, Result
+from bench.core import Config, Fidelity, Goals, Problem, Proposal, Result
 from bench.search.run import Snapper
 from bench.search.space import Space
 from bench.tasks.evaluation import attempt
@@ -65,6 +65,8 @@ class Task:
         if not callable(self.objective):
             raise InputError(f"The objective of {self.name} must be a function, not {self.objective!r:.80}.")
         self.encoding = Space(self.space)
+        self.goals = Goals()
+        self.fidelities: Fidelity | None = None
         if self.anchors is not None and (np.shape(self.anchors) != (2,) or not np.isfinite(self.anchors).all()):
             raise InputError(f"anchors must be two numbers, the best score and the median, not {self.anchors!r}.")
         if self.anchors is not None and self.to_loss(self.anchors[0]) > self.to_loss(self.anchors[1]):

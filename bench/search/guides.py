@@ -1,0 +1,93 @@
+"""A guide reads the trials so far, and says how promising any candidate is. The usual one follows a single loss."""
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
+
+from bench.core import Problem, Trial
+from bench.search.parts import LoopParts
+from bench.search.streams import derive_seed
+from bench.search.transforms import Warp, as_warp, fit_transform
+from surrogates.building import build_model
+from surrogates.contract import Array, Model, Prediction, predict
+from surrogates.parts import BuiltPart, Part
+
+LEADERS = 8  # the best trials, which the candidates may gather round
+
+
+@dataclass(frozen=True, kw_only=True)
+class Kit:
+    """What the pieces of one run's loop are built from."""
+
+    problem: Problem
+    target: Any  # the model's class, or a model to copy
+    settings: Mapping[str, Any]
+    seed: int
+    parts: LoopParts
+
+    def model(self, purpose: str = "model", more_kinds: Sequence[str] = (), **offered: Any) -> Model:
+        """A fresh model with its aids. `more_kinds` are those of any columns after the space's own."""
+        kinds = (*self.problem.space.kinds, *more_kinds)
+        return build_model(
+            self.target, self.settings, derive_seed(self.seed, purpose), kinds, self.parts.aids, **offered
+        )
+
+    def part(self, part: Part) -> BuiltPart:
+        return part.build(derive_seed(self.seed, part.kind), space=self.problem.space.source)
+
+
+class Evidence(NamedTuple):
+    """What a guide learns from, with one row for each trial."""
+
+    vectors: Array
+    losses: Array  # infinite for a failure
+    trials: Sequence[Trial]
+
+    def plus(self, vector: Array, trial: Trial) -> "Evidence":
+        loss = math.inf if trial.error else trial.loss
+        return Evidence(np.vstack([self.vectors, vector]), np.append(self.losses, loss), [*self.trials, trial])
+
+
+class Outlook(NamedTuple):
+    """A guide's view, until the next trial ends."""
+
+    leaders: Array  # vectors, the best first
+    promise: Callable[[Array], tuple[Array, Prediction | None]]  # higher is better; with the forecast of the loss
+    warp: Warp | None = None  # from losses to the scale of those forecasts
+    predict: Callable[[Array], Prediction] | None = None  # the forecasts alone
+
+
+class Guide(Protocol):
+    def outlook(self, evidence: Evidence, pending: Array, rng: np.random.Generator) -> Outlook | str:
+        """Or else the reason that the next trial must be drawn at random. `pending` are vectors without a result."""
+
+
+class LossGuide:
+    """Transforms the losses, fits the model to them, and applies the acquisition to its predictions."""
+
+    def __init__(self, kit: Kit, model: Model) -> None:
+        self._space, self._model = kit.problem.space, model
+        self._transform, self._acquisition = kit.part(kit.parts.transform), kit.part(kit.parts.acquisition)
+
+    def outlook(self, evidence: Evidence, pending: Array, rng: np.random.Generator) -> Outlook | str:
+        vectors, losses, _ = evidence
+        if losses.min() == losses.max():
+            return "all losses are equal" if math.isfinite(losses[0]) else "no trial has succeeded"
+        targets, warp = fit_transform(partial(as_warp, self._transform), losses)
+        best, leaders = targets.min(), vectors[np.argsort(targets, kind="stable")[:LEADERS]]
+        self._model.fit(self._space.features(vectors), targets)
+
+        def promise(candidates: Array) -> tuple[Array, Prediction]:
+            prediction = self._predict(candidates)
+            mean, std = prediction.mean.copy(), prediction.std.copy()
+            offered = {"mean": mean, "std": std, "best": best, "prediction": prediction, "rng": rng}
+            return self._acquisition.values(len(candidates), **offered), prediction
+
+        return Outlook(leaders, promise, warp, self._predict)
+
+    def _predict(self, vectors: Array) -> Prediction:
+        return predict(self._model, self._space.features(vectors))
