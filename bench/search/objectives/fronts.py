@@ -5,7 +5,8 @@ best         a loss for each objective, which is scaled to 0
 reference    a loss for each objective, which is scaled to 1. A row adds volume only if it is below this in all
 """
 
-import moocore
+from typing import Any
+
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
@@ -25,7 +26,7 @@ def on_front(losses: ArrayLike, *, duplicates: bool = False) -> NDArray[np.bool_
         return np.zeros(0, dtype=bool)
     kept = np.isfinite(rows).all(axis=1)
     if kept.any():
-        kept[kept] = moocore.is_nondominated(rows[kept], keep_weakly=True)
+        kept[kept] = _moocore().is_nondominated(rows[kept], keep_weakly=True)
     if not duplicates:
         _, firsts = np.unique(rows[kept], axis=0, return_index=True)
         kept[kept] = np.isin(np.arange(kept.sum()), firsts)
@@ -66,5 +67,16 @@ def hypervolume_curve(losses: ArrayLike, best: ArrayLike, reference: ArrayLike) 
     return np.maximum.accumulate(volumes)
 
 
+def contributions(front: Array, reference: Array) -> Array:
+    """The volume that each point of a front alone dominates."""
+    return np.asarray(_moocore().hv_contributions(front, ref=reference))
+
+
+def _moocore() -> Any:
+    import moocore  # here, so that a study with one objective does not wait for it
+
+    return moocore
+
+
 def _volume(points: Array) -> float:
-    return float(moocore.hypervolume(points, ref=np.ones(points.shape[1]))) if len(points) else 0.0
+    return float(_moocore().hypervolume(points, ref=np.ones(points.shape[1]))) if len(points) else 0.0
