@@ -5,7 +5,7 @@ import math
 import time
 import traceback
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Protocol
 
 import numpy as np
@@ -17,6 +17,7 @@ from bench.execution.payloads import Payload
 from bench.execution.user_pools import functions_shared
 from bench.provenance.digests import known_digests
 from bench.provenance.observing import Observer, Watch, start_of_a_run, watching
+from bench.search.found import best_of
 from bench.search.run import Budget, Run, evaluation_seed
 from bench.search.streams import derive_seed
 from bench.store.progress import Progress
@@ -103,7 +104,7 @@ class _Attempt:
     watch: Watch | None
 
     def __post_init__(self) -> None:
-        self._trials = self.job.history[: None if self.job.check else self.job.budget.trials]
+        self._trials = self.job.budget.covered(self.job.history, self.task.subject.fidelities)
         self._unsent = Progress(run=self.job.run)
         self._sent_at, self._is_contestants_turn = time.monotonic(), False
         self._drivers_error: Exception | None = None  # in this process it passes through the run, whose fault it is not
@@ -126,13 +127,16 @@ class _Attempt:
 
     def _search(self) -> tuple[str, str, str]:
         job, task, status, error = self.job, self.task.subject, "finished", ""
-        budget = Budget(trials=len(self._trials)) if job.check else job.budget
+        budget = _of_a_replay(job) if job.check else job.budget
+        problem = replace(task.problem, earlier=job.earlier)
+        if budget.evaluations is None or "fidelities" not in self.contestant.subject.supports:
+            problem = replace(problem, fidelity=None)
         run = Run(
-            problem=task.problem,
+            problem=problem,
             snapper=task.snapper(),
             evaluate=self._evaluate,
             seed=job.seed,
-            stored=tuple(self._trials),
+            stored=tuple(job.history),
             reusable=job.reusable,
             before_suggesting=self._before_suggesting,
         )
@@ -155,7 +159,7 @@ class _Attempt:
         return status, error, note
 
     def _check_losses(self) -> tuple[str, str, str]:
-        for trial in self.job.history:
+        for trial in (trial for trial in self.job.history if trial.continues is None):
             proposal = Proposal(config=self.task.subject.encoding.clean(trial.config), fidelity=trial.fidelity)
             loss = self._evaluate(proposal, evaluation_seed(self.job.seed, trial.trial)).loss
             if not are_alike(loss, trial.loss):
@@ -164,8 +168,7 @@ class _Attempt:
 
     def _test_best(self) -> None:
         task: Task = self.task.subject
-        if task.test is not None and (succeeded := [trial for trial in self._trials if not trial.error]):
-            best = min(succeeded, key=lambda trial: trial.loss)
+        if task.test is not None and (best := best_of(self._trials, task.goals)):
             self._flush()
             result = self.evaluator.evaluate_on_test(task.encoding.clean(best.config))
             self.check_interrupt()
@@ -215,6 +218,13 @@ class _Attempt:
         self._sent_at = time.monotonic()
         if self.watch:
             self.watch.turn_to(self._observers[self._is_contestants_turn])
+
+
+def _of_a_replay(job: Job) -> Budget:
+    """A budget that ends with the stored trials, or at the first gap among them, so that nothing is evaluated."""
+    unbroken = sum(trial.trial == position for position, trial in enumerate(job.history, start=1))
+    evaluations = None if job.budget.evaluations is None else math.inf
+    return replace(job.budget, trials=unbroken, seconds=None, evaluations=evaluations)
 
 
 def _reseed(payload: Payload, seed: int) -> None:

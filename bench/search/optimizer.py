@@ -55,14 +55,16 @@ class Optimizer:
 
     def ask(self) -> Config:
         """The next configuration: plain values, active parameters only. May raise `Exhausted`."""
-        return dict(self._search.suggest().config)
+        return dict(self._search.begin(self._search.suggest()).config)
 
     def tell(self, config: Mapping[str, Any], loss: float, *, error: str = "", seconds: float = math.nan) -> Trial:
         """Records an evaluation, proposed here or not. NaN, infinity or an `error` make it a failed trial."""
-        asked = next((proposal for proposal in self._search.pending if proposal.config == config), None)
+        asked = next((trial for trial in self._search.pending.values() if trial.config == config), None)
         evaluated = asked or Proposal(config=self._space.clean(config))
         try:
             result = Result.of(loss, error=error, evaluate_seconds=seconds)
         except TypeError:
             raise InputError(f"The loss must be a number, or NaN for a failure, not {loss!r}.") from None
-        return self._search.observe(evaluated, result, answers=asked)
+        trial = asked or self._search.begin(evaluated)
+        self._search.observe(trial, result)
+        return trial

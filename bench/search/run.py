@@ -1,13 +1,21 @@
-"""The one run loop: suggest, evaluate and observe until the budget is spent. Stored trials are replayed by it too."""
+"""The one run loop: start trials while a worker is free, and observe them as they end, until the budget is spent.
+
+Stored trials are replayed by it too.
+"""
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Protocol
 
 from bench.core import Contestant, Exhausted, Problem, Proposal, Result, Trial
+from bench.search.accounts import Accounts
+from bench.search.budget import Budget
 from bench.search.search import Search
 from bench.search.streams import derive_seed
+from bench.search.workers import Evaluate, Evaluations, OneAtATime, RealWorkers, SimulatedWorkers
+
+__all__ = ["Budget", "Run", "Snapper", "evaluation_seed"]
 
 
 def evaluation_seed(seed: int, trial: int) -> int:
@@ -22,16 +30,7 @@ class Snapper(Protocol):
         """The nearest proposal that can be evaluated. May raise `Exhausted`."""
 
     def use(self, proposal: Proposal) -> None:
-        """Notes that the run has evaluated it."""
-
-
-@dataclass(frozen=True, kw_only=True)
-class Budget:
-    trials: int
-    seconds: float | None = None  # in the contestant and in evaluations
-    evaluations: float | None = None  # the cost that the run may spend at any fidelity, in full evaluations
-    workers: int = 1  # trials at once
-    batch: bool = False  # all workers wait for the slowest
+        """Notes that the run has started to evaluate it."""
 
 
 @dataclass(kw_only=True)
@@ -40,59 +39,173 @@ class Run:
 
     problem: Problem
     snapper: Snapper
-    evaluate: Callable[[Proposal, int], Result]  # given a seed for the trial
+    evaluate: Evaluate
     seed: int
-    stored: Sequence[Trial] = ()  # this run's trials so far
+    evaluations: Evaluations | None = None  # real workers, which then take the place of `evaluate`
+    stored: Sequence[Trial] = ()  # this run's trials so far. Real workers may have left gaps in their numbers
     reusable: Sequence[Trial] = ()  # trials of an earlier attempt, which spare an evaluation where they fit
     before_suggesting: Callable[[int], None] = lambda number: None
     diverged_at: int | None = None  # the first stored trial that the contestant did not propose again
 
     def is_complete(self, budget: Budget) -> bool:
-        spent = sum(trial.seconds for trial in self.stored)
-        return len(self.stored) >= budget.trials or spent >= (budget.seconds or math.inf)
+        """Whether the stored trials show, without a replay, that nothing is left to do."""
+        stored, last = self.within(budget)
+        if sum(trial.seconds for trial in stored) >= (budget.seconds or math.inf):
+            return True
+        return len(stored) >= last or Accounts(budget, self.problem.fidelity, stored).are_spent
+
+    def within(self, budget: Budget) -> tuple[list[Trial], int]:
+        """The stored trials that the budget covers, and the highest number that a trial can get."""
+        stored = budget.covered(self.stored, self.problem.fidelity)
+        beyond = sorted(trial.trial for trial in self.stored)[len(stored) :]
+        return stored, min(budget.trials, beyond[0] - 1) if beyond else budget.trials
 
     def search(self, contestant: Contestant, budget: Budget, keep: Callable[[Trial], None]) -> None:
-        """Hands each new trial to `keep`. Raises `Exhausted`, and whatever the contestant raises."""
-        search, spent = Search(contestant), 0.0
-        reusable = {trial.trial: trial for trial in self.reusable}
-        for number in range(1, budget.trials + 1):
-            stored = self.stored[number - 1] if number <= len(self.stored) else None
-            if stored is None and spent >= (budget.seconds or math.inf):
-                return
-            self.before_suggesting(number)
-            suggested, proposal = self._next(search, number, stored)
-            known = stored or reusable.get(number)
-            if known is not None and (stored or self._is_same(known, proposal)):
-                result = known.result
-            else:
-                result = self.evaluate(proposal, evaluation_seed(self.seed, number))
-            self.snapper.use(proposal)
-            try:
-                search.observe(proposal, result, answers=suggested)
-            except (Exception, SystemExit):
-                if stored is None:  # the evaluation stands, though the contestant failed on hearing of it
-                    keep(search.trials[-1])
-                raise
-            if stored is None:
-                keep(search.trials[-1])
-            spent += (stored or search.trials[-1]).seconds
+        """Hands each new trial to `keep`. Raises `Exhausted`, and whatever the contestant raises.
 
-    def _next(self, search: Search, number: int, stored: Trial | None) -> tuple[Proposal | None, Proposal]:
-        """What the contestant suggested, if anything, and what is to be evaluated. A stored trial always stands."""
-        suggested = None
+        Simulated trials are handed over in the order of their numbers, and real ones as soon as they end.
+        """
+        _Loop(self, Search(contestant), budget, keep).go()
+
+
+class _Loop:
+    def __init__(self, run: Run, search: Search, budget: Budget, keep: Callable[[Trial], None]) -> None:
+        self._run, self._search, self._budget, self._keep = run, search, budget, keep
+        stored, self._last = run.within(budget)
+        self._stored = {trial.trial: trial for trial in stored}
+        self._last_stored = max(self._stored, default=0)
+        self._reusable = {trial.trial: trial for trial in run.reusable}
+        self._reused: set[int] = set()
+        self._accounts = Accounts(budget, run.problem.fidelity, stored)
+        self._seconds = 0.0
+        self._held: dict[int, Trial] = {}  # simulated trials that have ended before one with a lower number
+        self._kept = self._last_stored
+        count = budget.workers or 1
+        self._workers = (
+            RealWorkers(count, run.evaluations or OneAtATime(run.evaluate), self._priced, stored)
+            if budget.real
+            else SimulatedWorkers(count, budget.batch, run.evaluate, self._priced)
+        )
+
+    def go(self) -> None:
         try:
-            proposal = self.snapper.snap(suggested := search.suggest())
-            if stored is None or self._is_same(stored, proposal):
-                return suggested, proposal
+            while (number := self._search.next_number) <= self._last:
+                if self._workers.must_wait(number):
+                    self._observe_next()
+                elif not self._try_to_start(number):
+                    break
         except Exhausted:
-            if stored is None:
+            self._observe_the_rest()
+            raise
+        self._observe_the_rest()
+
+    def _try_to_start(self, number: int) -> bool:
+        """False if the budget has run out."""
+        stored = self._stored.get(number)
+        if stored is None and (self._accounts.are_spent or self._seconds >= (self._budget.seconds or math.inf)):
+            return False
+        self._run.before_suggesting(number)
+        try:
+            proposal = self._proposal_for(number, stored)
+        except Exhausted:
+            if not self._may_be_promoting(number):
                 raise
-        self.diverged_at = self.diverged_at or number
-        return suggested, self._proposal_of(stored)
+            self._observe_next()
+            return True
+        except (Exception, SystemExit):
+            self._keep_the_rest()
+            raise
+        if stored is None and not self._accounts.can_afford(proposal):
+            return False
+        self._run.snapper.use(proposal)
+        trial = self._search.begin(proposal)
+        self._accounts.enter(trial)
+        known = stored or self._reusable_for(number, proposal)
+        seed = evaluation_seed(self._run.seed, self._accounts.first_of(number))
+        self._workers.start(trial, seed, known and self._result_of(known))
+        return True
+
+    def _proposal_for(self, number: int, stored: Trial | None) -> Proposal:
+        """What is to be evaluated. A stored trial always stands."""
+        try:
+            suggested = self._accounts.checked(self._search.suggest(), self._search.pending)
+            proposal = self._accounts.checked(self._run.snapper.snap(suggested), self._search.pending)
+            if stored is None or self._is_same(stored, proposal):
+                return proposal
+        except Exhausted:
+            if stored is None or self._may_be_promoting(number):
+                raise
+        self._run.diverged_at = self._run.diverged_at or number
+        return self._proposal_of(stored)
+
+    def _may_be_promoting(self, number: int) -> bool:
+        """Whether a contestant without a new configuration may yet find one to continue, after the next result."""
+        is_timed_by_the_store = self._budget.real and number <= self._last_stored
+        return bool(self._run.problem.fidelity and self._workers) and not is_timed_by_the_store
+
+    def _reusable_for(self, number: int, proposal: Proposal) -> Trial | None:
+        trial = self._reusable.get(number)
+        if trial is None or not self._is_same(trial, proposal):
+            return None
+        if trial.continues is not None and trial.continues not in self._reused:  # its seed and cost may differ now
+            return None
+        if trial.cost is None and self._budget.keeps_costs and not self._budget.real:  # the clock needs it
+            return None
+        self._reused.add(number)
+        return trial
+
+    def _result_of(self, known: Trial) -> Result:
+        result = known.result
+        if not self._budget.keeps_costs:
+            result.cost = None
+        return result
+
+    def _priced(self, trial: Trial, result: Result) -> Result:
+        """A new result, with the cost of this trial alone. A run without a clock stores none."""
+        cost = self._accounts.cost_of(trial, result.cost) if self._budget.keeps_costs else None
+        return result if cost is result.cost else replace(result, cost=cost)
+
+    def _observe_next(self) -> None:
+        trial, result = self._workers.take()
+        try:
+            self._search.observe(trial, result)
+        except (Exception, SystemExit):
+            self._hand_over(trial)
+            self._keep_the_rest()
+            raise
+        if trial.cost is not None:
+            self._accounts.add_cost(trial, trial.cost)
+        self._seconds += self._stored.get(trial.trial, trial).seconds
+        self._hand_over(trial)
+
+    def _observe_the_rest(self) -> None:
+        while self._workers:
+            self._observe_next()
+
+    def _keep_the_rest(self) -> None:
+        """The evaluations that have started stand, though the contestant has failed."""
+        while self._workers:
+            trial, result = self._workers.take()
+            self._search.settle(trial, result)
+            self._hand_over(trial)
+
+    def _hand_over(self, trial: Trial) -> None:
+        if trial.trial in self._stored:
+            return
+        if self._budget.real:
+            self._keep(trial)
+            return
+        self._held[trial.trial] = trial
+        while self._kept + 1 in self._held:
+            self._kept += 1
+            self._keep(self._held.pop(self._kept))
 
     def _proposal_of(self, trial: Trial) -> Proposal:
-        config = self.problem.space.clean(trial.config)  # the store gives a tuple back as a list
-        return Proposal(config=config, fidelity=trial.fidelity, continues=trial.continues)
+        config = self._run.problem.space.clean(trial.config)  # the store gives a tuple back as a list
+        return Proposal(config=config, fidelity=self._accounts.normal(trial.fidelity), continues=trial.continues)
 
     def _is_same(self, trial: Trial, proposal: Proposal) -> bool:
-        return repr(self._proposal_of(trial)) == repr(proposal)  # == would take 1, 1.0 and True for one value
+        if (trial.fidelity, trial.continues) != (proposal.fidelity, proposal.continues):
+            return False
+        # == would take 1, 1.0 and True for one value
+        return repr(self._run.problem.space.clean(trial.config)) == repr(proposal.config)
