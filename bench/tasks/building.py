@@ -3,12 +3,14 @@
 import inspect
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from bench.data.metrics import TWEEDIE, is_deviance
 from bench.data.reading.options import Expected
+from bench.tasks.families.scenarios import SCENARIOS
 from bench.tasks.learners.builtin import BuiltIn
 from bench.tasks.learners.cross_validation import CrossValidation
 from bench.tasks.learners.validation import Validation
@@ -48,6 +50,11 @@ def build_task(given: Any) -> Task:
 def _named(options: TaskOptions) -> Task:
     name, changes = str(options.task), options.given(*XGBOOST)
     found = TASKS.resolve(name)
+    goals = {key: value for key, value in options.goals().items() if value}
+    if isinstance(found, partial) and name.partition("/")[0] in SCENARIOS:
+        found = found(**goals)
+    elif goals:
+        raise InputError(f"{min(goals)} goes with table, objective or a task of YAHPO Gym, but {name} is none.")
     if isinstance(found, BuiltIn):
         return _with_effective_settings(found(**changes), options)
     if changes:
@@ -139,15 +146,16 @@ def _from_table(options: TaskOptions) -> Task:
     from bench.tasks.tables.exports import with_flat_names
     from bench.tasks.tables.user_table import read_table
 
-    if options.score is None:
+    score = next(iter(options.goals().get("scores", ())), None)
+    if score is None:
         raise InputError("--table needs --score, the column that holds each configuration's result.")
     # In a table of parameters, NA or null may well be a choice. Among numbers they still count as missing.
     options.missing = options.missing or []
     sheet = read_sheet(
-        index_as_columns(with_flat_names(options.table)), options, Expected([options.score], options.categorical)
+        index_as_columns(with_flat_names(options.table)), options, Expected([score], options.categorical)
     )
-    table = read_table(sheet, options.score, options.parameters, options.cost, options.space, options.categorical)
-    task = replay_task(sheet.name, table, options.maximize, metric=options.score, misread_before=sheet.misread)
+    table = read_table(sheet, score, options.parameters, options.cost, options.space, options.categorical)
+    task = replay_task(sheet.name, table, bool(options.maximize), metric=score, misread_before=sheet.misread)
     assert task.anchors
     direction = "Higher is better" if options.maximize else "Lower is better (--maximize changes that)"
     task.notes = [*sheet.notes, f"{direction}, and the optimum is {task.anchors[0]:.10g}."]
@@ -158,4 +166,5 @@ def _from_objective(options: TaskOptions) -> Task:
     if options.space is None:
         raise InputError("--objective needs --space, a ConfigSpace file in JSON, YAML or PCS.")
     objective = load(options.objective) if isinstance(options.objective, str) else options.objective
-    return Task(name_of(objective), objective, options.space, **options.given("maximize", "metric", "anchors"))
+    modes = options.goals() | options.given("fidelity", "resumes", "cost", "metric", "anchors", "front_anchors")
+    return Task(name_of(objective), objective, options.space, **modes)

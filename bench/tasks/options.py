@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from pydantic import Field
+from pydantic import Field, ValidationInfo, field_validator
 
 from bench.checked_options import CheckedOptions, Texts
 from bench.data.reading.options import ReadOptions
@@ -23,11 +23,13 @@ class XGBoostOptions(CheckedOptions):
 
 
 XGBOOST = tuple(XGBoostOptions.model_fields)
+GOALS = ("score", "scores", "maximize", "at_most", "at_least")
+_MODES = (*GOALS, "fidelity", "resumes", "cost")
 _APPLIES_TO = {
-    "task": XGBOOST,
+    "task": (*XGBOOST, *GOALS),
     "data": ("target", "learner", *XGBOOST, *ReadOptions.model_fields, *Roles.model_fields),
-    "table": ("score", "parameters", "cost", "categorical", "maximize", "space", *ReadOptions.model_fields),
-    "objective": ("space", "maximize", "metric", "anchors"),
+    "table": (*_MODES, "parameters", "categorical", "space", *ReadOptions.model_fields),
+    "objective": (*_MODES, "space", "metric", "anchors", "front_anchors"),
 }
 OWN_SOURCES = frozenset(_APPLIES_TO) - {"task"}
 
@@ -40,14 +42,34 @@ class TaskOptions(XGBoostOptions, Roles, ReadOptions):
     objective: Any = None
     target: Any = None
     learner: Any = None
-    score: str | None = None
+    score: Texts = Field(default_factory=list)  # as the flag is called
+    scores: Texts = Field(default_factory=list)
     parameters: Texts = Field(default_factory=list)
-    cost: str | None = None
-    maximize: bool = False
+    cost: Any = None
+    maximize: bool | Texts = Field(False, union_mode="left_to_right")
+    at_most: dict[str, float] = Field(default_factory=dict)
+    at_least: dict[str, float] = Field(default_factory=dict)
+    fidelity: Any = None
+    resumes: bool = False
+    front_anchors: Any = None
     anchors: tuple[float, float] | None = None
+
+    @field_validator("maximize", mode="before")
+    @classmethod
+    def _name_before_truth(cls, given: Any, read: ValidationInfo) -> Any:
+        """A score may be called y, which would be read as yes."""
+        scores = [*read.data.get("score", ()), *read.data.get("scores", ())]
+        return [given] if isinstance(given, str) and given in scores else given
 
     def given(self, *keys: str) -> dict[str, Any]:
         return {key: getattr(self, key) for key in keys if key in self.model_fields_set}
+
+    def goals(self) -> dict[str, Any]:
+        """Those arguments of `make_goals` that were given."""
+        if self.score and self.scores:
+            raise InputError("score and scores are the same option. Give one of the two.")
+        scores = {"scores": self.score or self.scores} if self.score or self.scores else {}
+        return scores | self.given("maximize", "at_most", "at_least")
 
     def source(self) -> str:
         """Which of task, data, table and objective this is. Every other option must go with that one."""

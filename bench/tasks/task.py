@@ -1,25 +1,23 @@
 """A task: something to minimise or maximise over a space."""
 
-import copy
-import inspect
-from collections.abc import Callable, Sequence
-from dataclasses import KW_ONLY, dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import KW_ONLY, asdict, dataclass
 from functools import cached_property
+from pathlib import Path
 from typing import Any, ClassVar
 
 import numpy as np
 from ConfigSpace import ConfigurationSpace
 
 from bench.core import Config, Fidelity, Goals, Problem, Proposal, Result
+from bench.search.goals import make_fidelity, make_goals, result_of
 from bench.search.run import Snapper
 from bench.search.space import Space
-from bench.tasks.evaluation import attempt
+from bench.tasks.costs import CostFunction, is_cost
+from bench.tasks.evaluation import attempt, own_copy
+from bench.tasks.front_anchors import FrontAnchors, checked_front_anchors
+from bench.tasks.signatures import Signature
 from surrogates.errors import InputError
-
-
-def _own_copy(config: Config) -> Config:
-    """An objective may change what it is given, and a choice may be a list or a dict."""
-    return {name: copy.deepcopy(value) if type(value) in (dict, list) else value for name, value in config.items()}
 
 
 class _WholeSpace:
@@ -36,20 +34,44 @@ class _WholeSpace:
 class Task:
     """`objective(config)` returns a score, which is minimised unless `maximize` is set.
 
-    An objective that names a `seed` parameter gets a different one for each trial, the same for every
-    contestant. `test(config)` scores the chosen configuration on data that the search never saw.
-    `anchors` are the best known score and the median score of a random configuration; without them,
-    regret is anchored on the study's own trials.
+    An objective that names `seed` gets a different one for each trial, the same for every contestant. One that names
+    `checkpoint` gets a folder that stays with its configuration.
+
+    Args:
+        scores: The values to optimise, if the objective returns a mapping. Its other values are stored.
+        maximize: True if higher is better, or with several scores the names of those where it is.
+        at_most, at_least: Limits on the mapping's values, as in {"seconds": 5}.
+        fidelity: The lowest and the full one. The objective is then called as `objective(config, fidelity)`.
+        resumes: Whether going on to a higher fidelity costs only the difference.
+        cost: How long an evaluation takes from scratch, on the simulated clock. It is a function of the
+            configuration (and of the fidelity, if it takes one), or the name of one of the mapping's values.
+        test: Scores the chosen configuration on data that the search never saw.
+        anchors: The best known score, and the median score of a random configuration. Without them, regret is
+            anchored on the study's own trials.
+        front_anchors: The same for several scores. See `FrontAnchors`.
+
+    >>> def train(config, epochs):
+    ...     return {"error": config["x"] / epochs, "size": 1 - config["x"]}
+    >>> task = Task("net", train, ConfigurationSpace({"x": (0.0, 1.0)}), scores=["error"], fidelity=(1, 10))
+    >>> task.evaluate(Proposal(config={"x": 0.5}, fidelity=2), seed=0).values
+    {'error': 0.25, 'size': 0.5}
     """
 
     name: str
-    objective: Callable[..., float]
+    objective: Callable[..., Any]
     space: ConfigurationSpace
     _: KW_ONLY
-    maximize: bool = False
+    maximize: bool | Sequence[str] = False
+    scores: Sequence[str] = ()
+    at_most: Mapping[str, float] | None = None
+    at_least: Mapping[str, float] | None = None
+    fidelity: tuple[float, float] | Fidelity | None = None
+    resumes: bool = False
+    cost: Callable[..., float] | str | None = None
     metric: str = "score"
-    test: Callable[[Config], float] | None = None
+    test: Callable[[Config], Any] | None = None
     anchors: tuple[float, float] | None = None
+    front_anchors: FrontAnchors | None = None
     dataset: str = ""  # tasks that name one dataset count once in claims about new tasks
     fingerprint: object = None  # change it when something that the harness cannot see has changed
     notes: Sequence[str] = ()  # what was understood of the user's input, shown before any work
@@ -65,45 +87,139 @@ class Task:
         if not callable(self.objective):
             raise InputError(f"The objective of {self.name} must be a function, not {self.objective!r:.80}.")
         self.encoding = Space(self.space)
-        self.goals = Goals()
-        self.fidelities: Fidelity | None = None
-        if self.anchors is not None and (np.shape(self.anchors) != (2,) or not np.isfinite(self.anchors).all()):
+        self.goals = make_goals(self.scores, self.maximize, self.at_most, self.at_least)
+        self.fidelities = make_fidelity(self.fidelity, self.resumes)
+        if self.goals.scores:
+            self.scores = self.goals.scores
+            self.maximize = self.goals.maximize if self.goals.are_several else bool(self.goals.maximize)
+            self.metric = self.scores[0] if self.metric == "score" else self.metric
+        self._check_fidelity()
+        self._check_cost()
+        self._check_anchors()
+
+    def _check_fidelity(self) -> None:
+        if self.fidelities and not self._signature.fidelity_parameter:
+            raise InputError(f"{self.name} has a fidelity, so its objective must be objective(config, fidelity).")
+        if self.fidelities and self.fidelities.name in self.space:
+            raise InputError(f"{self.fidelities.name} is the fidelity, so it cannot be in the space too.")
+        if not self.fidelities and self._signature.requires("fidelity"):
+            raise InputError(f"The objective of {self.name} takes a fidelity. Give its range, as in fidelity=(1, 52).")
+
+    def _check_cost(self) -> None:
+        if callable(self.cost):
+            CostFunction(self.cost, self.fidelities)(self.encoding.decode(self.encoding.defaults))
+        elif self.cost is not None and not (isinstance(self.cost, str) and self.goals.scores):
+            raise InputError(
+                "cost must be a function of the configuration or, with `scores`, the name of a value that the "
+                f"objective returns, not {self.cost!r:.80}."
+            )
+
+    def _check_anchors(self) -> None:
+        self.front_anchors = checked_front_anchors(self.front_anchors, self.goals)
+        if self.anchors is None:
+            return
+        if self.goals.are_several:
+            raise InputError("anchors are for one score. With several, give front_anchors, or neither.")
+        if np.shape(self.anchors) != (2,) or not np.isfinite(self.anchors).all():
             raise InputError(f"anchors must be two numbers, the best score and the median, not {self.anchors!r}.")
-        if self.anchors is not None and self.to_loss(self.anchors[0]) > self.to_loss(self.anchors[1]):
+        if self.to_loss(self.anchors[0]) > self.to_loss(self.anchors[1]):
             raise InputError(f"anchors must be (best score, median score), but the best of {self.anchors} is worse.")
+
+    @property
+    def higher_is_better(self) -> bool:
+        """Of the first score."""
+        return self.scores[0] in self.goals.maximize if self.goals.are_several else bool(self.maximize)
 
     def to_loss(self, score: float) -> float:
         """Also turns a loss back into a score."""
-        return -score if self.maximize else score
+        return -score if self.higher_is_better else score
 
     @property
     def problem(self) -> Problem:
-        return Problem(space=self.encoding)
+        return Problem(space=self.encoding, goals=self.goals, fidelity=self.fidelities)
+
+    @property
+    def takes_checkpoint(self) -> bool:
+        return self._signature.takes_checkpoint
+
+    @cached_property
+    def typical_cost(self) -> float | None:
+        """A random configuration's mean cost at full fidelity, where that is known without evaluating any."""
+        return self._cost_function and self._cost_function.typical(self.encoding)
+
+    def describe_modes(self) -> dict[str, Any]:
+        """What analysis needs to know of the goals, the fidelity and the cost, as plain data."""
+        goals = {key: list(part) if isinstance(part, tuple) else part for key, part in asdict(self.goals).items()}
+        return {
+            "goals": goals if self.goals.scores else None,
+            "fidelity": self.fidelities and asdict(self.fidelities),
+            "typical_cost": self.typical_cost,
+            "front_anchors": self.front_anchors,
+        }
 
     def snapper(self) -> Snapper:
         return _WholeSpace()
 
-    def evaluate(self, proposal: Proposal, seed: int) -> Result:
-        keywords = {"seed": seed} if self._takes_seed else {}
-        return self._as_loss(attempt(self.objective, _own_copy(proposal.config), **keywords))
+    def evaluate(self, proposal: Proposal, seed: int, checkpoint: Path | None = None) -> Result:
+        """The result's cost is that from scratch up to the proposal's fidelity."""
+        fidelity = self._fidelity_of(proposal)
+        positional, keywords = ((), {}) if fidelity is None else self._signature.with_fidelity(fidelity)
+        extras: dict[str, Any] = {"seed": seed} if self._signature.names("seed") else {}
+        extras |= {"checkpoint": checkpoint} if self.takes_checkpoint else {}
+        try:
+            cost = self._cost_function and self._cost_function(proposal.config, fidelity)
+        except InputError as error:
+            return Result(error=str(error))
+        result = attempt(self.objective, own_copy(proposal.config), *positional, read=self._read, **keywords, **extras)
+        result.cost = result.cost if cost is None else cost
+        return result
 
     def evaluate_on_test(self, config: Config) -> Result:
         assert self.test is not None
-        return self._as_loss(attempt(self.test, _own_copy(config)))
+        return attempt(self.test, own_copy(config), read=self._read_test)
 
     def definition(self) -> Any:
-        """All that decides a configuration's loss, apart from the harness's own code."""
-        definition = getattr(self.objective, "definition", None)
-        return definition() if definition else (self.objective, self.test)
+        """All that decides a configuration's result at full fidelity, apart from the harness's own code."""
+        if own := getattr(self.objective, "definition", None):
+            definition = own()
+        else:
+            definition = self.objective, self.test, *([self.fidelities.full] if self.fidelities else [])
+        return (definition, asdict(self.goals)) if self.goals.scores else definition
 
-    def _as_loss(self, result: Result) -> Result:
+    def mode_definition(self) -> Any:
+        """What else decides a run under a budget or on a clock."""
+        is_own = getattr(self.cost, "__self__", None) is self.objective
+        return self.fidelities and asdict(self.fidelities), getattr(self.cost, "__name__", "") if is_own else self.cost
+
+    def _fidelity_of(self, proposal: Proposal) -> float | None:
+        if self.fidelities is None:
+            return None
+        fidelity = self.fidelities.full if proposal.fidelity is None else proposal.fidelity
+        return round(fidelity) if self.fidelities.whole else fidelity
+
+    def _read(self, returned: Any) -> Result:
+        named_cost = [self.cost] if isinstance(self.cost, str) else []
+        result = result_of(returned, self.goals, named_cost)
+        if not self.goals.scores:
+            result.loss = self.to_loss(result.loss)
+        for name in named_cost:
+            if is_cost(cost := (result.values or {}).get(name)):
+                result.cost = cost
+            elif not result.error:
+                return Result(error=f"A cost must be 0 or more, but {name} is {cost}.", values=result.values)
+        return result
+
+    def _read_test(self, returned: Any) -> Result:
+        """A test may return the first score alone, or a mapping that holds it."""
+        first = Goals(scores=self.goals.scores[:1] if hasattr(returned, "items") else ())
+        result = result_of(returned, first)
         result.loss = self.to_loss(result.loss)
         return result
 
     @cached_property
-    def _takes_seed(self) -> bool:
-        try:
-            bound = getattr(self.objective, "keywords", {})  # by functools.partial
-            return "seed" in inspect.signature(self.objective).parameters and "seed" not in bound
-        except ValueError:  # some callables written in C have no signature
-            return False
+    def _cost_function(self) -> CostFunction | None:
+        return CostFunction(self.cost, self.fidelities) if callable(self.cost) else None
+
+    @cached_property
+    def _signature(self) -> Signature:
+        return Signature(self.objective)

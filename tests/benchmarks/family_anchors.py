@@ -6,7 +6,7 @@ this only for a task that is new or has changed.
 
 import json
 import sys
-from functools import cache, partial
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -21,7 +21,7 @@ FOR_LIVE_TASKS = Effort(300, ((8, 4, 4), (3, 8, 5), (1, 12, 8)))
 
 def anchors_of(task):
     if isinstance(task.objective, yahpo.Prediction):
-        return {yahpo.anchor_key(task.objective): find_anchors(task, partial(task.objective.scores, task.encoding))}
+        return {yahpo.anchor_key(task): yahpo.search_anchors(task)}
     score = cache(lambda items: task.objective(dict(items)))
 
     def scores(vectors):

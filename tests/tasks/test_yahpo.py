@@ -22,7 +22,7 @@ from onnx import TensorProto, helper, numpy_helper
 import bench
 from bench.cli.main import app
 from bench.study.members import identity
-from bench.tasks.families import yahpo, yahpo_files
+from bench.tasks.families import yahpo, yahpo_files, yahpo_prediction
 from bench.tasks.families.scenarios import SCENARIOS
 
 MODEL = "rbv2_svm/model.onnx"
@@ -73,7 +73,7 @@ CHECKSUMS = {name: hashlib.sha256(content).hexdigest() for name, content in FILE
 
 
 def forget():
-    yahpo.load_model.cache_clear()
+    yahpo_prediction.load_model.cache_clear()
     yahpo._whole_space.cache_clear()
 
 

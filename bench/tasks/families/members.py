@@ -35,6 +35,18 @@ _SINGLE_OBJECTIVE = {
     "rbv2_super": (15, 1053, 1063, 1457, 1468, 1479),
     "rbv2_xgboost": (12, 16, 1501, 40499),
 }
+# Its multi-objective suite. The last two of iaml_xgboost have a fourth score.
+_MULTI_OBJECTIVE = {
+    "lcbench": ("167152/mo", "167185/mo", "189873/mo"),
+    "rbv2_ranger": ("6/mo", "375/mo", "40979/mo"),
+    "rbv2_rpart": ("1476/mo", "40499/mo", "41163/mo"),
+    "rbv2_super": ("6/mo", "1053/mo", "1457/mo"),
+    "rbv2_xgboost": ("12/mo", "28/mo", "182/mo"),
+    "iaml_glmnet": ("1067/mo", "1489/mo"),
+    "iaml_ranger": ("1067/mo", "1489/mo"),
+    "iaml_super": ("1067/mo", "1489/mo"),
+    "iaml_xgboost": ("1489/mo", "40981/mo", "1489/mo4", "40981/mo4"),
+}
 
 
 def _names(members: Mapping[str, Iterable[object]]) -> list[str]:
@@ -46,6 +58,7 @@ def bbob_members(dimensions: int) -> list[str]:
 
 
 YAHPO_SO = _names(_SINGLE_OBJECTIVE)
+YAHPO_MO = _names(_MULTI_OBJECTIVE)
 LCBENCH = _names({"lcbench": LCBENCH_DATASETS})
 TABULAR = _names(_TABULAR)
 LEARNERS = _names(dict.fromkeys(LEARNER_SUMMARIES, BUNDLED_DATASETS))

@@ -2,6 +2,13 @@
 
 from dataclasses import dataclass
 
+from bench.core import Fidelity
+
+HIGHER_IS_BETTER = frozenset(
+    ["acc", "bac", "auc", "f1", "val_accuracy", "val_balanced_accuracy", "test_balanced_accuracy"]
+)
+_TRAINING_SIZE = Fidelity(lowest=0.03, full=1.0, name="trainsize")
+
 
 @dataclass(frozen=True)
 class Scenario:
@@ -12,9 +19,23 @@ class Scenario:
     categorical: tuple[str, ...]  # the columns of the input x_cat
     numeric: tuple[str, ...]  # the columns of the input x_cont
     outputs: tuple[str, ...]
-    score: str
-    maximize: bool
-    full_fidelity: dict[str, float]  # the inputs that say how long, or on how much data, the learner trains
+    trade_off: tuple[str, ...]  # the scores of its tasks in YAHPO's multi-objective suite
+    seconds: str  # the output that predicts the training time
+    fidelity: Fidelity  # named after its input
+    repeats: int | None = None  # the input `repl`: how many folds are averaged
+
+    @property
+    def score(self) -> str:
+        return self.trade_off[0]
+
+    @property
+    def full_fidelity(self) -> dict[str, float]:
+        """The inputs that say how long, or on how much data, the learner trains."""
+        return {self.fidelity.name: self.fidelity.full} | ({"repl": self.repeats} if self.repeats else {})
+
+
+def _epochs(full: int) -> Fidelity:
+    return Fidelity(lowest=1, full=full, resumes=True, whole=True, name="epoch")
 
 
 _RANGER = ["num.trees", "sample.fraction", "mtry.power", "min.node.size", "num.random.splits"]
@@ -51,13 +72,15 @@ def _with_super(learners: dict[str, _Learner], switch: str) -> dict[str, _Learne
 def _rbv2(learner: str, categorical: list[str], numeric: list[str]) -> Scenario:
     outputs = ("acc", "bac", "auc", "brier", "f1", "logloss", "timetrain", "timepredict", "memory")
     inputs = ("task_id", *categorical, "num.impute.selected.cpo"), (*numeric, "trainsize", "repl")
-    return Scenario(learner, "task_id", *inputs, outputs, "acc", True, {"trainsize": 1.0, "repl": 10})
+    return Scenario(learner, "task_id", *inputs, outputs, ("acc", "memory"), "timetrain", _TRAINING_SIZE, 10)
 
 
 def _iaml(learner: str, categorical: list[str], numeric: list[str]) -> Scenario:
     outputs = ("mmce", "f1", "auc", "logloss", "ramtrain", "rammodel", "rampredict", "timetrain", "timepredict")
     inputs = ("task_id", *categorical), (*numeric, "trainsize")
-    return Scenario(learner, "task_id", *inputs, (*outputs, "mec", "ias", "nf"), "mmce", False, {"trainsize": 1.0})
+    # A linear model has no interactions, whose strength ias measures.
+    trade_off = ("mmce", "nf") if learner == _RBV2["glmnet"][0] else ("mmce", "nf", "ias")
+    return Scenario(learner, "task_id", *inputs, (*outputs, "mec", "ias", "nf"), trade_off, "timetrain", _TRAINING_SIZE)
 
 
 def _lcbench() -> Scenario:
@@ -65,7 +88,7 @@ def _lcbench() -> Scenario:
     validation = ("val_accuracy", "val_cross_entropy", "val_balanced_accuracy")
     outputs = ("time", *validation, "test_cross_entropy", "test_balanced_accuracy")
     inputs = ("OpenML_task_id",), ("epoch", *numeric)
-    return Scenario("an MLP", "OpenML_task_id", *inputs, outputs, "val_accuracy", True, {"epoch": 52})
+    return Scenario("an MLP", "OpenML_task_id", *inputs, outputs, validation[:2], "time", _epochs(52))
 
 
 def _nb301() -> Scenario:
@@ -73,7 +96,8 @@ def _nb301() -> Scenario:
     parts = [f"edge_{cell}_{edge}" for cell in cells for edge in range(14)]
     parts += [f"inputs_node_{cell}_{node}" for cell in cells for node in (3, 4, 5)]
     inputs = tuple(f"NetworkSelectorDatasetInfo_COLON_darts_COLON_{part}" for part in parts), ("epoch",)
-    return Scenario("a DARTS network", None, *inputs, ("val_accuracy", "runtime"), "val_accuracy", True, {"epoch": 98})
+    outputs = "val_accuracy", "runtime"
+    return Scenario("a DARTS network", None, *inputs, outputs, outputs, "runtime", _epochs(98))
 
 
 SCENARIOS = {

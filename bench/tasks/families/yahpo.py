@@ -1,26 +1,31 @@
-"""The tasks of YAHPO Gym: one for each instance of a scenario, at full fidelity."""
+"""The tasks of YAHPO Gym: each instance of a scenario with one score, with several, or with limits."""
 
+import hashlib
 import io
 import warnings
 from collections.abc import Mapping
-from functools import cache, partial
+from functools import cache, cached_property, partial
 from typing import Any
 
 import numpy as np
 from ConfigSpace import ConfigurationSpace
 
-from bench.core import Config
-from bench.search.parameters import Choice
+from bench.core import Goals
+from bench.search.goals import make_goals
 from bench.search.space import Space
 from bench.tasks.families.anchor_search import VERSION, find_anchors
 from bench.tasks.families.anchors import cached, shipped
 from bench.tasks.families.datasets import LCBENCH_DATASETS, openml_dataset
-from bench.tasks.families.scenarios import SCENARIOS
+from bench.tasks.families.scenarios import HIGHER_IS_BETTER, SCENARIOS
 from bench.tasks.families.yahpo_files import cache_folder, read_file
-from bench.tasks.families.yahpo_model import INACTIVE, Model
+from bench.tasks.families.yahpo_prediction import Prediction
+from bench.tasks.front_anchors import checked_front_anchors
 from bench.tasks.task import Task
 from surrogates.contract import Array
 from surrogates.errors import InputError, unknown
+
+RANDOM_POINTS = 5000  # for the typical cost, and for the limit of a `limited` task
+FEASIBLE_SHARE = 0.1
 
 _YAHPO = (
     "Pfisterer, Schneider, Moosbauer, Binder and Bischl (2022). YAHPO Gym: an efficient multi-objective "
@@ -37,82 +42,101 @@ _SOURCES = {
 }
 
 
-@cache
-def load_model(scenario: str) -> Model:
-    return Model(scenario, read_file(scenario, "model.onnx"), read_file(scenario, "encoding.json"))
+class YahpoTask(Task):
+    objective: Prediction
+
+    @cached_property
+    def typical_cost(self) -> float:
+        return float(f"{_random_seconds(self.objective, self.encoding).mean():.4g}")
 
 
-class Prediction:
-    """The objective: the score that a scenario's model predicts on one instance.
-
-    A worker gets its names and the model's checksum, and reads the model from its own disk.
-    """
-
-    def __init__(self, scenario: str, instance: str, expected: str | None = None) -> None:
-        self.name, self.instance, self.model = scenario, instance, load_model(scenario)
-        if expected not in (None, self.model.checksum):
-            raise InputError(f"This worker has another {scenario}/model.onnx than the study. Give both the same file.")
-        self.scenario = SCENARIOS[scenario]
-        self.fixed: dict[str, Any] = dict(self.scenario.full_fidelity)
-        if self.scenario.instance_input:
-            self.fixed[self.scenario.instance_input] = instance
-
-    def __reduce__(self) -> Any:
-        return Prediction, (self.name, self.instance, self.model.checksum)
-
-    def definition(self) -> Any:
-        return "yahpo", self.name, self.model.checksum, self.scenario.score, sorted(self.fixed.items())
-
-    def __call__(self, config: Config) -> float:
-        return self.outputs(config)[self.scenario.score]
-
-    def outputs(self, config: Config, fidelity: Mapping[str, float] | None = None) -> dict[str, float]:
-        return self.model.predict({**config, **self.fixed, **(fidelity or {})})
-
-    def scores(self, space: Space, vectors: Array) -> Array:
-        """Many configurations at once. The last digits differ from those of single evaluations."""
-
-        def column(name: str) -> Any:
-            codes = self.model.codes.get(name)
-            if name in self.fixed:
-                return np.full(len(vectors), codes[self.fixed[name]] if codes else self.fixed[name])
-            parameter, positions = space.parameters[space.index[name]], vectors[:, space.index[name]]
-            inactive, positions = np.isnan(positions), np.nan_to_num(positions)
-            if codes and isinstance(parameter, Choice):
-                known = np.array([codes[value] for value in parameter.values])
-                return np.where(inactive, codes[INACTIVE], known[positions.astype(np.intp)])
-            return np.where(inactive, 0, parameter.source.to_value(positions))
-
-        inputs = (
-            np.column_stack([*map(column, names)]) for names in (self.scenario.categorical, self.scenario.numeric)
-        )
-        return self.model.run(*inputs)[:, self.scenario.outputs.index(self.scenario.score)]
-
-
-def build(scenario: str, instance: str) -> Task:
+def build(scenario: str, member: str, **goals: Any) -> Task:
+    """`member` is INSTANCE or INSTANCE/VARIANT. `goals` are arguments of `make_goals`, and replace the variant's."""
+    instance, slash, variant = member.partition("/")
     if instance not in (known := instances(scenario)):
         raise unknown(f"instance of {scenario}", instance, known)
-    objective, group = Prediction(scenario, instance), scenario.partition("_")[0]
-    task = Task(
-        f"{scenario}/{instance}",
+    chosen = _goals(scenario, (_variant(scenario, instance, variant) if slash else {}) | goals)
+    names = tuple(dict.fromkeys([*chosen.scores, *chosen.at_most, *chosen.at_least]))
+    objective, group = Prediction(scenario, instance, names=names), scenario.partition("_")[0]
+    metric = names[0] if names else objective.scenario.score
+    task = YahpoTask(
+        f"{scenario}/{member}",
         objective,
         search_space(scenario),
-        maximize=objective.scenario.maximize,
-        metric=objective.scenario.score,
+        maximize=chosen.maximize if names else metric in HIGHER_IS_BETTER,
+        scores=chosen.scores,
+        at_most=chosen.at_most,
+        at_least=chosen.at_least,
+        fidelity=objective.scenario.fidelity,
+        cost=objective.seconds,
+        metric=metric,
         dataset=_dataset(scenario, instance),
         family=group,
         credit=_YAHPO + _SOURCES[group],
     )
-    key = anchor_key(objective)
-    task.anchors = shipped().get(key) or cached(
-        cache_folder() / f"anchors-{VERSION}" / f"{key}.json",
-        lambda: find_anchors(task, partial(objective.scores, task.encoding)),
-    )
+    key, search = anchor_key(task), partial(search_anchors, task)
+    file = cache_folder() / f"anchors-{VERSION}" / f"{key}.json"
+    if chosen.are_several:
+        task.front_anchors = shipped().get(key) or cached(file, search, partial(checked_front_anchors, goals=chosen))
+    else:
+        task.anchors = shipped().get(key) or cached(file, search)
     return task
 
 
-def anchor_key(objective: Prediction) -> str:
-    return f"{objective.name}/{objective.instance}-{objective.model.checksum[:12]}"
+def _variant(scenario: str, instance: str, variant: str) -> dict[str, Any]:
+    known = SCENARIOS[scenario]
+    if variant == "limited":
+        seconds = _random_seconds(Prediction(scenario, instance), Space(search_space(scenario)))
+        # Three digits, so that the limit does not depend on the machine's arithmetic.
+        return {"at_most": {known.seconds: float(f"{np.quantile(seconds, FEASIBLE_SHARE):.3g}")}}
+    scores = {"mo": known.trade_off} | ({"mo4": (*known.trade_off, "rammodel")} if "ias" in known.trade_off else {})
+    if variant not in scores:
+        raise unknown(f"variant of {scenario}/{instance}:", variant, [*scores, "limited"])
+    return {"scores": scores[variant]}
+
+
+def _goals(scenario: str, given: Mapping[str, Any]) -> Goals:
+    """Each output's direction is known. The scenario's own score without limits needs no goals."""
+    known = SCENARIOS[scenario]
+    limits = given.get("at_most"), given.get("at_least")
+    goals = make_goals(given.get("scores") or known.score, False, *limits)
+    for name in (*goals.scores, *goals.at_most, *goals.at_least):
+        if name not in known.outputs:
+            raise unknown(f"output of {scenario}:", name, known.outputs)
+    higher = tuple(name for name in goals.scores if name in HIGHER_IS_BETTER)
+    if given.get("maximize") and make_goals(goals.scores, given["maximize"]).maximize != higher:
+        raise InputError(f"Higher is better in {', '.join(higher) or 'none'} of these scores. Leave maximize out.")
+    return Goals() if goals == Goals(scores=(known.score,)) else make_goals(goals.scores, higher, *limits)
+
+
+def _random_seconds(objective: Prediction, space: Space) -> Array:
+    points = np.random.RandomState(0).rand(RANDOM_POINTS, len(space))
+    return objective.columns(space, space.legal(space.from_levels(points)))[objective.scenario.seconds]
+
+
+def search_anchors(task: YahpoTask) -> Any:
+    """Those of one score or of several, as the task has them."""
+    goals = task.goals
+    if not goals.scores:
+        return find_anchors(task, partial(task.objective.scores, task.encoding))
+
+    def losses_of(vectors: Array) -> Array:
+        columns = task.objective.columns(task.encoding, vectors)
+        broken = np.any([np.zeros(len(vectors)), *(np.greater(by, 0) for by in goals.violations(columns))], axis=0)
+        return np.where(broken, np.inf, goals.losses(columns)).T
+
+    if not goals.are_several:
+        return find_anchors(task, lambda vectors: task.to_loss(1) * losses_of(vectors)[:, 0])
+    from bench.tasks.families.front_search import find_front_anchors  # loads moocore
+
+    return find_front_anchors(task.encoding, losses_of)
+
+
+def anchor_key(task: YahpoTask) -> str:
+    objective, goals = task.objective, task.goals
+    limits = hashlib.sha256(repr((goals.at_most, goals.at_least)).encode()).hexdigest()[:12]
+    parts = [objective.instance, objective.model.checksum[:12], *goals.scores, *[limits] * goals.have_limits]
+    return f"{objective.name}/{'-'.join(parts)}"
 
 
 def instances(scenario: str) -> list[str]:

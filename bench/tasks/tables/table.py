@@ -4,6 +4,7 @@ import math
 from array import array
 from collections.abc import Iterator, Mapping
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -119,7 +120,7 @@ class TableTask(Task):
     def snapper(self) -> UnusedRows:
         return UnusedRows(self.objective)
 
-    def evaluate(self, proposal: Proposal, seed: int) -> Result:
+    def evaluate(self, proposal: Proposal, seed: int, checkpoint: Path | None = None) -> Result:
         row = self.objective.row(proposal.config)
         score, cost = float(self.objective.scores[row]), float(self.objective.costs[row])
         error = "" if math.isfinite(score) else "The table has no score here."

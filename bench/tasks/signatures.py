@@ -1,0 +1,46 @@
+"""Which of the optional arguments a user's function takes."""
+
+import inspect
+from collections.abc import Callable
+from inspect import Parameter
+from typing import Any
+
+
+class Signature:
+    """The arguments after the configuration: `fidelity`, `seed` and `checkpoint`."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        try:
+            parameters = dict(inspect.signature(function).parameters)
+        except ValueError:  # some callables written in C have no signature
+            parameters = {}
+        bound = getattr(function, "keywords", {})  # by functools.partial
+        self._free = {name: parameter for name, parameter in parameters.items() if name not in bound}
+
+    def names(self, name: str) -> bool:
+        return name in self._free
+
+    def requires(self, name: str) -> bool:
+        return self.names(name) and self._free[name].default is Parameter.empty
+
+    @property
+    def takes_checkpoint(self) -> bool:
+        """A default such as "model.pt" shows that the function means something of its own by that name."""
+        return self.requires("checkpoint") or (self.names("checkpoint") and self._free["checkpoint"].default is None)
+
+    @property
+    def fidelity_parameter(self) -> Parameter | None:
+        """The one called `fidelity`, or else the first after the configuration that has no other meaning."""
+        others = [
+            parameter
+            for name, parameter in list(self._free.items())[1:]
+            if name not in ("seed", "checkpoint") and parameter.kind is not Parameter.VAR_KEYWORD
+        ]
+        return self._free.get("fidelity", others[0] if others else None)
+
+    def with_fidelity(self, fidelity: float) -> tuple[tuple[float, ...], dict[str, float]]:
+        """The positional and the keyword arguments that pass it."""
+        parameter = self.fidelity_parameter
+        assert parameter is not None
+        by_position = parameter.kind in (Parameter.POSITIONAL_ONLY, Parameter.VAR_POSITIONAL)
+        return ((fidelity,), {}) if by_position else ((), {parameter.name: fidelity})
