@@ -12,7 +12,7 @@ from bench.api.commands import command_line
 from bench.execution.options import Execution
 from bench.gate.baselines import read_baseline
 from bench.gate.rerunning import follow_baseline, require_same_tasks
-from bench.study.options import StudyOptions, make_plan, read_study
+from bench.study.options import SHARED, StudyOptions, make_plan, read_study
 from bench.study.plan import Plan
 from bench.tasks.building import build_task
 from bench.tasks.options import OWN_SOURCES, TaskOptions
@@ -38,6 +38,8 @@ def plan_study(
     stated = read_study(Path(study).expanduser()) if study else {}
     if options.keys() & {"tasks", "suite"} or own.keys() & OWN_SOURCES:
         stated |= {"tasks": None, "suite": None}
+    if options.keys() & {"trials", "budget"}:  # either takes the place of both in the file
+        stated |= {"trials": None, "budget": None}
     described = StudyOptions.parse(stated | options, "the study")
     if own:
         described.tasks = _with_own(described.tasks, own)
@@ -57,7 +59,7 @@ def plan_study(
 
 def _overrides(described: StudyOptions, option: str, stored: dict[str, Any]) -> bool:
     is_varied = any(str(pair).startswith(f"{option}=") for pair in stored.get("varied", ()))
-    return option in ("loop", "design", "start") and getattr(described, option) is not None and not is_varied
+    return option in SHARED and option in described.model_fields_set and not is_varied
 
 
 def one_task(task: Any, options: dict[str, Any]) -> Task:

@@ -12,6 +12,9 @@ _FLAGS = {
     "fixed": "set",
     "params": "param",
     "vary": "vary",
+    "scores": "score",
+    "at_most": "at-most",
+    "at_least": "at-least",
 }
 
 
@@ -25,6 +28,8 @@ def command_line(verb: str, options: Mapping[str, Any], *arguments: object) -> s
             if any(callable(item) or hasattr(item, "predict") for items in lists.values() for item in items):
                 return None
             value = [f"{name}={','.join(map(str, items))}" for name, items in lists.items()]
+        if key == "fidelity" and isinstance(value, list | tuple):
+            value = ",".join(map(str, value))
         if value is None:
             continue
         for item in value if isinstance(value, list | tuple) and key != "seeds" else [value]:

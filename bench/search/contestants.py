@@ -7,11 +7,12 @@ from typing import Any
 
 from ConfigSpace import ConfigurationSpace
 
-from bench.core import Config, Contestant, Forecast, Problem, Proposal, Trial
+from bench.core import Config, Contestant, EarlierTask, Forecast, Problem, Proposal, Trial
 from bench.search.ask_and_tell import AskAndTell, supported_by
 from bench.search.designs import initial_vectors
 from bench.search.guides import Kit
 from bench.search.loop import ModelSearch
+from bench.search.modes import MODE_OPTIONS, Mode, require_combinable, sources_of
 from bench.search.naming import without_options
 from bench.search.parameters import python_value
 from bench.search.parts import OPTIONS, LoopParts, checked_loop
@@ -50,15 +51,17 @@ class ContestantSpec:
     target: Any  # a class, or a model that each run copies
     reference: str = ""  # the name or path that it was given by; empty for an object
     settings: Mapping[str, Any] = field(default_factory=dict)  # for its constructor
-    options: Mapping[str, Any] = field(default_factory=dict)  # for the loop, and `start`
+    options: Mapping[str, Any] = field(default_factory=dict)  # for the loop, for its mode, and `start`
     seeds: int | None = None  # it runs on only the first so many of the study's seeds
     varied: Mapping[str, str] = field(default_factory=dict)  # its value of each option that the study crosses
     # Resolved once, so that a worker gets users' parts and never reads their files. None with a loop of its own.
     parts: LoopParts | None = field(init=False)
+    mode: Mode = field(init=False)
 
     def __post_init__(self) -> None:
         validate(self.target, self.settings)
         object.__setattr__(self, "options", self._options_that_apply())
+        object.__setattr__(self, "mode", Mode.of(self.options))
         object.__setattr__(self, "parts", self._resolved_parts())
         if self.seeds is not None:
             whole_number(f"seeds of {self.name}", self.seeds, 1, 2**31)
@@ -81,8 +84,27 @@ class ContestantSpec:
     def supports(self) -> frozenset[str]:
         return supported_by(self.target) if is_optimiser(self.target) else ModelSearch.supports
 
-    def require_support(self, problem: Problem, task: str) -> None:
-        if lacking := problem.needs - self.supports:
+    @property
+    def uses_fidelities(self) -> bool:
+        """Whether it spends a budget at any fidelity. Otherwise every trial of its runs is a full evaluation."""
+        return self.mode.fidelities and "fidelities" in self.supports
+
+    def problem_in(self, problem: Problem, budgeted: bool, earlier: Sequence[EarlierTask] = ()) -> Problem:
+        """What a run of it knows of a task's problem."""
+        fidelity = problem.fidelity if budgeted and self.uses_fidelities else None
+        return replace(problem, fidelity=fidelity, earlier=earlier or problem.earlier)
+
+    def require_support(self, problem: Problem, task: str, budgeted: bool = False) -> None:
+        """Refuses every pairing of this contestant and its mode with a task's problem that cannot be run."""
+        if self.mode.batch and self.mode.parallel is None:
+            raise InputError("batch waits for all parallel workers, so it needs their number. Give parallel too.")
+        if budgeted and problem.fidelity is None:
+            raise InputError(f"{task} has no fidelity on which to spend a budget. Give trials in place of budget.")
+        needs = replace(problem, fidelity=problem.fidelity if budgeted else None).needs
+        require_combinable(needs | ({"earlier tasks"} if self.mode.is_warm else set()), task)
+        if self.mode.is_warm and "earlier tasks" not in self.supports:
+            raise InputError(f"{self.name} cannot learn from earlier tasks. Leave out its `earlier`.")
+        if lacking := needs - {"fidelities"} - self.supports:
             raise InputError(f"{task} has {min(lacking)}, which {self.name} does not support. Leave one of them out.")
         self._start_in(problem.space, task)
 
@@ -95,7 +117,7 @@ class ContestantSpec:
     def definition(self) -> tuple[Any, ...]:
         """Every object that decides its behaviour."""
         # Resolved parts stand for the options that name them, so the path to a part's file does not count.
-        options = {key: value for key, value in self.options.items() if key not in OPTIONS}
+        options = {key: value for key, value in self.options.items() if key == "start"} | self.mode.stated()
         defining = self.target, getattr(self.target, "fingerprint", None), dict(sorted(self.settings.items())), options
         if self.parts is None:
             return defining
@@ -108,7 +130,8 @@ class ContestantSpec:
         options = {
             key: f":{name_of(value)}" if key in PARTS and not isinstance(value, str | int) else value
             for key, value in self.options.items()
-        }
+            if key not in MODE_OPTIONS
+        } | self.mode.stated()
         if self.varied:
             options["varied"] = [f"{option}={text}" for option, text in self.varied.items()]
         return {
@@ -120,6 +143,8 @@ class ContestantSpec:
             "spread": spread_source(self.target, self.parts.aids.spread if self.parts else None),
             "parts": {"model": without_options(self.name, self.varied)} | self._part_names(),
             "varied": dict(self.varied),
+            "parallel": self.mode.parallel,
+            "batch": self.mode.batch,
         }
 
     def _part_names(self) -> dict[str, str]:
@@ -140,8 +165,10 @@ class ContestantSpec:
     def _options_that_apply(self) -> dict[str, Any]:
         options = {key: python_value(value) for key, value in self.options.items() if value is not None}
         for key in options:
-            if key not in (*OPTIONS, "start"):
-                raise unknown("option", key, [*OPTIONS, "start", "settings"])
+            if key not in (*OPTIONS, *MODE_OPTIONS, "start"):
+                raise unknown("option", key, [*OPTIONS, *MODE_OPTIONS, "start", "settings"])
+        if "earlier" in options:
+            options["earlier"] = sources_of(options["earlier"])
         if "loop" in options and is_optimiser(self.target):
             checked_loop(options.pop("loop"))
         if isinstance(start := options.get("start", []), Mapping):
@@ -151,7 +178,7 @@ class ContestantSpec:
         return options
 
     def _resolved_parts(self) -> LoopParts | None:
-        options = {key: value for key, value in self.options.items() if key != "start"}
+        options = {key: value for key, value in self.options.items() if key in OPTIONS}
         if not is_optimiser(self.target):
             parts = LoopParts.of(options)
             if not hasattr(self.target, "aids"):

@@ -3,12 +3,15 @@
 from collections.abc import Mapping
 from typing import Any
 
+from bench.search.modes import sources_of
 from surrogates.contract import name_of, shown
 from surrogates.registry import PARTS
 
 
 def label(option: str, value: Any) -> str:
     """A user's part goes by the name after the colon, so that moving its file renames nothing."""
+    if option == "earlier":
+        return "+".join(source.name for source in sources_of(value)) or "none"
     if option not in PARTS or isinstance(value, int):
         return shown(value)
     return value.rpartition(":")[2] if isinstance(value, str) else name_of(value)

@@ -69,5 +69,7 @@ def settings_digest(about: Mapping[str, Any]) -> str:
     options = {
         key: str(value).rpartition(":")[2] for key, value in about["options"].items() if key not in ("start", "varied")
     }
+    if "earlier" in options:  # its colons are no file's
+        options["earlier"] = str(about["options"]["earlier"])
     settings = about["reference"].rpartition(":")[2], about["settings"], options
     return hashlib.sha256(json.dumps(settings, sort_keys=True).encode()).hexdigest()[:24]

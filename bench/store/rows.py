@@ -31,17 +31,16 @@ def write_trials(db: sqlite3.Connection, run: int, trials: Sequence[Trial]) -> N
         db.executemany(query, [(run, trial.trial, position, *row) for position, row in enumerate(rows)])
 
 
-def read_trials(db: sqlite3.Connection, run: int, most: int = -1) -> list[Trial]:
-    """The first `most` of them, or by default all."""
-    rows = db.execute(f"SELECT {', '.join(COLUMNS)} FROM trials WHERE run = ? ORDER BY trial LIMIT ?", (run, most))
-    trials = [_trial_of(dict(zip(COLUMNS, row, strict=True))) for row in rows]
-    query = """SELECT trial, name, fidelity, value FROM measurements
-               WHERE run = ? AND trial <= ? ORDER BY trial, position"""
-    for number, name, fidelity, value in db.execute(query, (run, len(trials))):
-        fields, (field, key) = vars(trials[number - 1]), ("curve", fidelity) if name is None else ("values", name)
+def read_trials(db: sqlite3.Connection, run: int) -> list[Trial]:
+    """In order. A search that was killed while it evaluated several at once may have left gaps in their numbers."""
+    rows = db.execute(f"SELECT {', '.join(COLUMNS)} FROM trials WHERE run = ? ORDER BY trial", (run,))
+    trials = {row[0]: _trial_of(dict(zip(COLUMNS, row, strict=True))) for row in rows}
+    query = "SELECT trial, name, fidelity, value FROM measurements WHERE run = ? ORDER BY trial, position"
+    for number, name, fidelity, value in db.execute(query, (run,)):
+        fields, (field, key) = vars(trials[number]), ("curve", fidelity) if name is None else ("values", name)
         fields[field] = fields[field] or {}
         fields[field][key] = math.nan if value is None else value
-    return trials
+    return list(trials.values())
 
 
 def _row_of(trial: Trial) -> dict[str, Any]:

@@ -104,8 +104,8 @@ class Store:
             FROM runs ORDER BY id"""
         return [StoredRun(*row) for row in self.db.execute(query)]
 
-    def history(self, run: int, most: int = -1) -> list[Trial]:
-        return read_trials(self.db, run, most)
+    def history(self, run: int) -> list[Trial]:
+        return read_trials(self.db, run)
 
     def first_of_grid(self) -> Progress:
         """How the latest command's first run ended, without its trials."""

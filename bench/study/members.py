@@ -21,6 +21,7 @@ from bench.provenance.observing import loaded_inputs
 from bench.provenance.outlines import reachable
 from bench.provenance.sources import forget_user_modules, loaded_user_modules
 from bench.search.contestants import ContestantSpec
+from bench.search.modes import MODE_OPTIONS
 from bench.store.bases import settings_digest
 from bench.study.plan import Plan
 from bench.tasks.task import Task
@@ -157,7 +158,7 @@ def task_member(task: Task, plan: Plan) -> Member:
         "family": task.family,
         "credit": task.credit,
         "misread_before": list(task.misread_before),
-    }
+    } | getattr(task, "describe_modes", dict)()
     return member
 
 
@@ -173,13 +174,17 @@ def _defining(task: Task) -> tuple[Any, ...]:
 def contestant_member(contestant: ContestantSpec, plan: Plan) -> Member:
     target, fingerprint, settings = contestant.definition()[:3]
     # What is ours counts by its name. Whether a release has changed what a name means is found out by replay.
-    options = {key: v.rpartition(":")[2] if isinstance(v, str) else v for key, v in by_name(contestant.options).items()}
+    stated = by_name({key: value for key, value in contestant.options.items() if key not in MODE_OPTIONS})
+    options = {key: value.rpartition(":")[2] if isinstance(value, str) else value for key, value in stated.items()}
+    uses_fidelities = plan.budget is not None and contestant.uses_fidelities
+    options |= contestant.mode.stated() | ({} if plan.budget is None else {"budget": uses_fidelities})
     users_parts = [part for part in _leaves(contestant.definition()[4:]) if _is_code(part) and is_foreign(part)]
     named = contestant.reference if contestant.reference in CONTESTANTS.built_in else target
     definition = named, fingerprint, settings, options, users_parts
     harness = [ContestantSpec] if is_foreign(target) else [ContestantSpec, target]
     member = Member("surrogate", contestant, definition, [target, settings, users_parts], harness)
     member.description = contestant.describe() | {"fingerprint": member.label, "seeds": list(plan.seeds_of(contestant))}
+    member.description |= {"fidelities": uses_fidelities, "earlier": None, "cold": None}
     member.identity = settings_digest(member.description)
     return member
 

@@ -12,6 +12,7 @@ from bench.checked_options import CheckedOptions, Several, Texts
 from bench.data.reading.encoding import decoded
 from bench.optimisers import DEFAULT_CONTESTANTS
 from bench.search.contestants import ContestantSpec
+from bench.search.modes import MODE_OPTIONS
 from bench.search.naming import label, with_options
 from bench.search.parts import OPTIONS
 from bench.search.streams import checked_seed
@@ -25,6 +26,7 @@ from surrogates.errors import InputError, whole_number
 from surrogates.registry import PARTS, resolve
 
 MOST_STUDY_BYTES = 10 * 2**20
+SHARED = ("loop", "design", "start", "parallel", "batch")
 
 
 class ContestantOptions(CheckedOptions):
@@ -42,6 +44,10 @@ class ContestantOptions(CheckedOptions):
     candidates: Any = None
     candidate_count: int | None = None
     acquisition: Any = None
+    parallel: Any = None
+    batch: bool | None = None
+    fidelities: bool | None = None
+    earlier: Any = None
     varied: Texts = Field(default_factory=list)  # OPTION=VALUE for each that `vary` crossed, as a baseline stores it
 
 
@@ -57,6 +63,10 @@ class StudyOptions(CheckedOptions):
     seeds: Any = None
     first_seed: Any = 0
     trials: Any = None
+    budget: Any = None
+    parallel: Several = Field(default_factory=list)
+    batch: bool | None = None
+    earlier: Any = None
     jobs: int | None = None
     timeout: float | None = None
     out: Path | None = None
@@ -68,7 +78,7 @@ def build_contestant(given: Any) -> ContestantSpec:
     source = options.name if options.surrogate is None else options.surrogate
     if source is None:
         raise InputError(f'Say which model this is, as in surrogate = "xgboost": {given!r:.100}')
-    loop = {key: value for key, value in options if key in (*OPTIONS, "start") and value is not None}
+    loop = {key: value for key, value in options if key in (*OPTIONS, *MODE_OPTIONS, "start") and value is not None}
     target, reference = (resolve(source), source) if isinstance(source, str) else (source, "")
     stated = {key: loop[key] for key in sorted(loop) if key != "start"}
     labels = {key: label(key, value) for key, value in stated.items()} | {
@@ -80,11 +90,17 @@ def build_contestant(given: Any) -> ContestantSpec:
 
 
 def build_contestants(options: StudyOptions) -> list[ContestantSpec]:
-    """A study's `loop`, `design` and `start` go to each contestant that does not state its own."""
+    """A study's `loop`, `design`, `start`, `parallel` and `batch` go to each contestant that states none of its own."""
     vary = parse_vary(options.vary or {})
-    shared = {key: value for key in ("loop", "design", "start") if (value := getattr(options, key)) is not None}
+    shared = {key: value for key in SHARED if (value := getattr(options, key)) is not None}
+    if not options.parallel:
+        del shared["parallel"]
     if twice := shared.keys() & vary.keys():
         raise InputError(f"The study both sets and varies {min(twice)}. Leave one of the two out.")
+    if len(options.parallel) > 1:
+        vary |= parse_vary({"parallel": shared.pop("parallel")})
+    elif options.parallel:
+        shared["parallel"] = options.parallel[0]
 
     def with_shared(contestant: ContestantSpec) -> ContestantSpec:
         # Random search is the control, so it stays random.
@@ -133,13 +149,15 @@ def make_plan(options: StudyOptions, recipe: Mapping[str, Any] | None = None) ->
         seeds = range(first, first + whole_number("seeds", seeds, 1, MOST_RUNS))
     if not seeds:
         raise InputError("A study needs at least one seed.")
+    if options.budget is not None and options.trials is not None:
+        raise InputError("budget takes the place of trials. Give just one of the two.")
     contestants = build_contestants(options)
     extra = [given for given in options.tasks if not (isinstance(given, str) and given in suite.tasks)]
     tasks = [build_task(given) for given in [*suite.tasks, *extra]]
     names = [task.name for task in tasks] if len(tasks) <= 3 else [tasks[0].name, f"{len(tasks) - 1} more"]
     name = options.name or (suite_name or "").rpartition(":")[2] or "+".join(names)
     trials = suite.trials if options.trials is None else options.trials
-    return Plan(name, tasks, contestants, seeds, trials, recipe=recipe or {})
+    return Plan(name, tasks, contestants, seeds, trials, recipe=recipe or {}, budget=options.budget)
 
 
 def _suite(name: str) -> Suite:

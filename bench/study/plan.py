@@ -4,11 +4,15 @@ import json
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from numbers import Real
 from typing import Any
 
+from bench.core import Trial
 from bench.search.contestants import ContestantSpec
+from bench.search.run import Budget
 from bench.search.streams import derive_seed
-from bench.study.limits import MOST_RUNS, MOST_TRIALS, MOST_TRIALS_IN_ALL, OVERALL
+from bench.store.accounts import ROUNDING, charges, within
+from bench.study.limits import MOST_BUDGET, MOST_RUNS, MOST_TRIALS, MOST_TRIALS_IN_ALL, OVERALL
 from bench.tasks.task import Task
 from surrogates.errors import InputError, whole_number
 
@@ -23,8 +27,12 @@ class Plan:
     seconds: float | None = None  # a second budget for each run: time in its model and its evaluations
     kind: str = "comparison"  # or "search" (minimize), "tuning" or "recording"; a folder holds one kind
     recipe: Mapping[str, Any] = field(default_factory=dict)  # how to ask for this study again, as plain data
+    budget: float | None = None  # full evaluations' worth of cost for each run; `trials` is then its whole part
 
     def __post_init__(self) -> None:
+        if self.budget is not None:
+            object.__setattr__(self, "budget", _checked_budget(self.budget))
+            object.__setattr__(self, "trials", int(self.budget))
         whole_number("trials", self.trials, 1, MOST_TRIALS)
         for kind, members in (("task", self.tasks), ("surrogate", self.contestants)):
             if not members:
@@ -42,13 +50,38 @@ class Plan:
             )
         for task in self.tasks:
             _require_storable(task)
+            problem = task.problem
             for contestant in self.contestants:
-                contestant.require_support(task.problem, task.name)
+                contestant.require_support(problem, task.name, budgeted=self.budget is not None)
 
     @property
     def is_timed(self) -> bool:
         """Whether seconds are its only real budget."""
         return self.seconds is not None and self.trials == MOST_TRIALS
+
+    def budget_of(self, contestant: ContestantSpec) -> Budget:
+        return Budget(
+            trials=self.trials if self.budget is None else MOST_TRIALS,
+            seconds=self.seconds,
+            evaluations=self.budget,
+            workers=contestant.mode.workers,
+            batch=contestant.mode.batch,
+        )
+
+    def trials_within(self, task: Task, stored: Sequence[Trial]) -> list[Trial]:
+        """Those of a stored run's trials that this plan's budget covers."""
+        if self.budget is None or task.fidelities is None:
+            return [trial for trial in stored if trial.trial <= self.trials]
+        return within(stored, task.fidelities, self.budget)
+
+    def is_spent_by(self, task: Task, stored: Sequence[Trial]) -> bool:
+        """Whether a stored run's trials alone show that it has used up this plan's budget."""
+        covered = self.trials_within(task, stored)
+        if self.budget is None or task.fidelities is None:
+            return len(covered) == self.trials
+        if covered and covered[-1].trial != len(covered):  # a kill has left a gap
+            return False
+        return len(covered) < len(stored) or sum(charges(covered, task.fidelities)) >= self.budget - ROUNDING
 
     def seeds_of(self, contestant: ContestantSpec) -> Sequence[int]:
         return self.seeds[: contestant.seeds]
@@ -56,6 +89,12 @@ class Plan:
     def search_seed(self, task: Task, seed: int) -> int:
         """A single search takes the user's own seed. The contestant's name stays out, so that all start alike."""
         return seed if self.kind in ("search", "tuning") else derive_seed(task.name, seed)
+
+
+def _checked_budget(budget: Any) -> float:
+    if isinstance(budget, bool) or not isinstance(budget, Real) or not 1 <= float(budget) <= MOST_BUDGET:
+        raise InputError(f"budget must be a number of full evaluations from 1 to {MOST_BUDGET:,}, not {budget!r:.80}.")
+    return int(float(budget)) if float(budget).is_integer() else float(budget)
 
 
 def _require_storable(task: Task) -> None:

@@ -3,44 +3,36 @@
 import contextlib
 import logging
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cache, partial
 from itertools import product
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from bench.core import Trial
 from bench.execution.generators import find_generators
-from bench.execution.job import Job, carry_out
+from bench.execution.job import carry_out
 from bench.execution.options import Execution
 from bench.execution.payloads import Payload
 from bench.provenance.environment import describe_environment
-from bench.search.run import Budget
 from bench.store.bases import Basis
 from bench.store.progress import Progress
 from bench.store.writing import Store, open_store
 from bench.study.bases import Standing
 from bench.study.dispatching import Dispatcher, stays_in_process
-from bench.study.input_log import Edited
+from bench.study.jobs import jobs_of, new_job
 from bench.study.matching import Cell, match
 from bench.study.members import Member, contestant_member, is_foreign, require_distinct_modules, task_member
 from bench.study.plan import Plan
 from bench.study.rechecking import first_difference, reevaluations, replays
-from bench.tasks.task import Task
+from bench.study.sink import Sink
 from surrogates.errors import InputError
 
 log = logging.getLogger("surrobench")
 
 
-def run_plan(
-    plan: Plan,
-    folder: Path,
-    execution: Execution,
-    guard: Callable[[], None] | None = None,
-    new_trials: list[Trial] | None = None,
-) -> None:
-    """`guard` may refuse the folder once it is locked, before anything in it changes. `new_trials` is filled."""
+def run_plan(plan: Plan, folder: Path, execution: Execution, guard: Callable[[], None] | None = None) -> None:
+    """`guard` may refuse the folder once it is locked, before anything in it changes."""
     tasks = [task_member(task, plan) for task in plan.tasks]
     contestants = [contestant_member(contestant, plan) for contestant in plan.contestants]
     require_distinct_modules(tasks + contestants)
@@ -61,6 +53,7 @@ def run_plan(
             "surrogates": [contestant.description for contestant in contestants],
             "seeds": list(plan.seeds),
             "trials": plan.trials,
+            "budget": plan.budget,
             "seconds": plan.seconds,
             "timeout": execution.timeout,
             "recipe": plan.recipe,
@@ -69,13 +62,13 @@ def run_plan(
         store.begin_command(description, (cell.run for cell in cells), (cell.run for cell in unfinished))
         if len(unfinished) < len(cells):
             log.info(f"{len(cells) - len(unfinished):,} of {len(cells):,} runs are stored already.")
-        sink = _Sink(store, unfinished, plan, execution, dispatcher.is_in_process, new_trials)
+        sink = Sink(store, unfinished, plan, execution, dispatcher.is_in_process)
         groups: dict[tuple[int, int], list[Cell]] = defaultdict(list)
         for cell in unfinished:
             groups[dispatcher.demands(cell.contestant.member)].append(cell)
         try:
             for (workers, threads), group in groups.items():
-                dispatcher.carry_out(_jobs(group, store, plan, execution), min(workers, len(group)), threads, sink)
+                dispatcher.carry_out(jobs_of(group, store, plan, execution), min(workers, len(group)), threads, sink)
         finally:
             for standing in standings if dispatcher.is_in_process and unfinished else ():
                 standing.log.add_what_may_be_cached(tasks + contestants)
@@ -90,19 +83,20 @@ def run_search(plan: Plan, folder: Path | None, execution: Execution) -> Progres
             for subject, code in ((task, task.objective), (contestant, contestant.target))
         ]
         sent: list[Progress] = []
-        carry_out(_job(plan, task, "", "", seed), payloads[0], payloads[1], sent.append)
-        return replace(sent[-1], trials=[trial for progress in sent for trial in progress.trials])
+        carry_out(new_job(plan, task, contestant, seed), payloads[0], payloads[1], sent.append)
+        trials = [trial for progress in sent for trial in progress.trials]
+        return replace(sent[-1], trials=sorted(trials, key=lambda trial: trial.trial))
     with contextlib.nullcontext(folder) if folder else TemporaryDirectory() as place:
-        new: list[Trial] = []
-        run_plan(plan, Path(place), execution, new_trials=new)
+        run_plan(plan, Path(place), execution)
         with open_store(Path(place)) as store:
             ending = store.first_of_grid()
-            earlier = store.history(ending.run, new[0].trial - 1 if new else plan.trials)
-    for trial in earlier:
+            stored = store.history(ending.run)
+    trials = plan.trials_within(task, stored)
+    for trial in trials:
         trial.config = task.encoding.clean(trial.config)
-    if len(earlier) + len(new) >= plan.trials:  # how the run ended beyond this budget does not count
+    if plan.is_spent_by(task, stored):  # how the run ended beyond this budget does not count
         ending.status, ending.error = "finished", ""
-    return replace(ending, trials=earlier + new)
+    return replace(ending, trials=trials)
 
 
 def require_kind(store: Store, folder: Path, kind: str) -> None:
@@ -125,11 +119,11 @@ def _standings(
         contestant = member if member.kind == "surrogate" else members[-1]
         candidates = [
             (
-                _job(plan, tasks[run.task_basis].subject, tasks[run.task_basis].key, contestant.key, run.seed),
+                new_job(plan, task.subject, contestant.subject, run.seed, (task.key, contestant.key)),
                 partial(store.history, run.id),
             )
             for run in runs()
-            if basis.id in (run.task_basis, run.surrogate_basis) and run.task_basis in tasks and run.trials
+            if basis.id in (run.task_basis, run.surrogate_basis) and run.trials and (task := tasks.get(run.task_basis))
         ]
         # Format 1 kept no record by which to tell whether a user's own surrogate has been edited since.
         everything = member.is_users and not basis.fingerprint
@@ -145,70 +139,3 @@ def _standings(
     for standing in standings:
         standing.save()
     return standings
-
-
-def _job(plan: Plan, task: Task, task_key: str, contestant_key: str, seed: int) -> Job:
-    budget, own_seed = Budget(trials=plan.trials, seconds=plan.seconds), plan.search_seed(task, seed)
-    return Job(run=0, task=task_key, contestant=contestant_key, seed=own_seed, budget=budget)
-
-
-def _jobs(cells: list[Cell], store: Store, plan: Plan, execution: Execution) -> Iterator[Job]:
-    for cell in cells:
-        task = cell.task.member
-        job = _job(plan, task.subject, task.key, cell.contestant.member.key, cell.seed)
-        job.run, job.timeout, job.isolated = cell.run, execution.timeout, execution.timeout is not None
-        job.known_digests = cell.task.log.large_files | cell.contestant.log.large_files
-        job.history = store.history(cell.run) if cell.stored_trials else []
-        job.reusable = [trial for trial in store.history(cell.reuses) if not trial.error] if cell.reuses else []
-        yield job
-
-
-class _Sink:
-    """Stores each message, and counts trials for the progress display; under a budget in seconds, seconds."""
-
-    def __init__(
-        self,
-        store: Store,
-        cells: list[Cell],
-        plan: Plan,
-        execution: Execution,
-        is_here: bool,
-        new_trials: list[Trial] | None,
-    ) -> None:
-        self._new_trials = new_trials
-        self._store, self._report, self._is_here = store, execution.progress, is_here
-        self._cells = {cell.run: cell for cell in cells}
-        self._timed, self._is_stopped = plan.is_timed, False
-        self._left: dict[int, float] = {}
-        for cell in cells:
-            spent = self._amount(store.history(cell.run)) if self._timed else cell.stored_trials
-            self._left[cell.run] = max((plan.seconds or 0 if self._timed else plan.trials) - spent, 0)
-        self._done, self._total = 0.0, sum(self._left.values())
-        self(None)
-
-    def __call__(self, progress: Progress | None) -> None:
-        if self._is_stopped:
-            return
-        if progress is not None:
-            self._absorb_inputs(progress)
-            if self._new_trials is not None:
-                self._new_trials += progress.trials
-            left = self._left[progress.run]
-            amount = left if progress.status else min(self._amount(progress.trials), left)
-            self._left[progress.run] -= amount
-            self._done += amount
-        self._store.record(progress)
-        if self._report and self._total:
-            self._report(round(self._done), round(self._total))
-
-    def _absorb_inputs(self, progress: Progress) -> None:
-        cell = self._cells[progress.run]
-        try:
-            for standing, news in zip((cell.task, cell.contestant), progress.inputs, strict=True):
-                standing.log.add(dict(news), self._is_here)
-        except Edited:
-            self._is_stopped = True  # what is still on its way may have seen the edit too
-            raise
-
-    def _amount(self, trials: list[Trial]) -> float:
-        return sum(trial.seconds for trial in trials) if self._timed else len(trials)

@@ -10,6 +10,7 @@ from itertools import product
 from typing import Any
 
 from bench.search.contestants import ContestantSpec
+from bench.search.modes import MODE_OPTIONS
 from bench.search.naming import label, with_options
 from bench.search.parts import OPTIONS
 from surrogates.construction import settings_of
@@ -17,6 +18,8 @@ from surrogates.contract import is_optimiser
 from surrogates.errors import InputError, unknown
 
 MOST_VARIANTS = 1000
+_OF_ANY_CONTESTANT = ("parallel", "batch")
+_OPTIONS = (*OPTIONS, *MODE_OPTIONS)
 
 
 def parse_vary(given: Any) -> dict[str, list[Any]]:
@@ -46,20 +49,20 @@ def parse_vary(given: Any) -> dict[str, list[Any]]:
 
 def _typed(text: str) -> Any:
     with contextlib.suppress(ValueError):
-        return json.loads(text)
+        return json.loads(text.lower() if text in ("True", "False") else text)
     return text
 
 
 def crossed(contestants: Sequence[ContestantSpec], vary: Mapping[str, list[Any]]) -> list[ContestantSpec]:
-    """An option is the loop's, or else a setting of the models that take it. Whole optimisers are passed over."""
+    """An option is the loop's, or else a setting of the models that take it. Whole optimisers vary only in workers."""
     models = [contestant for contestant in contestants if not is_optimiser(contestant.target)]
-    if vary and not models:
+    if vary.keys() - set(_OF_ANY_CONTESTANT) and not models:
         raise InputError("vary applies to models, but the study has only whole optimisers. Add --surrogate xgboost.")
-    known = list(dict.fromkeys([*OPTIONS, *(key for model in models for key in _settings(model))]))
+    known = list(dict.fromkeys([*_OPTIONS, *(key for model in models for key in _settings(model))]))
     for option in vary:
         if option not in known:
             raise unknown("option to vary:", option, known)
-        if not any(_is_open(model, option) for model in models):
+        if not any(_is_open(contestant, option) for contestant in contestants):
             raise InputError(f"Every model sets {option} itself, so there is nothing to vary. Take it out of them.")
     return [variant for contestant in contestants for variant in _variants(contestant, vary)]
 
@@ -70,9 +73,9 @@ def _settings(model: ContestantSpec) -> list[str]:
 
 def _is_open(contestant: ContestantSpec, option: str) -> bool:
     """Whether it has the option, and leaves it to the study."""
-    if is_optimiser(contestant.target):
+    if is_optimiser(contestant.target) and option not in _OF_ANY_CONTESTANT:
         return False
-    if option in OPTIONS:
+    if option in _OPTIONS:
         return option not in contestant.options
     return option in _settings(contestant) and option not in contestant.settings
 
@@ -89,8 +92,8 @@ def _variants(contestant: ContestantSpec, vary: Mapping[str, list[Any]]) -> list
             replace(
                 contestant,
                 name=with_options(contestant.name, labels),
-                options={**contestant.options, **{k: v for k, v in chosen.items() if k in OPTIONS}},
-                settings={**contestant.settings, **{k: v for k, v in chosen.items() if k not in OPTIONS}},
+                options={**contestant.options, **{k: v for k, v in chosen.items() if k in _OPTIONS}},
+                settings={**contestant.settings, **{k: v for k, v in chosen.items() if k not in _OPTIONS}},
                 varied={**contestant.varied, **labels},
             )
         )

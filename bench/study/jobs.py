@@ -1,0 +1,28 @@
+"""From the cells of a plan's grid to the jobs that carry them out."""
+
+from collections.abc import Iterator, Sequence
+
+from bench.execution.job import Job
+from bench.execution.options import Execution
+from bench.search.contestants import ContestantSpec
+from bench.store.writing import Store
+from bench.study.matching import Cell
+from bench.study.plan import Plan
+from bench.tasks.task import Task
+
+
+def new_job(plan: Plan, task: Task, contestant: ContestantSpec, seed: int, keys: tuple[str, str] = ("", "")) -> Job:
+    """A run from its start. `keys` are those of the task's payload and the contestant's."""
+    own_seed = plan.search_seed(task, seed)
+    return Job(run=0, task=keys[0], contestant=keys[1], seed=own_seed, budget=plan.budget_of(contestant))
+
+
+def jobs_of(cells: Sequence[Cell], store: Store, plan: Plan, execution: Execution) -> Iterator[Job]:
+    for cell in cells:
+        task, contestant = cell.task.member, cell.contestant.member
+        job = new_job(plan, task.subject, contestant.subject, cell.seed, (task.key, contestant.key))
+        job.run, job.timeout, job.isolated = cell.run, execution.timeout, execution.timeout is not None
+        job.known_digests = cell.task.log.large_files | cell.contestant.log.large_files
+        job.history = store.history(cell.run) if cell.stored_trials else []
+        job.reusable = [trial for trial in store.history(cell.reuses) if not trial.error] if cell.reuses else []
+        yield job
