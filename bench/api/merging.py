@@ -13,15 +13,16 @@ from bench.provenance.environment import describe_environment
 from bench.report.writing import write_table
 from bench.store.database import FILE, connect, explained, locate
 from bench.store.merging import copy_diagnoses, copy_runs, mark_bases_as_latest, runs_by_uid
+from bench.store.runs import StoredRun
 from bench.store.writing import open_store
-from bench.study.merge_sources import GridRun, Source
+from bench.study.merge_sources import Source
 from bench.study.pooling import Pooling, first_unlike
 from bench.study.runner import require_kind
 from surrogates.errors import InputError, unknown
 
 log = logging.getLogger("surrobench")
 
-Chosen = dict[tuple[str, str, int], tuple[Source, GridRun]]  # by task, surrogate and seed
+Chosen = dict[tuple[str, str, int], tuple[Source, StoredRun]]  # by task, surrogate and seed
 
 
 def merge(

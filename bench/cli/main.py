@@ -12,6 +12,7 @@ import typer
 
 from bench.cli import fetching, gate, plugins, reports, studies, tuning
 from bench.cli.display import Notices, say
+from bench.cli.options import OptionalNames
 from bench.core import SearchFailed
 from bench.execution.threads import known_cores
 from surrogates.errors import InputError
@@ -38,7 +39,7 @@ for panel, commands in {
     "Tune one dataset": (tuning.tune, tuning.sweep, tuning.predict),
 }.items():
     for command in commands:
-        app.command(command.__name__.removesuffix("_names"), rich_help_panel=panel)(command)
+        app.command(command.__name__.removesuffix("_names"), cls=OptionalNames, rich_help_panel=panel)(command)
 
 
 def _show_version(asked: bool) -> None:

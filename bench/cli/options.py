@@ -3,9 +3,12 @@
 import functools
 import inspect
 from collections.abc import Callable, Mapping
+from itertools import pairwise
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
+from typer.core import TyperCommand
 
 from bench.tuning.literals import literal
 from surrogates.errors import InputError
@@ -23,6 +26,36 @@ GRID: Group = (
         "loop": (str, "--loop", "own|plain|full", "The aids that models get: those they declare, none, or all."),
         "vary": (_TEXTS, "--vary", "OPTION=A,B", "Run each model with each value. Repeat it to cross options."),
         "design": (str, "--design", "NAME", "One initial design for all, whole optimisers included."),
+    },
+)
+LENGTH: Group = (
+    "How long each run is, and how many",
+    {
+        "trials": (int, "--trials", "N", "Evaluations in each run."),
+        "budget": (float, "--budget", "N", "In place of --trials: the cost of N full evaluations, at any fidelity."),
+        "seeds": (int, "--seeds", "N", "Runs of each surrogate on each task."),
+        "first_seed": (int, "--first-seed", "N", "The default is 0."),
+    },
+)
+PARALLEL: Group = (
+    "Several trials at once",
+    {
+        "parallel": (list[int], "--parallel", "N", "Simulate N workers in each run. Repeat it to compare several N."),
+        "batch": (bool, "--batch", "", "Wait for all N trials before suggesting the next N."),
+    },
+)
+EARLIER: Group = (
+    "Learning from earlier searches",
+    {"earlier": (_TEXTS, "--earlier", "SOURCE", "A study's folder, an export or a table. Repeat it for more.")},
+)
+EARLIER_OR_OTHERS: Group = (
+    EARLIER[0],
+    {
+        "earlier": (
+            *EARLIER[1]["earlier"][:3],
+            "A study's folder, an export or a table. Repeat it for more. With `others`, or `others:TASKSxROWS`, each "
+            "model runs cold, and warm from the other tasks of each task's family.",
+        )
     },
 )
 WORKERS: Group = (
@@ -58,15 +91,45 @@ def with_options(*groups: Group) -> Callable[[Command], Command]:
 
         @functools.wraps(command)
         def call(**given: Any) -> Any:
-            if given.get("fixed"):
-                given["fixed"] = {name: literal(value) for name, value in assignments(given["fixed"], "--set").items()}
-            return command(**{name: value for name, value in given.items() if value is not None and value != []})
+            return command(**_as_in_python({k: value for k, value in given.items() if value not in (None, [])}))
 
         call.__signature__ = inspect.Signature([*own, *shared])  # type: ignore[attr-defined]
         call.__annotations__ = {parameter.name: parameter.annotation for parameter in [*own, *shared]}
         return call
 
     return add
+
+
+def _as_in_python(given: dict[str, Any]) -> dict[str, Any]:
+    for key, flag in (("fixed", "--set"), ("at_most", "--at-most"), ("at_least", "--at-least")):
+        if key in given:
+            given[key] = {name: literal(value) for name, value in assignments(given[key], flag).items()}
+    if len(given.get("score", ())) == 1:
+        [given["score"]] = given["score"]
+    if "maximize" in given:
+        given["maximize"] = [name for name in given["maximize"] if name] or True
+    if given.pop("no_maximize", False):
+        given["maximize"] = False
+    if "fidelity" in given and "table" not in given and "," in given["fidelity"]:
+        given["fidelity"] = [literal(part.strip()) for part in given["fidelity"].split(",")]
+    if "budget" in given and given["budget"].is_integer():
+        given["budget"] = int(given["budget"])
+    return given
+
+
+class OptionalNames(TyperCommand):
+    """Lets `--maximize` stand alone or before a score's name. typer has no option whose value may be left out."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        def is_name(word: str) -> bool:
+            is_score = ("--score", word) in pairwise(args) or f"--score={word}" in args
+            return is_score or not (word.startswith("-") or word.endswith(".toml") or Path(word).is_file())
+
+        words = [
+            "--maximize=" if word == "--maximize" and not is_name(following) else word
+            for word, following in pairwise([*args, "--"])
+        ]
+        return super().parse_args(ctx, words)
 
 
 def assignments(texts: list[str], flag: str) -> dict[str, str]:

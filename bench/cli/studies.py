@@ -13,35 +13,34 @@ from bench.cli.display import progress, say
 StudyFile = Annotated[Path | None, typer.Argument(metavar="[STUDY.toml]", help="A study file. Flags override it.")]
 Out = Annotated[Path | None, typer.Option(metavar="DIR", help="The default is a folder in results/runs.")]
 _ANY_TASK = (
-    shared.GRID,
     task_options.DATA,
     task_options.XGBOOST,
     task_options.OBJECTIVE,
     task_options.TABLE,
+    task_options.GOALS,
+    task_options.COSTS,
     task_options.READING,
 )
 
 
-@shared.with_options(*_ANY_TASK, shared.WORKERS, shared.CLUSTER)
+@shared.with_options(
+    shared.GRID, shared.LENGTH, shared.PARALLEL, shared.EARLIER_OR_OTHERS, *_ANY_TASK, shared.WORKERS, shared.CLUSTER
+)
 def run(
     study: StudyFile = None,
-    seeds: Annotated[int | None, typer.Option(metavar="N", help="Runs of each surrogate on each task.")] = None,
-    first_seed: Annotated[int | None, typer.Option(metavar="N", help="The default is 0.")] = None,
-    trials: Annotated[int | None, typer.Option(metavar="N", help="Evaluations in each run.")] = None,
     like: Annotated[Path | None, typer.Option(metavar="BASELINE", help="Rerun this baseline's grid.")] = None,
     out: Out = None,
     report: Annotated[bool, typer.Option(help="Write the HTML report at the end.")] = True,
     **options: Any,
 ) -> None:
     """Compare surrogates on tasks. The same command again resumes."""
-    with progress() as show:
-        options |= {"seeds": seeds, "first_seed": first_seed, "trials": trials, "out": out}
-        results = bench.run(study, like=like, progress=show, **options)
+    with progress("full evaluations" if "budget" in options else "trials") as show:
+        results = bench.run(study, like=like, out=out, progress=show, **options)
     _show(results, report)
     raise typer.Exit(1 if results.problems else 0)
 
 
-@shared.with_options(*_ANY_TASK, shared.WORKERS, shared.CLUSTER)
+@shared.with_options(shared.GRID, *_ANY_TASK, shared.WORKERS, shared.CLUSTER)
 def diagnose(study: StudyFile = None, out: Out = None, **options: Any) -> None:
     """Score each model's predictions on points that all of them share."""
     from bench.report.formats.terminal import as_text
@@ -59,6 +58,7 @@ def diagnose(study: StudyFile = None, out: Out = None, **options: Any) -> None:
     task_options.DATA,
     task_options.XGBOOST,
     task_options.OBJECTIVE,
+    task_options.DIRECTION,
     task_options.READING,
     shared.WORKERS,
     shared.CLUSTER,
@@ -93,8 +93,6 @@ def merge(
 
 
 def _show(results: "bench.Results", report: bool) -> None:
-    from bench.report.writing import write_table
-
-    say(f"\n{results}\n\nTable: {write_table(results.table(), results.folder)}")
+    say(f"\n{results}\n\nTable: {results.folder / 'table.csv'}")
     if report:
         say(f"Report: {results.report()}")

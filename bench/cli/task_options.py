@@ -44,16 +44,42 @@ OBJECTIVE: Group = (
             "What to tune on --data: xgboost, svm, forest, mlp, knn, elastic-net, or FILE.py:NAME with --space.",
         ),
         "objective": (str, "--objective", "FILE.py:NAME", "A function of a configuration; goes with --space."),
-        "maximize": (bool, "--maximize/--no-maximize", "", "Higher scores are better, here or in a table."),
+    },
+)
+DIRECTION: Group = (
+    "What counts as better, for --objective and --table",
+    {
+        "maximize": (_TEXTS, "--maximize", "[NAME]", "Higher is better. With several scores, name each such score."),
+        "no_maximize": (bool, "--no-maximize", "", "Lower is better, which is the default."),
+    },
+)
+GOALS: Group = (
+    DIRECTION[0],
+    {
+        "score": (_TEXTS, "--score", "NAME", "The column or returned value to optimise. Repeat it for trade-offs."),
+        **DIRECTION[1],
+        "at_most": (_TEXTS, "--at-most", "NAME=LIMIT", "Count a trial only if this value is no higher."),
+        "at_least": (_TEXTS, "--at-least", "NAME=LIMIT", "Count a trial only if this value is no lower."),
+    },
+)
+COSTS: Group = (
+    "What a trial costs, for --objective and --table",
+    {
+        "cost": (str, "--cost", "NAME", "The column or returned value that says how long an evaluation takes."),
+        "fidelity": (
+            str,
+            "--fidelity",
+            "COLUMN|LOW,FULL",
+            "What --budget is spent on, such as epochs: a table's column, or an objective's range.",
+        ),
+        "resumes": (bool, "--resumes", "", "Going on to a higher fidelity costs only the difference."),
     },
 )
 TABLE: Group = (
     "A table of evaluated configurations",
     {
-        "table": (str, "--table", "FILE", "One row for each configuration."),
-        "score": (str, "--score", "COLUMN", "The column of results."),
+        "table": (str, "--table", "FILE", "One row for each evaluation; goes with --score."),
         "parameters": (_TEXTS, "--parameter", "COLUMN", "A parameter column, where the table does not say."),
-        "cost": (str, "--cost", "COLUMN", "The seconds that each evaluation took."),
     },
 )
 READING: Group = (

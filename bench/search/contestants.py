@@ -32,12 +32,12 @@ class WithStart:
     """Proposes the given configurations first, and then leaves the search to the contestant."""
 
     def __init__(self, contestant: Contestant, start: Sequence[Config]) -> None:
-        self._contestant, self._start = contestant, start
+        self._contestant, self._start = contestant, iter(start)
 
     def suggest(self, number: int, pending: Sequence[Proposal]) -> Proposal:
-        if number <= len(self._start):
-            return Proposal(config=self._start[number - 1])
-        return self._contestant.suggest(number - len(self._start), pending)
+        if (config := next(self._start, None)) is not None:
+            return Proposal(config=config)
+        return self._contestant.suggest(number, pending)
 
     def observe(self, trial: Trial) -> Forecast | None:
         return self._contestant.observe(trial)

@@ -8,6 +8,7 @@ from pathlib import Path
 from bench.store.database import connect, explained
 from bench.store.reading import Records
 from bench.store.rows import as_json
+from bench.store.starts import drop_unused_starts
 
 
 def packed_store(file: Path, records: Records) -> bytes:
@@ -22,6 +23,7 @@ def packed_store(file: Path, records: Records) -> bytes:
         copy.executemany("INSERT INTO grid VALUES (?, ?)", enumerate(records.runs.index.tolist()))
         for table, column in (("trials", "run"), ("measurements", "run"), ("tests", "run"), ("runs", "id")):
             copy.execute(f"DELETE FROM {table} WHERE {column} NOT IN (SELECT run FROM grid)")
+        drop_unused_starts(copy)
         used = "SELECT task_basis FROM runs UNION SELECT surrogate_basis FROM runs"
         copy.execute(f"DELETE FROM bases WHERE id NOT IN ({used})")
         copy.execute(f"DELETE FROM inputs WHERE basis NOT IN ({used})")

@@ -7,6 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 from bench.store.bases import read_bases, save_basis
+from bench.store.starts import copy_starts
 
 _PARTS_OF_A_RUN = ("trials", "measurements", "tests")
 
@@ -45,6 +46,7 @@ def copy_runs(
             rows = source.execute(f"SELECT * FROM {table} WHERE run = ?", (run,))
             marks = ", ?" * (len(rows.description) - 1)
             target.executemany(f"INSERT INTO {table} VALUES ({ids[-1]:d}{marks})", (row[1:] for row in rows))
+    copy_starts(source, target, zip(runs, ids, strict=True))
     return ids
 
 

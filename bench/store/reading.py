@@ -2,17 +2,22 @@
 
 import contextlib
 import json
+import math
 import sqlite3
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from bench.store.accounts import ROUNDING
 from bench.store.bases import Basis, read_bases
 from bench.store.database import connect, explained, locate
-from bench.store.rows import MEASURED, TEXTS
+from bench.store.outcomes import charges_of, found_among
+from bench.store.rows import MEASURED, OPTIONAL, TEXTS
+from bench.store.starts import read_starts
 
 _NO_COMMAND: dict[str, Any] = {
     "name": "diagnosis",
@@ -34,6 +39,14 @@ class Records:
     diagnoses: pd.DataFrame
     bases: dict[int, Basis]  # what the runs rest on, by the ids in their `task_basis` and `surrogate_basis`
     folder: Path
+    values: pd.DataFrame  # what objectives returned by name: a column for each name, indexed by run and trial
+    tests: pd.DataFrame  # run, trial, loss and error of each score on the test split
+    starts: pd.DataFrame  # by warm run: the number of earlier `tasks` and `rows` that it began with, and `notes`
+
+    @cached_property
+    def found(self) -> Any:
+        """For each of `trials`, whether it succeeded, was at full fidelity and kept its task's limits."""
+        return found_among(self.trials, self.values, self.command["tasks"])
 
     @property
     def tasks(self) -> dict[str, dict[str, Any]]:
@@ -70,7 +83,10 @@ def read_records(place: str | Path) -> Records:
         }
         command = commands[max(commands)] if commands else _NO_COMMAND
         runs = _frame(db, "SELECT runs.* FROM runs JOIN grid ON run = id ORDER BY position").set_index("id")
-        trials = _trials(db, runs, command["trials"])
+        trials = _trials(db, runs, command)
+        if command.get("budget"):
+            trials, runs = _within_budget(trials, runs, command)
+        values = _values(db, trials)
         tests = _frame(db, "SELECT tests.* FROM tests JOIN grid USING (run)")
         others = _frame(
             db,
@@ -78,11 +94,11 @@ def read_records(place: str | Path) -> Records:
                AND EXISTS (SELECT 1 FROM trials WHERE run = id) GROUP BY task, surrogate""",
         )
         diagnoses = _diagnoses(db, command)
-        runs = _summarised(db, runs, trials, tests, command)
-        bases = read_bases(db)
+        runs = _summarised(db, runs, trials, found_among(trials, values, command["tasks"]), tests, command)
+        bases, starts = read_bases(db), _starts(db, runs)
     spans = runs[["first_command", "last_command"]].dropna().drop_duplicates().to_numpy()
     used = [c["environment"] for n, c in commands.items() if any(first <= n <= last for first, last in spans)]
-    return Records(command, used, runs, trials, others, diagnoses, bases, file.resolve().parent)
+    return Records(command, used, runs, trials, others, diagnoses, bases, file.resolve().parent, values, tests, starts)
 
 
 def _frame(db: sqlite3.Connection, query: str) -> pd.DataFrame:
@@ -90,13 +106,16 @@ def _frame(db: sqlite3.Connection, query: str) -> pd.DataFrame:
     return pd.DataFrame(cursor.fetchall(), columns=[column[0] for column in cursor.description])
 
 
-def _trials(db: sqlite3.Connection, runs: pd.DataFrame, budget: int) -> pd.DataFrame:
-    types = {"run": np.int64, "trial": np.int64} | dict.fromkeys(MEASURED, np.float64)
+def _trials(db: sqlite3.Connection, runs: pd.DataFrame, command: dict[str, Any]) -> pd.DataFrame:
+    has_budget = bool(command.get("budget"))
+    has_clock = has_budget or command.get("kind") == "search" or any(s.get("parallel") for s in command["surrogates"])
+    numbers = MEASURED + OPTIONAL if has_clock else MEASURED
+    types = {"run": np.int64, "trial": np.int64} | dict.fromkeys(numbers, np.float64)
     columns = [*types, *TEXTS]
     query = (
         f"SELECT {', '.join(columns)} FROM grid CROSS JOIN trials USING (run) WHERE trial <= ? ORDER BY position, trial"
     )
-    cursor = db.execute(query, (budget,))
+    cursor = db.execute(query, (math.inf if has_budget else command["trials"],))
     parts: list[pd.DataFrame] = []
     # In pieces, because a million rows as Python tuples take several times the memory of their frame.
     while (rows := cursor.fetchmany(20_000)) or not parts:
@@ -105,17 +124,54 @@ def _trials(db: sqlite3.Connection, runs: pd.DataFrame, budget: int) -> pd.DataF
     owner = runs.index.get_indexer(trials["run"])
     for position, column in enumerate(("task", "surrogate", "seed")):
         trials.insert(position, column, runs[column].array.take(owner))
+    for column in () if has_clock else OPTIONAL:  # a view of one number, which takes no memory
+        trials[column] = pd.Series(np.broadcast_to(np.nan, len(trials)), copy=False)
     return trials
 
 
+def _within_budget(
+    trials: pd.DataFrame, runs: pd.DataFrame, command: dict[str, Any]
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """A run with a trial beyond the budget is finished, however it ended later."""
+    trials = trials.assign(charge=charges_of(trials, command["tasks"]))
+    fits = trials.groupby("run")["charge"].cumsum() <= command["budget"] + ROUNDING
+    runs = runs.assign(spent=trials[fits].groupby("run")["charge"].sum().reindex(runs.index, fill_value=0.0))
+    whole = (runs["spent"] >= command["budget"] - ROUNDING) & (runs["status"] != "unfinished")
+    runs.loc[whole | runs.index.isin(trials["run"][~fits]), ["status", "error"]] = "finished", ""
+    return trials[fits].reset_index(drop=True), runs
+
+
+def _values(db: sqlite3.Connection, trials: pd.DataFrame) -> pd.DataFrame:
+    query = "SELECT run, trial, name, value FROM grid CROSS JOIN measurements USING (run) WHERE name IS NOT NULL"
+    long = _frame(db, query).astype({"run": np.int64, "trial": np.int64, "value": np.float64})
+    if len(long):
+        long = long[long["trial"] <= long["run"].map(trials.groupby("run")["trial"].max())]
+    wide = long.pivot(index=["run", "trial"], columns="name", values="value")
+    return wide[long["name"].unique()].rename_axis(columns=None)
+
+
+def _starts(db: sqlite3.Connection, runs: pd.DataFrame) -> pd.DataFrame:
+    rows = [
+        (run, len(start.tasks), sum(task["rows"] for task in start.tasks), "\n".join(start.notes))
+        for run, start in read_starts(db).items()
+        if run in runs.index
+    ]
+    return pd.DataFrame(rows, columns=["run", "tasks", "rows", "notes"]).set_index("run")
+
+
 def _summarised(
-    db: sqlite3.Connection, runs: pd.DataFrame, trials: pd.DataFrame, tests: pd.DataFrame, command: dict[str, Any]
+    db: sqlite3.Connection,
+    runs: pd.DataFrame,
+    trials: pd.DataFrame,
+    found: Any,
+    tests: pd.DataFrame,
+    command: dict[str, Any],
 ) -> pd.DataFrame:
     counted = trials[["run", "suggest_seconds", "evaluate_seconds"]].assign(
         trials=1, failed_trials=trials["status"] == "failed", fallbacks=trials["fallback"] != ""
     )
     runs = runs.join(counted.groupby("run").sum().reindex(runs.index, fill_value=0))
-    rows = trials[["run", "loss"]].dropna().groupby("run")["loss"].idxmin()
+    rows = trials[["run", "loss"]][found].groupby("run")["loss"].idxmin()
     best = trials[["run", "trial", "loss"]].loc[rows].join(_texts(db, trials[["run", "trial"]].loc[rows]))
     tests = tests.astype({"run": np.int64, "trial": np.int64, "loss": np.float64})
     tests = tests.rename(columns={"loss": "test_loss", "error": "test_error"})
@@ -123,8 +179,9 @@ def _summarised(
     renamed = {column: f"best_{column}" for column in ("trial", "loss", "config", "details")}
     runs = runs.join(best.set_index("run").rename(columns=renamed))
     # How a run ended beyond this budget does not concern these tables.
-    whole = (runs["trials"] >= command["trials"]) & (runs["status"] != "unfinished")
-    runs.loc[whole, ["status", "error"]] = "finished", ""
+    if not command.get("budget"):
+        whole = (runs["trials"] >= command["trials"]) & (runs["status"] != "unfinished")
+        runs.loc[whole, ["status", "error"]] = "finished", ""
     return runs
 
 

@@ -14,14 +14,14 @@ as_json = json.JSONEncoder(separators=(",", ":"), ensure_ascii=False).encode
 MEASURED = ("loss", "mean", "std", "observed", "percentile", "suggest_seconds", "evaluate_seconds")  # NULL is NaN
 TEXTS = ("config", "status", "error", "fallback", "details")
 _USUAL = ("trial", *MEASURED, *TEXTS)
-_OPTIONAL = ("fidelity", "continues", "cost", "start", "end")
-COLUMNS = (*_USUAL, *_OPTIONAL)
+OPTIONAL = ("fidelity", "continues", "cost", "start", "end")
+COLUMNS = (*_USUAL, *OPTIONAL)
 
 
 def write_trials(db: sqlite3.Connection, run: int, trials: Sequence[Trial]) -> None:
     """A trial that is stored already is left as it is."""
     # Binding a None is slow, so columns that are empty throughout are left out.
-    columns = [*_USUAL, *(name for name in _OPTIONAL if any(vars(trial)[name] is not None for trial in trials))]
+    columns = [*_USUAL, *(name for name in OPTIONAL if any(vars(trial)[name] is not None for trial in trials))]
     query = f"INSERT OR IGNORE INTO trials (run, {', '.join(columns)}) VALUES ({run:d}{', ?' * len(columns)})"
     db.executemany(query, map(itemgetter(*columns), map(_row_of, trials)))
     for trial in (trial for trial in trials if trial.values or trial.curve):

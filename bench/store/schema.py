@@ -18,6 +18,13 @@ CREATE TABLE measurements (
 ) WITHOUT ROWID;
 """
 
+# Added to a store with its first warm run.
+WARM_STARTS = """
+CREATE TABLE IF NOT EXISTS earlier_tasks (digest TEXT PRIMARY KEY, vectors BLOB NOT NULL, losses BLOB NOT NULL);
+CREATE TABLE IF NOT EXISTS starts (digest TEXT PRIMARY KEY, description TEXT NOT NULL);
+CREATE TABLE IF NOT EXISTS run_starts (run INTEGER PRIMARY KEY REFERENCES runs, start TEXT NOT NULL REFERENCES starts)
+"""
+
 SCHEMA = f"""
 BEGIN;
 PRAGMA application_id = {APPLICATION_ID};

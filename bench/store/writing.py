@@ -7,7 +7,7 @@ import time
 import uuid
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from filelock import FileLock, Timeout
 
@@ -17,23 +17,11 @@ from bench.store.database import FILE, PACKED, StoreError, connect, explained
 from bench.store.migration import kind_of_study
 from bench.store.progress import Progress
 from bench.store.rows import as_json, read_trials, write_trials
+from bench.store.runs import StoredRun, read_runs
 
 COMMIT_EVERY = 0.5
 # What a study writes beside its store. In a folder without a store, these are somebody else's.
 OUTPUTS = ("table.csv", "report.*", "report-*", "model.json", PACKED)
-
-
-class StoredRun(NamedTuple):
-    id: int
-    task: str
-    surrogate: str
-    seed: int
-    task_basis: int
-    surrogate_basis: int
-    accepted_libraries: str
-    status: str
-    retries: int | None
-    trials: int
 
 
 @contextlib.contextmanager
@@ -68,7 +56,7 @@ def open_store(folder: Path) -> Iterator["Store"]:
 class Store:
     def __init__(self, connection: sqlite3.Connection) -> None:
         self.db = connection
-        self._command = 0
+        self._command, self._has_budget = 0, False
         self._unwritten: list[Progress] = []
         self._unwritten_inputs: list[tuple[int, Mapping[str, Any]]] = []
         self._committed_at = time.monotonic()
@@ -98,11 +86,7 @@ class Store:
         self._unwritten_inputs.append((basis, inputs))
 
     def runs(self) -> list[StoredRun]:
-        query = """
-            SELECT id, task, surrogate, seed, task_basis, surrogate_basis, accepted_libraries, status, retries,
-                   coalesce((SELECT max(trial) FROM trials WHERE run = id), 0)
-            FROM runs ORDER BY id"""
-        return [StoredRun(*row) for row in self.db.execute(query)]
+        return read_runs(self.db)
 
     def history(self, run: int) -> list[Trial]:
         return read_trials(self.db, run)
@@ -114,7 +98,7 @@ class Store:
         return Progress(run=run, status=status, error=error, note=note)
 
     def lacking_test(self, trials: int, retry: bool) -> set[int]:
-        """The runs whose best trial within this budget has not been scored on the test split."""
+        """The runs whose lowest loss within so many trials has not been scored on the test split."""
         query = """
             SELECT id FROM (
                 SELECT id, (SELECT trial FROM trials WHERE run = id AND trial <= ? AND loss IS NOT NULL
@@ -122,6 +106,10 @@ class Store:
             WHERE best IS NOT NULL
               AND NOT EXISTS (SELECT 1 FROM tests WHERE run = id AND trial = best AND (error = '' OR NOT ?))"""
         return {run for (run,) in self.db.execute(query, (trials, retry))}
+
+    def is_tested(self, run: int, trial: int, retry: bool) -> bool:
+        query = "SELECT 1 FROM tests WHERE run = ? AND trial = ? AND (error = '' OR NOT ?)"
+        return self.db.execute(query, (run, trial, retry)).fetchone() is not None
 
     def with_failed_trials(self, trials: int) -> set[int]:
         query = "SELECT DISTINCT run FROM trials WHERE status = 'failed' AND trial <= ?"
@@ -140,7 +128,7 @@ class Store:
 
     def begin_command(self, description: Mapping[str, Any], grid: Iterable[int], to_play: Iterable[int]) -> None:
         cursor = self.db.execute("INSERT INTO commands VALUES (NULL, ?, ?)", (as_json(description), uuid.uuid4().hex))
-        self._command = cursor.lastrowid or 0
+        self._command, self._has_budget = cursor.lastrowid or 0, bool(description.get("budget"))
         self.db.execute("DELETE FROM grid")
         self.db.executemany("INSERT INTO grid VALUES (?, ?)", enumerate(grid))
         query = "UPDATE runs SET status = 'unfinished' WHERE id = ? AND status = 'finished'"
@@ -172,7 +160,8 @@ class Store:
 
     def _write(self, progress: Progress) -> None:
         run = progress.run
-        if progress.trials:
+        # A run that ends under a budget is known to be complete only by the budget of its last command.
+        if progress.trials or (progress.status and self._has_budget):
             write_trials(self.db, run, progress.trials)
             query = "UPDATE runs SET first_command = coalesce(first_command, :now), last_command = :now WHERE id = :run"
             self.db.execute(query, {"now": self._command, "run": run})

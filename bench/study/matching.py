@@ -8,9 +8,11 @@ from functools import lru_cache
 
 from bench.execution.options import Execution
 from bench.store.rows import as_json
-from bench.store.writing import Store, StoredRun
+from bench.store.runs import StoredRun
+from bench.store.writing import Store
 from bench.study.bases import Standing
 from bench.study.plan import Plan
+from bench.study.shortfalls import Shortfalls
 from surrogates.errors import InputError
 
 log = logging.getLogger("surrobench")
@@ -37,14 +39,13 @@ def match(cells: list[Cell], store: Store, plan: Plan, execution: Execution) -> 
     stored: dict[tuple[str, str, int], list[StoredRun]] = defaultdict(list)
     for run in reversed(store.runs()):
         stored[run.task, run.surrogate, run.seed].append(run)
-    lacking_test = store.lacking_test(plan.trials, execution.retry) if any(task.test for task in plan.tasks) else set()
-    with_failures = store.with_failed_trials(plan.trials) if execution.retry else set()
+    shortfalls = Shortfalls(store, plan, execution.retry)
     redone: Counter[str] = Counter()
     unfinished = []
     for cell in cells:
         attempts = stored.get((cell.task.member.name, cell.contestant.member.name, cell.seed), [])
         found = _current_run(cell, attempts, store, execution, redone)
-        if found and execution.retry and (found.status == "failed" or found.id in with_failures):
+        if found and execution.retry and shortfalls.has_failures(found, cell.task.member.subject):
             cell.reuses, found = found.id, None
         if found is None:
             bases = cell.task.bases[-1], cell.contestant.bases[-1]
@@ -52,10 +53,7 @@ def match(cells: list[Cell], store: Store, plan: Plan, execution: Execution) -> 
             unfinished.append(cell)
             continue
         cell.run, cell.stored_trials, cell.reuses = found.id, found.trials, found.retries
-        short = found.trials < plan.trials
-        if short and found.status == "failed":
-            continue
-        if (short and found.status != "exhausted") or (cell.task.member.subject.test and found.id in lacking_test):
+        if shortfalls.has_work_left(found, cell.task.member.subject):
             unfinished.append(cell)
     for why, count in redone.items():
         log.warning(f"{why}: redoing {count:,} stored run{'s' * (count > 1)}, and keeping the old ones.")

@@ -3,25 +3,14 @@
 import json
 import sqlite3
 from collections import defaultdict
-from typing import Any, NamedTuple
+from typing import Any
 
 from bench.core import Trial
 from bench.store.bases import Basis, read_bases
 from bench.store.migration import kind_of_study
 from bench.store.rows import read_trials
+from bench.store.runs import StoredRun, read_runs
 from surrogates.errors import InputError
-
-
-class GridRun(NamedTuple):
-    id: int
-    task: str
-    surrogate: str
-    seed: int
-    task_basis: int
-    surrogate_basis: int
-    libraries: str
-    status: str
-    trials: int
 
 
 class Source:
@@ -34,15 +23,12 @@ class Source:
         self.command: dict[str, Any] = json.loads(latest[0])
         if (kind := kind_of_study(self.command)) != "comparison" or self.command.get("seconds"):
             raise InputError(f"{name} holds a {kind}, and only the studies of `run` can be merged. Leave it out.")
-        query = f"""SELECT {", ".join(GridRun._fields[:-1])},
-                           coalesce((SELECT max(trial) FROM trials WHERE run = id), 0)
-                    FROM grid JOIN runs ON grid.run = id ORDER BY position"""
-        self.runs = [GridRun(*row) for row in db.execute(query)]
+        self.runs = read_runs(db, in_grid=True)
         self.bases = read_bases(db)
         self._described = {
             kind: {about["name"]: about for about in self.command[f"{kind}s"]} for kind in ("task", "surrogate")
         }
-        self._runs_of: dict[tuple[str, str], list[GridRun]] = defaultdict(list)
+        self._runs_of: dict[tuple[str, str], list[StoredRun]] = defaultdict(list)
         for run in self.runs:
             self._runs_of["task", run.task].append(run)
             self._runs_of["surrogate", run.surrogate].append(run)
@@ -50,7 +36,7 @@ class Source:
     def described(self, kind: str) -> dict[str, dict[str, Any]]:
         return self._described[kind]
 
-    def runs_of(self, kind: str, name: str) -> list[GridRun]:
+    def runs_of(self, kind: str, name: str) -> list[StoredRun]:
         """Those that have trials."""
         return [run for run in self._runs_of[kind, name] if run.trials]
 
@@ -59,9 +45,9 @@ class Source:
             self.bases[number] for number in sorted({getattr(run, f"{kind}_basis") for run in self.runs_of(kind, name)})
         ]
 
-    def history(self, run: GridRun) -> list[Trial]:
+    def history(self, run: StoredRun) -> list[Trial]:
         return read_trials(self.db, run.id)
 
-    def path(self, run: GridRun) -> list[tuple[str, float | None]]:
+    def path(self, run: StoredRun) -> list[tuple[str, float | None]]:
         """Each trial's configuration, as stored, and its loss."""
         return self.db.execute("SELECT config, loss FROM trials WHERE run = ? ORDER BY trial", (run.id,)).fetchall()

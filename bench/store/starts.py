@@ -1,0 +1,105 @@
+"""The earlier tasks that warm runs started from. Each is stored once, however many runs were given it."""
+
+import hashlib
+import json
+import sqlite3
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from bench.core import EarlierTask
+from bench.store.rows import as_json
+from bench.store.schema import WARM_STARTS
+
+
+@dataclass(frozen=True, kw_only=True)
+class Start:
+    """What the runs of one task are given from one list of sources."""
+
+    sources: list[dict[str, Any]]  # each one's name, and digests by which it is known again
+    tasks: list[dict[str, Any]]  # each earlier task's name, rows and digest
+    notes: list[str]  # what was used and what was left out
+
+    @classmethod
+    def of(cls, sources: list[dict[str, Any]], tasks: Sequence[EarlierTask], notes: Sequence[str]) -> "Start":
+        described = [{"name": task.name, "rows": len(task.losses), "digest": _digest(*_blobs(task))} for task in tasks]
+        return cls(sources=sources, tasks=described, notes=list(notes))
+
+    @property
+    def digest(self) -> str:
+        """Of all that a contestant gets, wherever the sources lay."""
+        return _digest(as_json([[source["name"] for source in self.sources], self.tasks]).encode())
+
+
+def save_start(db: sqlite3.Connection, start: Start, tasks: Sequence[EarlierTask]) -> None:
+    _add_tables(db)
+    if known := db.execute("SELECT description FROM starts WHERE digest = ?", (start.digest,)).fetchone():
+        pairs = zip(start.sources, json.loads(known[0])["sources"], strict=True)  # the same rows, from another place
+        start = replace(
+            start, sources=[new | {"places": sorted({*new["places"], *old["places"]})} for new, old in pairs]
+        )
+    db.execute("INSERT OR REPLACE INTO starts VALUES (?, ?)", (start.digest, as_json(vars(start))))
+    rows = ((about["digest"], *_blobs(task)) for about, task in zip(start.tasks, tasks, strict=True))
+    db.executemany("INSERT OR IGNORE INTO earlier_tasks VALUES (?, ?, ?)", rows)
+
+
+def set_start(db: sqlite3.Connection, run: int, digest: str) -> None:
+    db.execute("INSERT OR REPLACE INTO run_starts VALUES (?, ?)", (run, digest))
+
+
+def read_starts(db: sqlite3.Connection) -> dict[int, Start]:
+    """By run. A cold run has none."""
+    if not _has_tables(db):
+        return {}
+    starts = {digest: Start(**json.loads(text)) for digest, text in db.execute("SELECT * FROM starts")}
+    return {run: starts[digest] for run, digest in db.execute("SELECT * FROM run_starts ORDER BY run")}
+
+
+def read_earlier_tasks(db: sqlite3.Connection, start: Start | None) -> tuple[EarlierTask, ...]:
+    tasks = []
+    for about in start.tasks if start else ():
+        blobs = db.execute("SELECT vectors, losses FROM earlier_tasks WHERE digest = ?", (about["digest"],)).fetchone()
+        vectors, losses = (np.frombuffer(blob, "<f8").astype(float) for blob in blobs)
+        tasks.append(EarlierTask(name=about["name"], vectors=vectors.reshape(len(losses), -1), losses=losses))
+    return tuple(tasks)
+
+
+def copy_starts(source: sqlite3.Connection, target: sqlite3.Connection, runs: Iterable[tuple[int, int]]) -> None:
+    """`runs` pairs each run's id in the source with its id in the target."""
+    starts = read_starts(source)
+    digests: dict[int, str] = {}  # by the identity of a start, which its runs share
+    for run, copy in runs:
+        if start := starts.get(run):
+            if id(start) not in digests:
+                save_start(target, start, read_earlier_tasks(source, start))
+                digests[id(start)] = start.digest
+            set_start(target, copy, digests[id(start)])
+
+
+def drop_unused_starts(db: sqlite3.Connection) -> None:
+    if _has_tables(db):
+        db.execute("DELETE FROM run_starts WHERE run NOT IN (SELECT id FROM runs)")
+        db.execute("DELETE FROM starts WHERE digest NOT IN (SELECT start FROM run_starts)")
+        used = "SELECT json_extract(task.value, '$.digest') FROM starts, json_each(description, '$.tasks') AS task"
+        db.execute(f"DELETE FROM earlier_tasks WHERE digest NOT IN ({used})")
+
+
+def _has_tables(db: sqlite3.Connection) -> bool:
+    return db.execute("SELECT 1 FROM sqlite_master WHERE name = 'run_starts'").fetchone() is not None
+
+
+def _add_tables(db: sqlite3.Connection) -> None:
+    if not db.in_transaction:
+        db.execute("BEGIN")  # so that a kill leaves all of the tables or none
+    for statement in WARM_STARTS.split(";"):
+        db.execute(statement)
+
+
+def _blobs(task: EarlierTask) -> list[bytes]:
+    return [np.asarray(array, "<f8").tobytes() for array in (task.vectors, task.losses)]
+
+
+def _digest(*parts: bytes) -> str:
+    return hashlib.sha256(b"".join(parts)).hexdigest()[:32]

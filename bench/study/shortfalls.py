@@ -1,0 +1,51 @@
+"""What a stored run still lacks under a plan's budget. Its trials are read only where their count cannot tell."""
+
+from functools import cached_property
+
+from bench.store.runs import StoredRun
+from bench.store.writing import Store
+from bench.study.plan import Plan
+from bench.tasks.task import Task
+
+
+class Shortfalls:
+    def __init__(self, store: Store, plan: Plan, retry: bool) -> None:
+        self._store, self._plan, self._retry = store, plan, retry
+
+    def has_failures(self, run: StoredRun, task: Task) -> bool:
+        if run.status == "failed" or self._plan.budget is None:
+            return run.status == "failed" or run.id in self._with_failed_trials
+        return any(trial.error for trial in self._plan.trials_within(task, self._store.history(run.id)))
+
+    def has_work_left(self, run: StoredRun, task: Task) -> bool:
+        is_short = self._is_short(run, task)
+        if is_short and run.status == "failed":
+            return False
+        return (is_short and run.status != "exhausted") or (task.test is not None and self._lacks_test(run, task))
+
+    def _is_short(self, run: StoredRun, task: Task) -> bool:
+        plan = self._plan
+        if plan.budget is None and run.trials == run.last_trial:
+            return run.trials < plan.trials
+        if plan.budget is not None and (run.budget or 0) >= plan.budget and run.status == "finished":
+            return False
+        if plan.budget is not None and run.budget == plan.budget:  # it was stopped, or failed, on its way
+            return True
+        return not plan.is_spent_by(task, self._store.history(run.id))
+
+    def _lacks_test(self, run: StoredRun, task: Task) -> bool:
+        if self._plan.budget is None and not task.goals.have_limits:
+            return run.id in self._lacking_test
+        trials = self._plan.trials_within(task, self._store.history(run.id))
+        found = [t for t in trials if not t.error and t.fidelity is None]
+        found = [t for t in found if all(excess <= 0 for excess in task.goals.violations(t.values or {}))]
+        best = min(found, key=lambda trial: trial.loss, default=None)
+        return best is not None and not self._store.is_tested(run.id, best.trial, self._retry)
+
+    @cached_property
+    def _with_failed_trials(self) -> set[int]:
+        return self._store.with_failed_trials(self._plan.trials)
+
+    @cached_property
+    def _lacking_test(self) -> set[int]:
+        return self._store.lacking_test(self._plan.trials, self._retry)
