@@ -93,6 +93,8 @@ def merge(
 
 
 def _show(results: "bench.Results", report: bool) -> None:
-    say(f"\n{results}\n\nTable: {results.folder / 'table.csv'}")
+    from bench.report.writing import write_table
+
+    say(f"\n{results}\n\nTable: {write_table(results.table(), results.folder)}")
     if report:
         say(f"Report: {results.report()}")

@@ -75,8 +75,8 @@ class Mode:
 
 
 def sources_of(given: Any) -> tuple[EarlierSource, ...]:
-    """From one source or a list of them. None and False give none."""
-    if given is None or given is False:
+    """From one source or a list of them. None, False and "none" give none."""
+    if given is None or given is False or (isinstance(given, str) and given == "none"):
         return ()
     return tuple(map(EarlierSource.of, given if isinstance(given, list | tuple) else [given]))
 

@@ -24,6 +24,9 @@ class StoredRun(NamedTuple):
     budget: float | None  # in full evaluations, of the command that last worked on it
     start: Start | None
 
+    def starts_like(self, other: "StoredRun") -> bool:
+        return (self.start and self.start.digest) == (other.start and other.start.digest)
+
 
 def read_runs(db: sqlite3.Connection, in_grid: bool = False) -> list[StoredRun]:
     """All in the order in which they were added, or those of the grid in its order."""

@@ -4,7 +4,8 @@ import hashlib
 import json
 import sqlite3
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -27,7 +28,7 @@ class Start:
         described = [{"name": task.name, "rows": len(task.losses), "digest": _digest(*_blobs(task))} for task in tasks]
         return cls(sources=sources, tasks=described, notes=list(notes))
 
-    @property
+    @cached_property
     def digest(self) -> str:
         """Of all that a contestant gets, wherever the sources lay."""
         return _digest(as_json([[source["name"] for source in self.sources], self.tasks]).encode())
@@ -40,7 +41,7 @@ def save_start(db: sqlite3.Connection, start: Start, tasks: Sequence[EarlierTask
         start = replace(
             start, sources=[new | {"places": sorted({*new["places"], *old["places"]})} for new, old in pairs]
         )
-    db.execute("INSERT OR REPLACE INTO starts VALUES (?, ?)", (start.digest, as_json(vars(start))))
+    db.execute("INSERT OR REPLACE INTO starts VALUES (?, ?)", (start.digest, as_json(asdict(start))))
     rows = ((about["digest"], *_blobs(task)) for about, task in zip(start.tasks, tasks, strict=True))
     db.executemany("INSERT OR IGNORE INTO earlier_tasks VALUES (?, ?, ?)", rows)
 
@@ -57,9 +58,9 @@ def read_starts(db: sqlite3.Connection) -> dict[int, Start]:
     return {run: starts[digest] for run, digest in db.execute("SELECT * FROM run_starts ORDER BY run")}
 
 
-def read_earlier_tasks(db: sqlite3.Connection, start: Start | None) -> tuple[EarlierTask, ...]:
+def read_earlier_tasks(db: sqlite3.Connection, start: Start) -> tuple[EarlierTask, ...]:
     tasks = []
-    for about in start.tasks if start else ():
+    for about in start.tasks:
         blobs = db.execute("SELECT vectors, losses FROM earlier_tasks WHERE digest = ?", (about["digest"],)).fetchone()
         vectors, losses = (np.frombuffer(blob, "<f8").astype(float) for blob in blobs)
         tasks.append(EarlierTask(name=about["name"], vectors=vectors.reshape(len(losses), -1), losses=losses))
@@ -69,13 +70,13 @@ def read_earlier_tasks(db: sqlite3.Connection, start: Start | None) -> tuple[Ear
 def copy_starts(source: sqlite3.Connection, target: sqlite3.Connection, runs: Iterable[tuple[int, int]]) -> None:
     """`runs` pairs each run's id in the source with its id in the target."""
     starts = read_starts(source)
-    digests: dict[int, str] = {}  # by the identity of a start, which its runs share
+    copied: set[str] = set()
     for run, copy in runs:
         if start := starts.get(run):
-            if id(start) not in digests:
+            if start.digest not in copied:
                 save_start(target, start, read_earlier_tasks(source, start))
-                digests[id(start)] = start.digest
-            set_start(target, copy, digests[id(start)])
+                copied.add(start.digest)
+            set_start(target, copy, start.digest)
 
 
 def drop_unused_starts(db: sqlite3.Connection) -> None:

@@ -11,13 +11,14 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
-from bench.core import Trial
+from bench.core import EarlierTask, Trial
 from bench.store.bases import Basis, add_inputs, read_bases, save_basis
 from bench.store.database import FILE, PACKED, StoreError, connect, explained
 from bench.store.migration import kind_of_study
 from bench.store.progress import Progress
 from bench.store.rows import as_json, read_trials, write_trials
 from bench.store.runs import StoredRun, read_runs
+from bench.store.starts import Start, read_earlier_tasks
 
 COMMIT_EVERY = 0.5
 # What a study writes beside its store. In a folder without a store, these are somebody else's.
@@ -57,6 +58,7 @@ class Store:
     def __init__(self, connection: sqlite3.Connection) -> None:
         self.db = connection
         self._command, self._has_budget = 0, False
+        self._earlier: dict[str, tuple[EarlierTask, ...]] = {}
         self._unwritten: list[Progress] = []
         self._unwritten_inputs: list[tuple[int, Mapping[str, Any]]] = []
         self._committed_at = time.monotonic()
@@ -90,6 +92,12 @@ class Store:
 
     def history(self, run: int) -> list[Trial]:
         return read_trials(self.db, run)
+
+    def earlier_tasks(self, start: Start | None) -> tuple[EarlierTask, ...]:
+        """Runs that follow one another share them, so those read last are kept."""
+        if start is not None and start.digest not in self._earlier:
+            self._earlier = {start.digest: read_earlier_tasks(self.db, start)}
+        return () if start is None else self._earlier[start.digest]
 
     def first_of_grid(self) -> Progress:
         """How the latest command's first run ended, without its trials."""

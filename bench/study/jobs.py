@@ -25,4 +25,5 @@ def jobs_of(cells: Sequence[Cell], store: Store, plan: Plan, execution: Executio
         job.known_digests = cell.task.log.large_files | cell.contestant.log.large_files
         job.history = store.history(cell.run) if cell.stored_trials else []
         job.reusable = [trial for trial in store.history(cell.reuses) if not trial.error] if cell.reuses else []
+        job.earlier = store.earlier_tasks(cell.start)
         yield job

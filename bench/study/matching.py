@@ -3,12 +3,14 @@
 import json
 import logging
 from collections import Counter, defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
 from bench.execution.options import Execution
 from bench.store.rows import as_json
 from bench.store.runs import StoredRun
+from bench.store.starts import Start, set_start
 from bench.store.writing import Store
 from bench.study.bases import Standing
 from bench.study.plan import Plan
@@ -27,6 +29,8 @@ class Cell:
     seed: int
     run: int = 0
     stored_trials: int = 0
+    starts: Sequence[Start] = ()  # what a warm run may have started from; a new run takes the last
+    start: Start | None = None
     reuses: int | None = None  # an earlier run, whose evaluations serve where this one proposes the same
 
     @property
@@ -50,9 +54,12 @@ def match(cells: list[Cell], store: Store, plan: Plan, execution: Execution) -> 
         if found is None:
             bases = cell.task.bases[-1], cell.contestant.bases[-1]
             cell.run = store.add_run(*bases, cell.seed, as_json(cell.libraries), cell.reuses)
+            if cell.starts:
+                cell.start = cell.starts[-1]
+                set_start(store.db, cell.run, cell.start.digest)
             unfinished.append(cell)
             continue
-        cell.run, cell.stored_trials, cell.reuses = found.id, found.trials, found.retries
+        cell.run, cell.stored_trials, cell.reuses, cell.start = found.id, found.trials, found.retries, found.start
         if shortfalls.has_work_left(found, cell.task.member.subject):
             unfinished.append(cell)
     for why, count in redone.items():
@@ -65,9 +72,13 @@ def _current_run(
 ) -> StoredRun | None:
     """The latest of a cell's attempts that rests on the task, the contestant and the libraries as they are now."""
     same_task = [run for run in attempts if run.task_basis in cell.task.ids]
-    found = next((run for run in same_task if run.surrogate_basis in cell.contestant.ids), None)
+    same_pair = [run for run in same_task if run.surrogate_basis in cell.contestant.ids]
+    starts = {start.digest for start in cell.starts}
+    found = next((run for run in same_pair if not starts or (run.start and run.start.digest in starts)), None)
     if found is None:
-        if any(run.trials for run in attempts):
+        if any(run.trials for run in same_pair):
+            redone[f"{cell.contestant.member.name} is given other earlier tasks"] += 1
+        elif any(run.trials for run in attempts):
             redone[_why_redone(cell.contestant if any(run.trials for run in same_task) else cell.task)] += 1
         cell.reuses = next((run.id for run in same_task if run.trials and not _upgrades(run, cell)), None)
     elif upgrades := _upgrades(found, cell):

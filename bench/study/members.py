@@ -21,8 +21,9 @@ from bench.provenance.observing import loaded_inputs
 from bench.provenance.outlines import reachable
 from bench.provenance.sources import forget_user_modules, loaded_user_modules
 from bench.search.contestants import ContestantSpec
-from bench.search.modes import MODE_OPTIONS
+from bench.search.modes import MODE_OPTIONS, EarlierSource
 from bench.store.bases import settings_digest
+from bench.study.earlier import others_among
 from bench.study.plan import Plan
 from bench.tasks.task import Task
 from surrogates.contract import shown
@@ -184,9 +185,14 @@ def contestant_member(contestant: ContestantSpec, plan: Plan) -> Member:
     harness = [ContestantSpec] if is_foreign(target) else [ContestantSpec, target]
     member = Member("surrogate", contestant, definition, [target, settings, users_parts], harness)
     member.description = contestant.describe() | {"fingerprint": member.label, "seeds": list(plan.seeds_of(contestant))}
-    member.description |= {"fidelities": uses_fidelities, "earlier": None, "cold": None}
+    member.description |= {"fidelities": uses_fidelities, "earlier": _earlier_in_words(contestant.mode.earlier)}
     member.identity = settings_digest(member.description)
     return member
+
+
+def _earlier_in_words(sources: Sequence[EarlierSource]) -> str | None:
+    others = others_among(sources)
+    return others.description if others else ", ".join(source.name for source in sources) or None
 
 
 def _is_code(thing: Any) -> bool:

@@ -3,13 +3,15 @@
 import json
 import sqlite3
 from collections import defaultdict
+from collections.abc import Sequence
 from typing import Any
 
-from bench.core import Trial
+from bench.core import EarlierTask, Trial
 from bench.store.bases import Basis, read_bases
 from bench.store.migration import kind_of_study
 from bench.store.rows import read_trials
 from bench.store.runs import StoredRun, read_runs
+from bench.store.starts import read_earlier_tasks
 from surrogates.errors import InputError
 
 
@@ -48,6 +50,10 @@ class Source:
     def history(self, run: StoredRun) -> list[Trial]:
         return read_trials(self.db, run.id)
 
-    def path(self, run: StoredRun) -> list[tuple[str, float | None]]:
-        """Each trial's configuration, as stored, and its loss."""
-        return self.db.execute("SELECT config, loss FROM trials WHERE run = ? ORDER BY trial", (run.id,)).fetchall()
+    def earlier_tasks(self, run: StoredRun) -> Sequence[EarlierTask]:
+        return read_earlier_tasks(self.db, run.start) if run.start else ()
+
+    def path(self, run: StoredRun) -> list[tuple[Any, float | None]]:
+        """What each trial evaluated, as stored, and its loss."""
+        query = "SELECT config, fidelity, continues, loss FROM trials WHERE run = ? ORDER BY trial"
+        return [(row[:-1], row[-1]) for row in self.db.execute(query, (run.id,))]

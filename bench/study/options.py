@@ -18,8 +18,10 @@ from bench.search.parts import OPTIONS
 from bench.search.streams import checked_seed
 from bench.study.limits import MOST_RUNS
 from bench.study.plan import Plan
+from bench.study.twins import named_sources, warmed
 from bench.study.varying import crossed, parse_vary
 from bench.tasks.building import build_task
+from bench.tasks.earlier.others import Others
 from bench.tasks.registry import SUITES, Suite
 from surrogates.contract import name_of, shown
 from surrogates.errors import InputError, whole_number
@@ -79,6 +81,8 @@ def build_contestant(given: Any) -> ContestantSpec:
     if source is None:
         raise InputError(f'Say which model this is, as in surrogate = "xgboost": {given!r:.100}')
     loop = {key: value for key, value in options if key in (*OPTIONS, *MODE_OPTIONS, "start") and value is not None}
+    if "earlier" in loop:
+        loop["earlier"] = named_sources(loop["earlier"])
     target, reference = (resolve(source), source) if isinstance(source, str) else (source, "")
     stated = {key: loop[key] for key in sorted(loop) if key != "start"}
     labels = {key: label(key, value) for key, value in stated.items()} | {
@@ -95,7 +99,7 @@ def build_contestants(options: StudyOptions) -> list[ContestantSpec]:
     shared = {key: value for key in SHARED if (value := getattr(options, key)) is not None}
     if not options.parallel:
         del shared["parallel"]
-    if twice := shared.keys() & vary.keys():
+    if twice := {*shared, *options.model_fields_set & {"earlier"}} & vary.keys():
         raise InputError(f"The study both sets and varies {min(twice)}. Leave one of the two out.")
     if len(options.parallel) > 1:
         vary |= parse_vary({"parallel": shared.pop("parallel")})
@@ -107,7 +111,8 @@ def build_contestants(options: StudyOptions) -> list[ContestantSpec]:
         given = {k: v for k, v in shared.items() if k != "design" or contestant.reference != "random-search"}
         return replace(contestant, options=given | dict(contestant.options)) if given else contestant
 
-    return crossed([with_shared(build_contestant(given)) for given in options.surrogates or DEFAULT_CONTESTANTS], vary)
+    contestants = [with_shared(build_contestant(given)) for given in options.surrogates or DEFAULT_CONTESTANTS]
+    return crossed(warmed(contestants, options.earlier), vary)
 
 
 def read_study(path: Path) -> dict[str, Any]:
@@ -123,18 +128,26 @@ def read_study(path: Path) -> dict[str, Any]:
     def beside(value: Any, is_path: bool = False) -> Any:
         if isinstance(value, dict):
             files, references = ("data", "table", "space"), ("task", "objective", "learner", "surrogate", *PARTS)
-            return value | {
-                key: beside(value[key], key in files) for key in files + references if isinstance(value.get(key), str)
-            }
+            texts = [key for key in files + references if isinstance(value.get(key), str)]
+            earlier = {"earlier": sources_beside(value["earlier"])} if "earlier" in value else {}
+            return value | {key: beside(value[key], key in files) for key in texts} | earlier
         if isinstance(value, str) and (is_path or value.rpartition(":")[0].endswith(".py")):
             return str(path.parent / Path(value).expanduser())
         return value
 
+    def sources_beside(given: Any) -> Any:
+        if isinstance(given, list):
+            return list(map(sources_beside, given))
+        return beside(given, is_path=not (Others.is_meant(given) or given == "none"))
+
     options.tasks, options.surrogates = list(map(beside, options.tasks)), list(map(beside, options.surrogates))
     options.suite, options.out = beside(options.suite), options.out and path.parent / options.out.expanduser()
     if options.vary:
-        options.vary = {key: list(map(beside, values)) for key, values in parse_vary(options.vary).items()}
-    options.design = beside(options.design)
+        options.vary = {
+            key: list(map(sources_beside if key == "earlier" else beside, values))
+            for key, values in parse_vary(options.vary).items()
+        }
+    options.design, options.earlier = beside(options.design), sources_beside(options.earlier)
     return {"name": path.stem} | options.model_dump(exclude_unset=True)
 
 

@@ -60,13 +60,7 @@ class Plan:
         return self.seconds is not None and self.trials == MOST_TRIALS
 
     def budget_of(self, contestant: ContestantSpec) -> Budget:
-        return Budget(
-            trials=self.trials if self.budget is None else MOST_TRIALS,
-            seconds=self.seconds,
-            evaluations=self.budget,
-            workers=contestant.mode.workers,
-            batch=contestant.mode.batch,
-        )
+        return budget_for(contestant, self.trials, self.budget, self.seconds)
 
     def trials_within(self, task: Task, stored: Sequence[Trial]) -> list[Trial]:
         """Those of a stored run's trials that this plan's budget covers."""
@@ -89,6 +83,18 @@ class Plan:
     def search_seed(self, task: Task, seed: int) -> int:
         """A single search takes the user's own seed. The contestant's name stays out, so that all start alike."""
         return seed if self.kind in ("search", "tuning") else derive_seed(task.name, seed)
+
+
+def budget_for(
+    contestant: ContestantSpec, trials: int, evaluations: float | None, seconds: float | None = None
+) -> Budget:
+    return Budget(
+        trials=trials if evaluations is None else MOST_TRIALS,
+        seconds=seconds,
+        evaluations=evaluations,
+        workers=contestant.mode.workers,
+        batch=contestant.mode.batch,
+    )
 
 
 def _checked_budget(budget: Any) -> float:

@@ -14,14 +14,14 @@ from typing import Any
 
 from bench.execution.job import Job, are_alike, carry_out
 from bench.execution.payloads import Payload
-from bench.search.run import Budget
 from bench.search.streams import derive_seed
 from bench.store.progress import Progress
 from bench.study.differences import differences, input_names
 from bench.study.members import identity
 from bench.study.merge_sources import Source
 from bench.study.options import build_contestant
-from bench.study.rechecking import first_difference, reevaluations, replays
+from bench.study.plan import budget_for
+from bench.study.rechecking import Candidate, first_difference, reevaluations, replays
 from bench.tasks.building import build_task
 from bench.tasks.registry import TASKS
 from bench.tasks.task import Task
@@ -96,9 +96,14 @@ class Pooling:
         about = source.described(kind)[name] if kind == "surrogate" else {"reference": "random-search"}
         if not runs or (contestant := _built_in_contestant(about)) is None:
             return "the two share too few trials to tell"
-        job = partial(Job, run=0, contestant=name, budget=Budget(trials=1))
+        job = partial(Job, run=0, contestant=name, budget=budget_for(contestant, 1, source.command.get("budget")))
         candidates = [
-            (job(task=run.task, seed=derive_seed(run.task, run.seed)), partial(source.history, run)) for run in runs
+            Candidate(
+                job(task=run.task, seed=derive_seed(run.task, run.seed)),
+                partial(source.history, run),
+                partial(source.earlier_tasks, run),
+            )
+            for run in runs
         ]
         endings: list[Progress] = []
         for check in (reevaluations if kind == "task" else replays)(candidates):
@@ -141,6 +146,8 @@ def _shared_runs(surrogate: str, first: Source, other: Source) -> tuple[int, str
     ours, theirs = ({(r.task, r.seed): r for r in source.runs_of("surrogate", surrogate)} for source in (first, other))
     alike = 0
     for task, seed in sorted(ours.keys() & theirs.keys()):
+        if not ours[task, seed].starts_like(theirs[task, seed]):  # its sources had grown, so it tells nothing
+            continue
         if number := first_unlike(first.path(ours[task, seed]), other.path(theirs[task, seed])):
             return alike, f"on {task} with seed {seed} they part at trial {number}"
         alike += min(ours[task, seed].trials, theirs[task, seed].trials)
@@ -152,10 +159,10 @@ def _shared_losses(task: str, first: Source, other: Source) -> tuple[int, str]:
     seeds = set.intersection(*({run.seed for run in source.runs_of("task", task)} for source in (first, other)))
     ours, theirs = (
         {
-            (run.seed, number, config): loss
+            (run.seed, number, repr(evaluated)): loss
             for run in source.runs_of("task", task)
             if run.seed in seeds
-            for number, (config, loss) in enumerate(source.path(run))
+            for number, (evaluated, loss) in enumerate(source.path(run))
             if loss is not None
         }
         for source in (first, other)
@@ -167,7 +174,7 @@ def _shared_losses(task: str, first: Source, other: Source) -> tuple[int, str]:
     return len(shared), ""
 
 
-def first_unlike(ours: Sequence[tuple[str, Any]], theirs: Sequence[tuple[str, Any]]) -> int | None:
+def first_unlike(ours: Sequence[tuple[Any, Any]], theirs: Sequence[tuple[Any, Any]]) -> int | None:
     """The number of the first trial in which two paths differ, as far as both go."""
     for number, (one, other) in enumerate(zip(ours, theirs, strict=False), 1):
         losses = (math.nan if loss is None else loss for loss in (one[1], other[1]))

@@ -2,8 +2,10 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
+from typing import NamedTuple
 
-from bench.core import Trial
+from bench.core import EarlierTask, Trial
 from bench.execution.job import Job
 from bench.store.progress import Progress
 
@@ -11,7 +13,13 @@ from bench.store.progress import Progress
 REPLAY_SECONDS = 10.0
 LOSSES_CHECKED = 3
 
-Candidate = tuple[Job, Callable[[], list[Trial]]]  # a run's job, and a function that reads its trials
+
+class Candidate(NamedTuple):
+    """A stored run's job, and functions that read its trials and what it started from."""
+
+    job: Job
+    history: Callable[[], list[Trial]]
+    earlier: Callable[[], Sequence[EarlierTask]]
 
 
 def replays(runs: Sequence[Candidate], everything: bool = False) -> Iterator[Job]:
@@ -19,22 +27,22 @@ def replays(runs: Sequence[Candidate], everything: bool = False) -> Iterator[Job
     turns: Counter[str] = Counter()
 
     def turn(run: Candidate) -> int:
-        turns[run[0].task] += 1
-        return turns[run[0].task]
+        turns[run.job.task] += 1
+        return turns[run.job.task]
 
     seconds = 0.0
-    for job, history in sorted(runs, key=turn):
+    for job, history, earlier in sorted(runs, key=turn):
         if seconds > REPLAY_SECONDS and not everything:
             return
-        job.history, job.check = history(), "proposals"
-        seconds += sum(trial.suggest_seconds + 1e-4 for trial in job.history)
-        yield job
+        trials = history()
+        seconds += sum(trial.suggest_seconds + 1e-4 for trial in trials)
+        yield replace(job, history=trials, earlier=earlier(), check="proposals")
 
 
 def reevaluations(runs: Sequence[Candidate]) -> Iterator[Job]:
     """A job that evaluates a few of a task's stored trials again: the quickest that succeeded."""
-    for job, history in runs:
-        if succeeded := [trial for trial in history() if not trial.error]:
+    for job, history, _ in runs:
+        if succeeded := [trial for trial in history() if not trial.error and trial.continues is None]:
             job.history, job.check = sorted(succeeded, key=lambda trial: trial.seconds)[:LOSSES_CHECKED], "losses"
             yield job
             return

@@ -24,8 +24,12 @@ from bench.study.jobs import jobs_of, new_job
 from bench.study.matching import Cell, match
 from bench.study.members import Member, contestant_member, is_foreign, require_distinct_modules, task_member
 from bench.study.plan import Plan
-from bench.study.rechecking import first_difference, reevaluations, replays
+from bench.study.rechecking import Candidate, first_difference, reevaluations, replays
 from bench.study.sink import Sink
+from bench.study.twins import with_cold_twins
+from bench.study.warm_starts import WarmStarts
+from bench.store.database import FILE
+from bench.study.earlier import EarlierReader
 from surrogates.errors import InputError
 
 log = logging.getLogger("surrobench")
@@ -37,6 +41,9 @@ def run_plan(plan: Plan, folder: Path, execution: Execution, guard: Callable[[],
     contestants = [contestant_member(contestant, plan) for contestant in plan.contestants]
     require_distinct_modules(tasks + contestants)
     dispatcher = Dispatcher(plan, tasks + contestants, execution)
+    warm_starts = WarmStarts(plan, folder)
+    if not (folder / FILE).exists():
+        warm_starts.read_all()
     with open_store(folder) as store:
         require_kind(store, folder, plan.kind)
         if guard:
@@ -44,13 +51,14 @@ def run_plan(plan: Plan, folder: Path, execution: Execution, guard: Callable[[],
         standings = _standings(tasks + contestants, plan, store, folder, dispatcher)
         pairs = product(standings[: len(tasks)], standings[len(tasks) :])
         cells = [Cell(task, other, seed) for task, other in pairs for seed in plan.seeds_of(other.member.subject)]
+        warm_starts.assign(cells, store)
         # Seed by seed, so that a half-finished study already has complete sets of runs to compare.
         unfinished = sorted(match(cells, store, plan, execution), key=lambda cell: cell.seed)
         description = {
             "name": plan.name,
             "kind": plan.kind,
             "tasks": [task.description for task in tasks],
-            "surrogates": [contestant.description for contestant in contestants],
+            "surrogates": with_cold_twins([contestant.description for contestant in contestants]),
             "seeds": list(plan.seeds),
             "trials": plan.trials,
             "budget": plan.budget,
@@ -83,7 +91,11 @@ def run_search(plan: Plan, folder: Path | None, execution: Execution) -> Progres
             for subject, code in ((task, task.objective), (contestant, contestant.target))
         ]
         sent: list[Progress] = []
-        carry_out(new_job(plan, task, contestant, seed), payloads[0], payloads[1], sent.append)
+        job = new_job(plan, task, contestant, seed)
+        if contestant.mode.is_warm:
+            job.earlier, notes = EarlierReader(plan.tasks).read(contestant.mode.earlier, task)
+            log.info("\n".join(notes))
+        carry_out(job, payloads[0], payloads[1], sent.append)
         trials = [trial for progress in sent for trial in progress.trials]
         return replace(sent[-1], trials=sorted(trials, key=lambda trial: trial.trial))
     with contextlib.nullcontext(folder) if folder else TemporaryDirectory() as place:
@@ -118,9 +130,10 @@ def _standings(
         tasks = {number: other.member for other in standings[: len(plan.tasks)] for number in other.ids}
         contestant = member if member.kind == "surrogate" else members[-1]
         candidates = [
-            (
+            Candidate(
                 new_job(plan, task.subject, contestant.subject, run.seed, (task.key, contestant.key)),
                 partial(store.history, run.id),
+                partial(store.earlier_tasks, run.start),
             )
             for run in runs()
             if basis.id in (run.task_basis, run.surrogate_basis) and run.trials and (task := tasks.get(run.task_basis))
