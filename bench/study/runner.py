@@ -16,10 +16,12 @@ from bench.execution.options import Execution
 from bench.execution.payloads import Payload
 from bench.provenance.environment import describe_environment
 from bench.store.bases import Basis
+from bench.store.database import FILE
 from bench.store.progress import Progress
 from bench.store.writing import Store, open_store
 from bench.study.bases import Standing
 from bench.study.dispatching import Dispatcher, stays_in_process
+from bench.study.earlier import EarlierReader
 from bench.study.jobs import jobs_of, new_job
 from bench.study.matching import Cell, match
 from bench.study.members import Member, contestant_member, is_foreign, require_distinct_modules, task_member
@@ -28,8 +30,6 @@ from bench.study.rechecking import Candidate, first_difference, reevaluations, r
 from bench.study.sink import Sink
 from bench.study.twins import with_cold_twins
 from bench.study.warm_starts import WarmStarts
-from bench.store.database import FILE
-from bench.study.earlier import EarlierReader
 from surrogates.errors import InputError
 
 log = logging.getLogger("surrobench")

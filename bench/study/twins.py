@@ -43,7 +43,9 @@ def warmed(contestants: Sequence[ContestantSpec], given: Any) -> list[Contestant
         has_twin = is_comparison and not is_optimiser(contestant.target)
         found += [contestant] if has_twin else []
         for kind in kinds:
-            name = with_options(contestant.name, {"earlier": label("earlier", kind)} if has_twin or len(kinds) > 1 else {})
+            name = with_options(
+                contestant.name, {"earlier": label("earlier", kind)} if has_twin or len(kinds) > 1 else {}
+            )
             found.append(replace(contestant, name=name, options={**contestant.options, "earlier": kind}))
     return found
 
@@ -53,7 +55,11 @@ def with_cold_twins(described: Sequence[dict[str, Any]]) -> list[dict[str, Any]]
 
     def apart_from_earlier(about: dict[str, Any]) -> str:
         options = {key: value for key, value in about["options"].items() if key not in ("earlier", "varied")}
-        return json.dumps([about["reference"] or about["name"].partition("(")[0], about["settings"], options], sort_keys=True)
+        return json.dumps(
+            [about["reference"] or about["name"].partition("(")[0], about["settings"], options], sort_keys=True
+        )
 
     cold = {apart_from_earlier(about): about["name"] for about in reversed(described) if not about.get("earlier")}
-    return [about | {"cold": cold.get(apart_from_earlier(about)) if about.get("earlier") else None} for about in described]
+    return [
+        about | {"cold": cold.get(apart_from_earlier(about)) if about.get("earlier") else None} for about in described
+    ]

@@ -41,7 +41,7 @@ class WarmStarts:
                 self._fresh(task, contestant.mode.earlier)
 
     def assign(self, cells: Sequence[Cell], store: Store) -> None:
-        """All runs of one task from the same sources start alike, also those of seeds and models that are added later."""
+        """All runs of one task from the same sources start alike, even with seeds and models that are added later."""
         groups: dict[tuple[Task, str], list[Cell]] = defaultdict(list)
         for cell in cells:
             if sources := cell.contestant.member.subject.mode.earlier:
@@ -86,7 +86,9 @@ class WarmStarts:
         marks = self._marks[sources]
         return len(start.sources) == len(marks) and all(
             old["name"] == new["name"]
-            and not set(old["places"]).isdisjoint(self._mark(source, old["rows"])["places"] if "rows" in old else new["places"])
+            and not set(old["places"]).isdisjoint(
+                self._mark(source, old["rows"])["places"] if "rows" in old else new["places"]
+            )
             for old, new, source in zip(start.sources, marks, sources, strict=True)
         )
 
