@@ -14,6 +14,7 @@ from bench.search.guides import Kit
 from bench.search.loop import ModelSearch
 from bench.search.modes import MODE_OPTIONS, Mode, require_combinable, sources_of
 from bench.search.naming import without_options
+from bench.search.objectives.guide import require_usable_parts
 from bench.search.parameters import python_value
 from bench.search.parts import OPTIONS, LoopParts, checked_loop
 from bench.search.space import Space
@@ -104,8 +105,12 @@ class ContestantSpec:
         require_combinable(needs | ({"earlier tasks"} if self.mode.is_warm else set()), task)
         if self.mode.is_warm and "earlier tasks" not in self.supports:
             raise InputError(f"{self.name} cannot learn from earlier tasks. Leave out its `earlier`.")
+        if "earlier tasks" in getattr(self.target, "requires", ()) and not (self.mode.is_warm or problem.earlier):
+            raise InputError(f"{self.name} needs earlier tasks. Give --earlier others, or name a source.")
         if lacking := needs - {"fidelities"} - self.supports:
             raise InputError(f"{task} has {min(lacking)}, which {self.name} does not support. Leave one of them out.")
+        if self.parts is not None and not is_optimiser(self.target):
+            require_usable_parts(self.parts, problem.goals)
         self._start_in(problem.space, task)
 
     def demands(self, cores: int) -> tuple[int, int]:

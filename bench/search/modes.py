@@ -61,10 +61,6 @@ class Mode:
         return cls(**given | {"earlier": sources_of(given.get("earlier"))})
 
     @property
-    def workers(self) -> int:
-        return self.parallel or 1
-
-    @property
     def is_warm(self) -> bool:
         return bool(self.earlier)
 

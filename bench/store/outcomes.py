@@ -6,8 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from bench.core import Goals
-from bench.store.accounts import fidelity_of
+from bench.core import Fidelity, Goals
 
 Descriptions = Sequence[Mapping[str, Any]]  # of a command's tasks
 
@@ -20,7 +19,8 @@ def charges_of(trials: pd.DataFrame, tasks: Descriptions) -> Any:
     reached = np.where(continued >= 0, levels[continued], 0.0)
     rows_of = trials.groupby("task").indices
     for task in tasks:
-        if (fidelity := fidelity_of(task)) and (rows := rows_of.get(task["name"])) is not None:
+        if task.get("fidelity") and (rows := rows_of.get(task["name"])) is not None:
+            fidelity = Fidelity(**task["fidelity"])
             charges[rows] = fidelity.charge(np.nan_to_num(levels[rows], nan=fidelity.full), reached[rows])
     return charges
 

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from bench.store.accounts import ROUNDING
+from bench.search.budget import ROUNDING
 from bench.store.bases import Basis, read_bases
 from bench.store.database import connect, explained, locate
 from bench.store.outcomes import charges_of, found_among

@@ -8,10 +8,9 @@ from numbers import Real
 from typing import Any
 
 from bench.core import Trial
+from bench.search.budget import Budget
 from bench.search.contestants import ContestantSpec
-from bench.search.run import Budget
 from bench.search.streams import derive_seed
-from bench.store.accounts import ROUNDING, charges, within
 from bench.study.limits import MOST_BUDGET, MOST_RUNS, MOST_TRIALS, MOST_TRIALS_IN_ALL, OVERALL
 from bench.tasks.task import Task
 from surrogates.errors import InputError, whole_number
@@ -64,18 +63,15 @@ class Plan:
 
     def trials_within(self, task: Task, stored: Sequence[Trial]) -> list[Trial]:
         """Those of a stored run's trials that this plan's budget covers."""
-        if self.budget is None or task.fidelities is None:
-            return [trial for trial in stored if trial.trial <= self.trials]
-        return within(stored, task.fidelities, self.budget)
+        return self.budget_of(self.contestants[0]).covered(stored, task.fidelities)  # whatever the workers
 
     def is_spent_by(self, task: Task, stored: Sequence[Trial]) -> bool:
         """Whether a stored run's trials alone show that it has used up this plan's budget."""
         covered = self.trials_within(task, stored)
-        if self.budget is None or task.fidelities is None:
+        if self.budget is None:
             return len(covered) == self.trials
-        if covered and covered[-1].trial != len(covered):  # a kill has left a gap
-            return False
-        return len(covered) < len(stored) or sum(charges(covered, task.fidelities)) >= self.budget - ROUNDING
+        has_gaps = any(trial.trial != number for number, trial in enumerate(stored[: len(covered) + 1], 1))
+        return len(covered) < len(stored) and not has_gaps
 
     def seeds_of(self, contestant: ContestantSpec) -> Sequence[int]:
         return self.seeds[: contestant.seeds]
@@ -92,7 +88,7 @@ def budget_for(
         trials=trials if evaluations is None else MOST_TRIALS,
         seconds=seconds,
         evaluations=evaluations,
-        workers=contestant.mode.workers,
+        workers=contestant.mode.parallel,
         batch=contestant.mode.batch,
     )
 

@@ -42,7 +42,7 @@ def replays(runs: Sequence[Candidate], everything: bool = False) -> Iterator[Job
 def reevaluations(runs: Sequence[Candidate]) -> Iterator[Job]:
     """A job that evaluates a few of a task's stored trials again: the quickest that succeeded."""
     for job, history, _ in runs:
-        if succeeded := [trial for trial in history() if not trial.error and trial.continues is None]:
+        if succeeded := [trial for trial in history() if not trial.error and not trial.continues]:
             job.history, job.check = sorted(succeeded, key=lambda trial: trial.seconds)[:LOSSES_CHECKED], "losses"
             yield job
             return

@@ -2,6 +2,7 @@
 
 from functools import cached_property
 
+from bench.search.found import best_of
 from bench.store.runs import StoredRun
 from bench.store.writing import Store
 from bench.study.plan import Plan
@@ -36,10 +37,7 @@ class Shortfalls:
     def _lacks_test(self, run: StoredRun, task: Task) -> bool:
         if self._plan.budget is None and not task.goals.have_limits:
             return run.id in self._lacking_test
-        trials = self._plan.trials_within(task, self._store.history(run.id))
-        found = [t for t in trials if not t.error and t.fidelity is None]
-        found = [t for t in found if all(excess <= 0 for excess in task.goals.violations(t.values or {}))]
-        best = min(found, key=lambda trial: trial.loss, default=None)
+        best = best_of(self._plan.trials_within(task, self._store.history(run.id)), task.goals)
         return best is not None and not self._store.is_tested(run.id, best.trial, self._retry)
 
     @cached_property
