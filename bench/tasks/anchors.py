@@ -15,6 +15,7 @@ from ConfigSpace import ConfigurationSpace
 from ConfigSpace.util import deactivate_inactive_hyperparameters
 
 from bench.search.space import Config
+from bench.tasks.front_anchors import FrontAnchors
 from bench.tasks.task import Task
 
 PROBES = 8
@@ -33,11 +34,29 @@ def shipped_anchors(name: str) -> tuple[float, float] | None:
 
 def xgboost_anchors(task: Task, version: str) -> tuple[float, float] | None:
     """The shipped anchors that hold for a task under the installed version of XGBoost, or None if none do."""
+    found = _holding(task, version)
+    return (found["best"], found["median"]) if found else None
+
+
+def xgboost_front_anchors(task: Task, version: str) -> FrontAnchors | None:
+    """The same for a task with several scores."""
+    found = _holding(task, version)
+    return found["front"] if found else None
+
+
+def unanchored_note(name: str, version: str) -> str:
+    return (
+        f"XGBoost {version} scores {name} differently from every version that surrobench has anchors for. Regret on "
+        "it is anchored on the study's own trials, so do not set it beside published figures."
+    )
+
+
+def _holding(task: Task, version: str) -> dict[str, Any] | None:
     sets = _shipped(task.name) or []
     holding = [anchors for anchors in sets if version in anchors["xgboost"]]
     if sets and not holding:
         holding = sets_that_hold(sets, probe_scores(task))
-    return (holding[0]["best"], holding[0]["median"]) if holding else None
+    return holding[0] if holding else None
 
 
 def anchors_that_differ(name: str, stored: tuple[float, float], versions: tuple[str, str]) -> list[tuple[float, float]]:
@@ -47,7 +66,7 @@ def anchors_that_differ(name: str, stored: tuple[float, float], versions: tuple[
     """
     sets = _shipped(name)
     by_version: dict[str, tuple[float, float]] = {}
-    for anchors in sets if isinstance(sets, list) else ():
+    for anchors in sets if isinstance(sets, list) and "median" in sets[0] else ():
         sign = 1 if anchors["best"] < anchors["median"] else -1
         by_version |= dict.fromkeys(anchors["xgboost"], (sign * anchors["best"], sign * anchors["median"]))
     found = [by_version[version] for version in versions if version in by_version]
@@ -59,10 +78,12 @@ def sets_that_hold(sets: list[dict[str, Any]], scores: list[float]) -> list[dict
 
 
 def probe_scores(task: Task) -> list[float]:
+    names = task.goals.scores
     try:
-        return [task.objective(_probe(task.space, number)) for number in range(1, PROBES + 1)]
+        found = [task.objective(_probe(task.space, number)) for number in range(1, PROBES + 1)]
     except ValueError:  # XGBoost's errors are of this kind. The task's own trials will show the message.
-        return [np.nan] * PROBES
+        return [np.nan] * PROBES * max(len(names), 1)
+    return [values[name] for values in found for name in names] if names else found
 
 
 def _probe(space: ConfigurationSpace, number: int) -> Config:

@@ -33,6 +33,10 @@ _STANDARD = {
     "wine": "three cultivars of wine (log loss)",
     "digits-rare": "the digit 8 against the rest (average precision)",
 }
+_TRADE_OFFS = {
+    "boston-size": "Boston house prices: error against the size of the model (two scores)",
+    "blobs-precision-recall": "two blobs, 500:50: precision against recall (two scores)",
+}
 _SYNTHETIC = {
     "branin": "Branin's function, 2 dimensions",
     "hartmann-6": "Hartmann's function, 6 dimensions",
@@ -96,6 +100,7 @@ TASKS = TaskCatalogue(
     "task",
     "surrobench.tasks",
     _entries("learners.builtin", _STANDARD | _ORIGINAL)
+    | _entries("learners.trade_offs", _TRADE_OFFS)
     | _entries("synthetic", _SYNTHETIC)
     | _entries("tables.recorded", _REPLAY),
     advice=f"`surrobench list` shows more. {_FOR_YOUR_OWN}",

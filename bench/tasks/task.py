@@ -188,7 +188,7 @@ class Task:
 
     def mode_definition(self) -> Any:
         """What else decides a run under a budget or on a clock."""
-        is_own = getattr(self.cost, "__self__", None) is self.objective
+        is_own = hasattr(self.objective, "definition") and hasattr(self.cost, "__self__")
         return self.fidelities and asdict(self.fidelities), getattr(self.cost, "__name__", "") if is_own else self.cost
 
     def _fidelity_of(self, proposal: Proposal) -> float | None:

@@ -22,10 +22,12 @@ import xgboost
 
 import bench
 from bench.tasks.anchors import probe_scores, sets_that_hold
+from bench.tasks.families.front_search import FrontEffort, find_front_anchors
 from bench.tasks.registry import SUITES
 
 DATA = Path(bench.__file__).parent / "tasks"
 TABLE_ROWS, OTHER_ROWS, SYNTHETIC_ROWS = 2000, 500, 20_000
+TRADE_OFFS, FOR_LIVE_FRONTS = ["boston-size", "blobs-precision-recall"], FrontEffort(1500, 50, 140)
 OPTIMA = {
     "branin": 0.397887,
     "hartmann-6": -3.32237,
@@ -58,8 +60,18 @@ def short_searches_reach(task):
     return rounded(task.to_loss(searches(task.name, seeds, 50)[:, :, 25:].mean()))
 
 
+def front_set(task):
+    def losses_of(vectors):
+        return np.array([task.goals.losses(task.objective(task.encoding.decode(vector))) for vector in vectors])
+
+    front = find_front_anchors(task.encoding, losses_of, FOR_LIVE_FRONTS)
+    return {"xgboost": [xgboost.__version__], "front": front, "probes": probes(task)}
+
+
 def first_set(task):
     name = task.name
+    if name in TRADE_OFFS:
+        return [front_set(task)]
     losses = random_losses(name, SYNTHETIC_ROWS if name in OPTIMA else TABLE_ROWS if name in standard else OTHER_ROWS)
     median = rounded(task.to_loss(losses.median()))
     if name in OPTIMA:
@@ -78,9 +90,11 @@ def with_version(task, sets):
     first = sets[0]
     if holding := sets_that_hold(sets, probes(task)):
         holding[0]["xgboost"] = sorted({*holding[0]["xgboost"], xgboost.__version__})
-        if holding[0] is first:
+        if holding[0] is first and task.name not in TRADE_OFFS:
             first["reached"] = short_searches_reach(task)
         return sets
+    if task.name in TRADE_OFFS:
+        return [*sets, front_set(task)]
     regret = (first["reached"] - first["best"]) / (first["median"] - first["best"])
     median, reached = rounded(task.to_loss(random_losses(task.name, OTHER_ROWS).median())), short_searches_reach(task)
     best = rounded((reached - regret * median) / (1 - regret))  # solves regret = (reached − best) / (median − best)
@@ -93,7 +107,7 @@ def as_text(entry):
     return "[\n" + ",\n".join(f"    {json.dumps(one)}" for one in entry) + "\n  ]"
 
 
-for name in remade or [*standard, "boston-original"]:
+for name in remade or [*standard, "boston-original", *TRADE_OFFS]:
     task = bench.build_task(name)
     anchors[name] = first_set(task) if remade else with_version(task, anchors[name])
     print(name, anchors[name], flush=True)

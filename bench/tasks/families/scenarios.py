@@ -29,6 +29,10 @@ class Scenario:
         return self.trade_off[0]
 
     @property
+    def maximize(self) -> bool:
+        return self.score in HIGHER_IS_BETTER
+
+    @property
     def full_fidelity(self) -> dict[str, float]:
         """The inputs that say how long, or on how much data, the learner trains."""
         return {self.fidelity.name: self.fidelity.full} | ({"repl": self.repeats} if self.repeats else {})

@@ -63,7 +63,7 @@ def build(scenario: str, member: str, **goals: Any) -> Task:
         f"{scenario}/{member}",
         objective,
         search_space(scenario),
-        maximize=chosen.maximize if names else metric in HIGHER_IS_BETTER,
+        maximize=chosen.maximize if names else objective.scenario.maximize,
         scores=chosen.scores,
         at_most=chosen.at_most,
         at_least=chosen.at_least,

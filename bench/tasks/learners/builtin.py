@@ -10,7 +10,7 @@ from ConfigSpace import ConfigurationSpace
 
 from bench.data import examples
 from bench.data.dataset import Dataset
-from bench.tasks.anchors import xgboost_anchors
+from bench.tasks.anchors import unanchored_note, xgboost_anchors
 from bench.tasks.learners.boosters import fail_without_linear_booster
 from bench.tasks.learners.validation import Validation
 from bench.tasks.learners.xgboost_names import canonical
@@ -37,11 +37,7 @@ class BuiltIn:
             return task
         task.anchors = xgboost_anchors(task, xgboost.__version__)
         if task.anchors is None:
-            task.notes = [
-                f"XGBoost {xgboost.__version__} scores {self.name} differently from every version that surrobench has "
-                "anchors for. Regret on it is anchored on the study's own trials, so do not set it beside published "
-                "figures."
-            ]
+            task.notes = [unanchored_note(self.name, xgboost.__version__)]
         return task
 
     def without_anchors(self, **changes: Any) -> Task:

@@ -1,18 +1,29 @@
 """Cross-validation of XGBoost."""
 
 from collections.abc import Sequence
+from numbers import Real
 from typing import Any
 
+import numpy as np
 import xgboost
 
 from bench.data.dataset import Dataset, Rows
 from bench.data.metrics import Metric
 from bench.data.rescaling import Rescaling
 from bench.data.splits import Split
-from bench.tasks.learners.boosting import DEFAULT_ROUNDS, bins_of, boost, make_matrix, rescaling_under
+from bench.tasks.learners import paused
+from bench.tasks.learners.boosting import (
+    DEFAULT_ROUNDS,
+    bins_of,
+    boost,
+    make_matrix,
+    rescaling_under,
+    rounds_of,
+    shares_prefixes,
+)
 from bench.tasks.learners.monotone import for_xgboost
 from bench.tasks.learners.validation import Settings, Validation
-from bench.tasks.learners.xgboost_names import ON_A_LOG_SCALE, canonical
+from bench.tasks.learners.xgboost_names import ALIASES, ON_A_LOG_SCALE, canonical
 from surrogates.contract import Array
 from surrogates.errors import InputError
 
@@ -23,6 +34,31 @@ class CrossValidation(Validation):
 
     def learner_definition(self) -> Any:
         return dict(sorted(self.fixed.items()))
+
+    def __call__(self, config: Settings, fidelity: float = 1.0) -> float:
+        """`fidelity` is the share of the configuration's rounds to train."""
+        return float(np.mean([self._fold_score_at(config, fold, fidelity) for fold in self.folds]))
+
+    def cost(self, config: Settings, fidelity: float = 1.0) -> float:
+        """The number of rounds. A count that is none fails in its trial, not here."""
+        named = (value for name, value in {**self.fixed, **config}.items() if ALIASES.get(name, name) == "n_estimators")
+        rounds = next(named, DEFAULT_ROUNDS)
+        return _share_of(float(rounds), fidelity) if isinstance(rounds, Real) else DEFAULT_ROUNDS
+
+    def _fold_score_at(self, config: Settings, fold: int, share: float) -> float:
+        settings = self.settings(config)
+        self.require_trainable(settings)
+        rounds, matrices = _share_of(rounds_of(settings), share), self.fold_matrices(settings, fold)
+        key = id(matrices[0]), repr(settings)  # a paused training holds its matrix, so no other gets that id
+        training = paused.take(key, rounds)
+        if training is None and share < 1 and shares_prefixes(settings):
+            training = paused.Training(settings, len(self.data.classes), *matrices)
+        if training is None:
+            return self.fold_scores(config, fold, most=rounds)[0]
+        predictions = training.predictions_after(rounds)
+        if share < 1:
+            paused.keep(key, training)
+        return self.score(config, self.split.folds[fold][1], self.rescaling(settings).undo(predictions))
 
     def fold_score(self, config: Settings, fold: int) -> float:
         return self.fold_scores(config, fold)[0]
@@ -61,9 +97,9 @@ class CrossValidation(Validation):
         threshold = config.get("threshold", self.fixed.get("threshold", 0.5))
         return self.metric(self.data.y[rows], predictions, threshold, self.data.weights_of(rows))
 
-    def fold_scores(self, config: Settings, fold: int, rounds: Sequence[int] = (0,)) -> list[float]:
-        """One fold's score after each of the ascending round counts, where 0 stands for all rounds."""
-        settings = self.settings(config)
+    def fold_scores(self, config: Settings, fold: int, rounds: Sequence[int] = (0,), most: int = 0) -> list[float]:
+        """One fold's score after each of the ascending round counts, where 0 stands for all: `most`, if given."""
+        settings = self.settings(config) | ({"n_estimators": most} if most else {})
         self.require_trainable(settings)
         training, validation = self.fold_matrices(settings, fold)
         booster = boost(settings, len(self.data.classes), training)
@@ -95,6 +131,10 @@ class CrossValidation(Validation):
         if key not in self._matrices or self._matrices[key][0] != form:
             self._matrices[key] = form, self.matrix(self.split.folds[fold][validation], rescaling, bins)
         return self._matrices[key][1]
+
+
+def _share_of(rounds: float, share: float) -> int:
+    return max(round(share * rounds), 1)
 
 
 def _for_xgboost(given: Settings, data: Dataset) -> dict[str, Any]:

@@ -5,14 +5,19 @@ from typing import Any
 
 from ConfigSpace import ConfigurationSpace
 
+from bench.core import Fidelity
 from bench.data.dataset import Dataset
 from bench.data.metrics import TWEEDIE_POWER, choose_metric
 from bench.data.splits import make_split
+from bench.tasks.learners.boosting import shares_prefixes
 from bench.tasks.learners.cross_validation import CrossValidation
 from bench.tasks.learners.monotone import describe_directions
+from bench.tasks.learners.xgboost_effects import possible_values
 from bench.tasks.learners.xgboost_names import FOR_TREES_ONLY, ON_A_LOG_SCALE, canonical
 from bench.tasks.learners.xgboost_space import default_space
 from bench.tasks.task import Task
+
+LOWEST_SHARE = 1 / 27  # of the rounds: three steps of a third, as in successive halving
 
 
 def xgboost_task(
@@ -45,7 +50,14 @@ def xgboost_task(
             f"For precision, XGBoost learns {rescaling.formula(data.target)}, and its settings are in that unit. "
             "Scores and predictions are in the target's own."
         )
-    return objective.as_task(name, space, dataset=dataset, notes=notes)
+    fidelity = Fidelity(lowest=LOWEST_SHARE, full=1.0, resumes=_resumes(space, objective.fixed), name="share of rounds")
+    return objective.as_task(name, space, fidelity=fidelity, cost=objective.cost, dataset=dataset, notes=notes)
+
+
+def _resumes(space: ConfigurationSpace, fixed: Mapping[str, Any]) -> bool:
+    """Only if every configuration can. A task has one rule for its accounts."""
+    possible = possible_values(space, fixed)
+    return all(shares_prefixes({name: value}) for name, values in possible.items() for value in values)
 
 
 def without(space: ConfigurationSpace, fixed: Mapping[str, Any]) -> ConfigurationSpace:
