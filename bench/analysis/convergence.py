@@ -5,7 +5,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from bench.analysis.axes import Axis
 from bench.analysis.curves import Curves
+from bench.analysis.outcomes import goals_of
 from bench.analysis.statistics import estimate, overall_mean
 from bench.store.reading import Records
 from bench.study.limits import OVERALL
@@ -13,20 +15,24 @@ from surrogates.contract import Array
 
 CHECKPOINTS = {"quarter": 0.25, "half": 0.5, "final": 1.0}
 TARGETS = (0.2, 0.1, 0.05, 0.02)
-COLUMNS = [
-    *("task", "surrogate", "metric", "runs"),
-    *(f"best_{stage}{suffix}" for stage in CHECKPOINTS for suffix in ("", "_ci")),
-    *("regret", "regret_ci", "area", "area_ci", "trials_to_match_random", "test_score", "test_score_ci"),
-    *("model_seconds", "evaluation_seconds", "failed_trials", "failed_runs", "fallbacks", "exhausted_runs"),
-]
 
 
-def trials_at(share: float, budget: int) -> int:
-    return max(1, int(np.ceil(share * budget)))
+def columns_on(axis: Axis) -> list[str]:
+    return [
+        *("task", "surrogate", "metric", "runs"),
+        *(f"best_{stage}{suffix}" for stage in CHECKPOINTS for suffix in ("", "_ci")),
+        *("regret", "regret_ci", "area", "area_ci", f"{axis.kind}_to_match_random", "test_score", "test_score_ci"),
+        *("model_seconds", "evaluation_seconds", "failed_trials", "failed_runs", "fallbacks", "exhausted_runs"),
+    ]
 
 
-def at_checkpoints(curves: Array) -> dict[str, Array]:
-    return {stage: curves[:, :, trials_at(share, curves.shape[2]) - 1] for stage, share in CHECKPOINTS.items()}
+def metric_of(about: dict[str, Any]) -> tuple[str, bool]:
+    """What a task's table shows, and whether higher is better."""
+    return ("hypervolume", True) if goals_of(about).are_several else (about["metric"], about["maximize"])
+
+
+def at_checkpoints(values: Array, axis: Axis) -> dict[str, Array]:
+    return {stage: values[:, :, axis.column_at(share)] for stage, share in CHECKPOINTS.items()}
 
 
 def with_margins(measured: dict[str, Array], task_of: Any) -> dict[str, Array]:
@@ -38,49 +44,68 @@ def with_margins(measured: dict[str, Array], task_of: Any) -> dict[str, Array]:
     return columns
 
 
-def trials_to_reach(curves: Array, level: float) -> Array:
-    """For each of the (surrogates, trials) mean curves, the first trial at or below the level, or NaN."""
+def first_to_reach(curves: Array, level: Any, points: Array) -> Array:
+    """For each of the (curves, points) mean curves, the first point at or below the level, or NaN."""
     reached = curves <= level + 1e-12
-    return np.where(reached.any(axis=1), reached.argmax(axis=1) + 1, np.nan)
+    return np.where(reached.any(axis=1), points[reached.argmax(axis=1)], np.nan)
 
 
-def convergence_table(records: Records, by_task: dict[str, Curves], overall: Curves) -> pd.DataFrame:
+def convergence_table(
+    records: Records, runs: pd.DataFrame, axis: Axis, by_task: dict[str, Curves], overall: Curves
+) -> pd.DataFrame:
     """One row for each task and surrogate, then one overall, where the metric is regret."""
-    parts = [_rows(records, curves, task) for task, curves in [*by_task.items(), (None, overall)] if curves.tasks]
-    return pd.concat(parts, ignore_index=True) if parts else pd.DataFrame(columns=COLUMNS)
+    parts = [_rows(records, runs, c, task) for task, c in [*by_task.items(), (None, overall)] if c.tasks]
+    return pd.concat(parts, ignore_index=True) if parts else pd.DataFrame(columns=columns_on(axis))
 
 
-def _rows(records: Records, curves: Curves, task: str | None) -> pd.DataFrame:
-    task_of, regret = curves.task_of, curves.regret
+def _rows(records: Records, runs: pd.DataFrame, curves: Curves, task: str | None) -> pd.DataFrame:
+    task_of, regret, axis = curves.task_of, curves.regret, curves.axis
 
     def fact(name: str) -> Any:
-        return curves.of_runs(records.runs[name])
+        return curves.of_runs(runs[name])
 
-    sign = -1 if task and records.tasks[task]["maximize"] else 1
-    stages = at_checkpoints(sign * curves.best if task else regret)
+    metric, maximize = metric_of(records.tasks[task]) if task else ("regret", False)
+    sign = -1 if maximize else 1
+    stages = at_checkpoints(sign * curves.best if task else regret, axis)
+    if task and goals_of(records.tasks[task]).are_several:  # a run that has found nothing has a volume of 0
+        stages = {stage: np.nan_to_num(volumes) for stage, volumes in stages.items()}
     measured = {f"best_{stage}": scores for stage, scores in stages.items()} | {
         "regret": curves.measure("final"),
         "area": curves.measure("area"),
         "test_score": sign * fact("test_loss") * (1 if task else np.nan),
     }
-    rows: dict[str, Any] = {"task": task or OVERALL, "surrogate": curves.surrogates, "runs": len(task_of)}
-    rows["metric"] = records.tasks[task]["metric"] if task else "regret"
+    rows: dict[str, Any] = {
+        "task": task or OVERALL,
+        "surrogate": curves.surrogates,
+        "metric": metric,
+        "runs": len(task_of),
+    }
     rows |= with_margins(measured, task_of)
     mean = overall_mean(regret, task_of)
     random = [i for i, name in enumerate(curves.surrogates) if records.surrogates[name]["reference"] == "random-search"]
     succeeded = random and np.isfinite(curves.best[:, random[0], -1]).any()
-    rows["trials_to_match_random"] = trials_to_reach(mean, mean[random[0], -1]) if succeeded else np.nan
+    rows[f"{axis.kind}_to_match_random"] = (
+        first_to_reach(mean, mean[random[0], -1], axis.points) if succeeded else np.nan
+    )
     rows["model_seconds"] = overall_mean(fact("suggest_seconds"), task_of)
     rows["evaluation_seconds"] = overall_mean(fact("evaluate_seconds"), task_of)
     rows |= {name: fact(name).sum(axis=0) for name in ("failed_trials", "fallbacks")}
     rows |= {f"{status}_runs": (fact("status") == status).sum(axis=0) for status in ("failed", "exhausted")}
-    return pd.DataFrame({column: rows[column] for column in COLUMNS})
+    return pd.DataFrame({column: rows[column] for column in columns_on(axis)})
 
 
-def trials_to_match(regret: Array, task_of: Any, surrogates: list[str]) -> pd.DataFrame:
-    """The trials that each row's surrogate needs to reach the final mean regret of each column's."""
-    mean = overall_mean(regret, task_of)
-    return pd.DataFrame({name: trials_to_reach(mean, mean[i, -1]) for i, name in enumerate(surrogates)}, surrogates)
+def needed_to_match(curves: Curves, regret: Array) -> pd.DataFrame:
+    """The trials, cost or time that each row's surrogate needs to reach the final mean regret of each column's."""
+    mean, names = overall_mean(regret, curves.task_of), curves.surrogates
+    needed = {name: first_to_reach(mean, mean[i, -1], curves.axis.points) for i, name in enumerate(names)}
+    return pd.DataFrame(needed, names)
+
+
+def mean_curves(curves: Curves) -> pd.DataFrame:
+    """A row for each surrogate and point of the axis, with the mean regret and half its 95% interval."""
+    rows = pd.MultiIndex.from_product([curves.surrogates, curves.axis.points], names=["surrogate", curves.axis.kind])
+    columns = with_margins({"regret": curves.regret}, curves.task_of)
+    return pd.DataFrame({name: values.ravel() for name, values in columns.items()}, rows).reset_index()
 
 
 def reached_targets(curves: Curves) -> pd.DataFrame:

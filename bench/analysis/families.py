@@ -45,7 +45,7 @@ def family_table(by_family: dict[str, Curves], overall: Curves, families: dict[s
 
 
 def _rows(family: str, curves: Curves, regret: Array) -> pd.DataFrame:
-    stages = at_checkpoints(regret)
+    stages = at_checkpoints(regret, curves.axis)
     measured = {"regret_quarter": stages["quarter"], "regret_half": stages["half"], "regret": stages["final"]}
     counts = {"family": family, "surrogate": curves.surrogates, "tasks": len(curves.tasks), "runs": len(regret)}
-    return pd.DataFrame(counts | with_margins(measured | {"area": regret.mean(axis=2)}, curves.task_of))
+    return pd.DataFrame(counts | with_margins(measured | {"area": curves.axis.area(regret)}, curves.task_of))

@@ -27,22 +27,27 @@ def subset(records: Records, tasks: Names = None, surrogates: Names = None) -> R
     )
     if named == (set(records.tasks), set(records.surrogates)):
         return records
-
-    def cut(frame: pd.DataFrame) -> pd.DataFrame:
-        return frame[frame["task"].isin(named[0]) & frame["surrogate"].isin(named[1])] if len(frame) else frame
-
-    runs = cut(records.runs)
-    if runs.empty:
+    part = cut(records, *named)
+    if part.runs.empty:
         raise InputError("The study has no run of these surrogates on these tasks. Name others.")
-    kept_tasks, kept_surrogates, seeds = (set(runs[column]) for column in ("task", "surrogate", "seed"))
     whole = {"tasks": len(records.tasks), "surrogates": len(records.surrogates)}
+    return replace(part, command=part.command | {"subset": records.command.get("subset", whole)})
+
+
+def cut(records: Records, tasks: Collection[str], surrogates: Collection[str]) -> Records:
+    """The runs of these surrogates on these tasks, which are given by their exact names."""
+
+    def kept(frame: pd.DataFrame) -> pd.DataFrame:
+        return frame[frame["task"].isin([*tasks]) & frame["surrogate"].isin([*surrogates])] if len(frame) else frame
+
+    runs = kept(records.runs)
+    kept_tasks, kept_surrogates, seeds = (set(runs[column]) for column in ("task", "surrogate", "seed"))
     command = records.command | {
         "tasks": [about for name, about in records.tasks.items() if name in kept_tasks],
         "surrogates": [about for name, about in records.surrogates.items() if name in kept_surrogates],
         "seeds": [seed for seed in records.command["seeds"] if seed in seeds],
-        "subset": records.command.get("subset", whole),
     }
-    trials, diagnoses = (cut(frame).reset_index(drop=True) for frame in (records.trials, records.diagnoses))
+    trials, diagnoses = (kept(frame).reset_index(drop=True) for frame in (records.trials, records.diagnoses))
     return replace(records, command=command, runs=runs, trials=trials, diagnoses=diagnoses)
 
 

@@ -7,9 +7,9 @@ from pathlib import Path
 
 from bench.analysis.subsets import Names, subset
 from bench.api.results import Results, load
-from bench.gate.baselines import KIND, Baseline, baseline_of, read_baseline
+from bench.gate.baselines import KIND, Baseline, Header, baseline_of, read_baseline
 from bench.gate.judging import EXIT_CODES, MARGIN, TIME_MARGIN, Judgement, gravest, judge
-from bench.gate.pairing import differing_versions
+from bench.gate.pairing import differing_loops, differing_versions
 from bench.gate.report import gate_report
 from bench.report.caveats import kept_on_request, not_current
 from bench.report.files import write_file
@@ -100,13 +100,15 @@ def compare(
     """
     chosen = [surrogates] if isinstance(surrogates, str) else surrogates
     sides = _opened(baseline), _opened(candidate)
-    old, new = map(_as_baseline, sides)
+    old = _as_baseline(sides[0], like=sides[1].header if isinstance(sides[1], Baseline) else None)
+    new = _as_baseline(sides[1], like=old.header)
     judgements = judge(old, new, chosen, margin, task_margins, time_margin)
     # Only the candidate must be current. A baseline is meant to describe earlier code.
     if isinstance(sides[1], Results):
         judgements = [_unless_stale(judgement, sides[1].records) for judgement in judgements]
     kept = [sentence for side in sides if isinstance(side, Results) for sentence in kept_on_request(side.records)]
-    return Verdict(judgements, [*differing_versions(old.header, new.header), *dict.fromkeys(kept)])
+    loops = differing_loops(old.header, new.header, [judgement.surrogate for judgement in judgements])
+    return Verdict(judgements, [*loops, *differing_versions(old.header, new.header), *dict.fromkeys(kept)])
 
 
 def _unless_stale(judgement: Judgement, records: Records) -> Judgement:
@@ -126,5 +128,5 @@ def _opened(given: Side) -> Results | Baseline:
     return load(path) if path.is_dir() or path.suffix in (".xz", ".sqlite") else read_baseline(path)
 
 
-def _as_baseline(side: Results | Baseline) -> Baseline:
-    return baseline_of(side.findings) if isinstance(side, Results) else side
+def _as_baseline(side: Results | Baseline, like: Header | None = None) -> Baseline:
+    return baseline_of(side.findings, like) if isinstance(side, Results) else side

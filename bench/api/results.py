@@ -1,14 +1,20 @@
 """A stored study, as frames, tables, figures and reports."""
 
 import json
+from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import pandas as pd
 
+from bench.analysis.attainment import on_own_front
+from bench.analysis.convergence import mean_curves
 from bench.analysis.findings import Findings
+from bench.analysis.outcomes import goals_of, named_values
 from bench.analysis.subsets import Names, subset
+from bench.analysis.warm_starts import savings
+from bench.analysis.workers import speedups
 from bench.report.files import write_file
 from bench.report.model import Document
 from bench.report.printable import Printable
@@ -31,14 +37,32 @@ class Results(Printable):
 
     @cached_property
     def trials(self) -> pd.DataFrame:
-        """One row for each trial. `score` is the loss in the task's own metric; `regret` is the run's best so far."""
-        trials = self.records.trials
-        return trials.assign(
+        """One row for each trial. `score` is the loss in the task's own metric; `regret` is the run's once it ended.
+
+        Each value that the objective returned by name has a column, which ends in `_value` if its name is taken. Under
+        a budget or with `parallel`, `position` is the cost or the simulated time at which the result came. With
+        limits or a budget, `found` says whether the result counts: it is feasible, and at full fidelity.
+        """
+        records, trials = self.records, self.records.trials
+        facts = self._facts.drop(columns="improved")
+        if all(group.axis.kind == "trials" for group in self.findings.groups.values()):
+            facts = facts.drop(columns="position")
+        if records.command.get("budget") or any(goals_of(about).have_limits for about in records.tasks.values()):
+            facts["found"] = records.found
+        trials = trials.assign(
             config=_parsed(trials["config"]),
-            score=self.records.signs(trials["task"]) * trials["loss"],
+            score=records.signs(trials["task"]) * trials["loss"],
             details=_parsed(trials["details"]),
-            regret=self.findings.curves.regret_of(trials),
+            **facts,
         )
+        return trials if records.values.empty else trials.join(named_values(records), rsuffix="_value")
+
+    @cached_property
+    def _facts(self) -> pd.DataFrame:
+        """Each trial's position, its run's regret by then, and whether it improved on that, as `records.trials`."""
+        groups, trials = self.findings.groups.values(), self.records.trials
+        parts = [g.along_runs().set_axis(trials.index[trials["run"].isin(g.records.runs.index)]) for g in groups]
+        return pd.concat(parts).sort_index()
 
     @property
     def runs(self) -> pd.DataFrame:
@@ -49,8 +73,19 @@ class Results(Printable):
 
     @property
     def trajectory(self) -> pd.DataFrame:
-        """The trials that improved on their run's best loss."""
-        return improvements(self.trials)
+        """The trials that improved on their run's best loss, or with several scores on its hypervolume."""
+        return self.trials[self._facts["improved"]]
+
+    def fronts(self) -> pd.DataFrame:
+        """For tasks with several scores: the rows of `trials` that no other of their run dominates.
+
+        Failed and infeasible trials are left out, and so is one that repeats an earlier one's scores.
+
+        >>> results.fronts().query("seed == 0")[["surrogate", "config", "precision", "recall"]]
+        """
+        if not any(goals_of(about).are_several for about in self.records.tasks.values()):
+            raise InputError("No task of this study has several scores, so there is no front. See `trajectory`.")
+        return self.trials[on_own_front(self.records)]
 
     @property
     def problems(self) -> list[str]:
@@ -58,12 +93,24 @@ class Results(Printable):
         return list(self.findings.problems)
 
     def table(self) -> pd.DataFrame:
-        """The convergence table: one row for each task and surrogate, then one for each surrogate overall."""
-        return self.findings.table.copy()
+        """The convergence table: one row for each task and surrogate, then one for each surrogate overall.
+
+        If the surrogates differ in their workers, this and the other tables have a column `group`, such as "4 workers".
+        No number compares two groups, except in `speedups`.
+        """
+        return self._by_group(lambda _, group: group.table)
 
     def families(self) -> pd.DataFrame:
         """Regret for each family of tasks and surrogate, then "overall" with the families weighted equally."""
-        return self.findings.family_table.copy()
+        return self._by_group(lambda _, group: group.family_table)
+
+    def curves(self) -> pd.DataFrame:
+        """Each surrogate's mean `regret` at each number of `trials`, each `cost` or each simulated `time`.
+
+        It rests on the runs that all surrogates share. `regret_ci` is half of the 95% interval.
+        """
+        self._require_runs()
+        return self._by_group(lambda _, group: mean_curves(group.shared) if group.shared.tasks else pd.DataFrame())
 
     def pairs(self, by: str = "area", against: str | None = None) -> pd.DataFrame:
         """The paired tests between surrogates, each on the runs that its two sides share.
@@ -74,7 +121,14 @@ class Results(Printable):
         >>> results.pairs("test", against="random-search")[["better", "worse", "wins", "losses", "p"]]
         """
         self._require_runs()
-        return self.findings.comparison(by, against).pairs.copy()
+        controls = self.findings.controls(against)
+        return self._by_group(
+            lambda name, group: (
+                group.comparison(by, controls[name]).pairs
+                if group.curves.tasks and (controls[name] or not against)
+                else pd.DataFrame()
+            )
+        )
 
     def effects(self, by: str = "area") -> pd.DataFrame:
         """For a study with `vary`: each factor's `effect`, the gap between its `best` and `worst` level, largest first.
@@ -82,9 +136,36 @@ class Results(Printable):
         `by` is as for `pairs`. The model is one of the factors.
         """
         self._require_runs()
-        if (found := self.findings.effects(by)) is None:
+        factors = self._by_group(lambda _, group: found.factors if (found := group.effects(by)) else pd.DataFrame())
+        if factors.empty:
             raise InputError("This study crossed no option with its models. Run it with --vary OPTION=A,B.")
-        return found.factors
+        return factors
+
+    def speedups(self) -> pd.DataFrame:
+        """For a study with `parallel`: a row for each surrogate with several workers.
+
+        `speedup` is how many times sooner its mean curve reaches `target_regret` than that of `against`, which is the
+        same surrogate with the fewest workers. `busy_workers` is the mean number at work.
+
+        >>> bench.run(tasks="branin", surrogates="xgboost", parallel=[1, 4]).speedups()[["workers", "speedup"]]
+        """
+        self._require_runs()
+        if (found := speedups(self.findings)).empty:
+            raise InputError("No surrogate of this study had several workers. Run it with --parallel 1 --parallel 4.")
+        return found
+
+    def savings(self) -> pd.DataFrame:
+        """For a study with `earlier`: a row for each warm surrogate, beside its `cold` twin.
+
+        `saved` is how much sooner its mean curve reaches the worse of the two final regrets, in the `unit`: trials,
+        cost or time. It is negative if the warm start lost.
+
+        >>> bench.run(suite="lcbench", surrogates="xgboost", earlier="others").savings()[["surrogate", "saved"]]
+        """
+        self._require_runs()
+        if (found := self._by_group(lambda _, group: savings(group))).empty:
+            raise InputError("No surrogate of this study ran both warm and cold. Run it with --earlier others.")
+        return found
 
     def figures(self, by: str = "area") -> dict[str, "Figure"]:
         """The report's figures, by name."""
@@ -109,8 +190,15 @@ class Results(Printable):
         return summary(self.findings)
 
     def _require_runs(self) -> None:
-        if not self.findings.curves.tasks:
+        if not self.findings.layout.tasks:
             raise InputError("No run of the study has ended yet. Run it further.")
+
+    def _by_group(self, table_of: Callable[[str, Findings], pd.DataFrame]) -> pd.DataFrame:
+        tables = {name: table_of(name, group) for name, group in self.findings.groups.items()}
+        if "" in tables:
+            return tables[""].copy()
+        filled = {name: table for name, table in tables.items() if len(table)} or tables
+        return pd.concat(filled, names=["group"]).reset_index("group").reset_index(drop=True)
 
     def _document(self, by: str, against: str | None = None) -> Document:
         from bench.report.study_report import study_report  # loads matplotlib

@@ -1,7 +1,7 @@
 """A baseline: what the gate needs of a study, as text that can be committed. Reading one runs no code."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Literal
 
@@ -9,13 +9,14 @@ import numpy as np
 import pandas as pd
 from pydantic import BaseModel, Field, FiniteFloat, ValidationError
 
-from bench.analysis.convergence import trials_at
 from bench.analysis.findings import Findings
+from bench.analysis.scales import Box, Scale
 from bench.store.reading import Records
 from surrogates.errors import InputError
 
 FORMAT = 2  # format 1 rounded stages to five decimals, and gave every surrogate all tasks and seeds
 DIGITS = 6  # significant ones, in a stage
+FIRST_LOOP = 1  # the version of the shared loop in what was stored without one
 KIND = "surrobench baseline"
 MOST_BYTES = 200 * 2**20
 SHARES = (0.25, 0.5, 0.75, 1.0)
@@ -28,6 +29,10 @@ class BaselineTask(BaseModel):
     identity: str
     anchors: tuple[FiniteFloat, FiniteFloat]  # the losses at which regret is 0 and 1
     misread_before: list[str] | None = None  # see Task.misread_before; None if release 0.1 read the task
+    # With several scores: the losses that are scaled to 0 and to 1. A run's loss is then minus its hypervolume.
+    box: tuple[tuple[FiniteFloat, ...], tuple[FiniteFloat, ...]] | None = None
+    fidelity: dict[str, Any] | None = None  # only under a budget
+    time_unit: FiniteFloat | None = Field(None, gt=0)  # only with parallel workers
 
     @property
     def span(self) -> float:
@@ -41,12 +46,19 @@ class BaselineSurrogate(BaseModel):
     options: dict[str, Any]
     seeds: list[int] | None = None  # None for all of the header's
     runs: int | None = None  # that its study held; None for one on each task and seed
+    loop_version: int | None = FIRST_LOOP  # of the loop that all models share; None for a whole optimiser
+    parallel: int | None = None
+    batch: bool = False
+    fidelities: bool = False  # whether it used them
+    earlier: str | None = None
+    earlier_rows: dict[str, int] = {}  # that it started from, by task
 
 
 class Header(BaseModel):
     kind: Literal["surrobench baseline"]
     format: int
     trials: int = Field(ge=1)
+    budget: FiniteFloat | None = None  # in full evaluations, in place of `trials`
     seeds: list[int]
     job: str  # empty if the runs come from more than one
     started: list[str]  # when the first and the last command that made these runs began
@@ -90,27 +102,59 @@ def _compact(value: Any) -> str:
     return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
 
 
-def baseline_of(findings: Findings) -> Baseline:
-    records, curves, environments = findings.records, findings.curves, findings.records.environments
-    anchors = dict(zip(curves.tasks, curves.anchors.tolist(), strict=True))
+def baseline_of(findings: Findings, like: Header | None = None) -> Baseline:
+    """Measured in the boxes and the time units of `like`, since those of two studies cannot be converted later."""
+    if like is not None:
+        findings = _measured_like(findings, like)
+    records, environments = findings.records, findings.records.environments
     jobs, started = {e["job"] for e in environments}, sorted(e["started"] for e in environments)
     header = Header(
         kind="surrobench baseline",
         format=FORMAT,
         trials=records.budget,
+        budget=records.command.get("budget"),
         seeds=records.command["seeds"],
         job=jobs.pop() if len(jobs) == 1 else "",
         started=started[:1] + started[-1:],
         versions=environments[-1]["versions"] if environments else {},
-        tasks=[BaselineTask(**task | {"anchors": anchors.get(name, (0, 0))}) for name, task in records.tasks.items()],
+        tasks=[_task(about, findings.scales.get(name, Scale(0, 0)), records) for name, about in records.tasks.items()],
         surrogates=[_surrogate(about, records) for about in records.surrogates.values()],
     )
+    return Baseline(header, pd.concat([_runs(group, header) for group in findings.groups.values()], ignore_index=True))
+
+
+def _measured_like(findings: Findings, like: Header) -> Findings:
+    scales, about = dict(findings.scales), findings.records.tasks
+    for task in like.tasks:
+        if task.name not in scales or task.identity != about[task.name]["identity"]:
+            continue
+        scale = scales[task.name]
+        if task.box and scale.box and all(len(corner) == len(scale.box.best) for corner in task.box):
+            scale = replace(scale, floor=task.anchors[0], top=task.anchors[1], box=Box(*task.box))
+        if task.time_unit and not about[task.name].get("typical_cost"):
+            scale = replace(scale, time_unit=task.time_unit)
+        scales[task.name] = scale
+    return findings if scales == findings.scales else Findings(findings.records, scales)
+
+
+def _task(about: dict[str, Any], scale: Scale, records: Records) -> BaselineTask:
+    has_clock = any(surrogate.get("parallel") for surrogate in records.surrogates.values())
+    measured = {
+        "anchors": (scale.floor, scale.top),
+        "box": scale.box,
+        "fidelity": about.get("fidelity") if records.command.get("budget") else None,
+        "time_unit": scale.time_unit if has_clock else None,
+    }
+    return BaselineTask.model_validate(about | measured)
+
+
+def _runs(group: Findings, header: Header) -> pd.DataFrame:
+    curves = group.curves
     present = curves.present.T
-    runs = records.runs.loc[curves.run_ids.T[present]]
+    runs = group.records.runs.loc[curves.run_ids.T[present]]
     tasks = {task.name: task for task in header.tasks}
     scales = np.array([(tasks[name].anchors[0], tasks[name].span) for name in runs["task"]]).reshape(-1, 2)
-    columns = [trials_at(share, curves.best.shape[2]) - 1 for share in SHARES]
-    best = curves.best[:, :, columns].swapaxes(0, 1)[present]
+    best = curves.best[:, :, list(map(curves.axis.column_at, SHARES))].swapaxes(0, 1)[present]
     frame = runs[["surrogate", "task", "seed"]].reset_index(drop=True)
     stages = np.clip((best - scales[:, :1]) / scales[:, 1:], -1e9, 1e9)
     frame[STAGES] = np.char.mod(f"%.{DIGITS}g", stages).astype(np.float64)
@@ -118,19 +162,21 @@ def baseline_of(findings: Findings) -> Baseline:
     frame["crashed"] = (runs["status"] == "failed").to_numpy()
     frame["suggest_ms"] = (1e3 * runs["suggest_seconds"] / runs["trials"].clip(lower=1)).to_numpy().round(3)
     frame["yardstick_ms"] = (1e3 * runs["yardstick_seconds"].to_numpy(np.float64, na_value=np.nan)).round(3)
-    return Baseline(header, frame)
+    return frame
 
 
 def _surrogate(about: dict[str, Any], records: Records) -> BaselineSurrogate:
     """Its seeds and its count of runs are stated only where the grid is uneven."""
-    ran = records.runs.loc[records.runs["surrogate"] == about["name"], "seed"]
-    every_seed, own = records.command["seeds"], set(ran)
+    ran = records.runs[records.runs["surrogate"] == about["name"]]
+    every_seed, own = records.command["seeds"], set(ran["seed"])
     seeds = [seed for seed in every_seed if seed in own]
     uneven = {
         "seeds": None if seeds == every_seed else seeds,
         "runs": None if len(ran) == len(seeds) * len(records.tasks) else len(ran),
     }
-    return BaselineSurrogate.model_validate(about | uneven)
+    rows = ran[["task"]].join(records.starts["rows"], how="inner").groupby("task", sort=False)["rows"].max()
+    about = about | {"earlier_rows": rows.to_dict()}
+    return BaselineSurrogate.model_validate(about | uneven | ({"loop_version": None} if about["own_loop"] else {}))
 
 
 def read_baseline(path: Path) -> Baseline:

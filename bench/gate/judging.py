@@ -200,7 +200,7 @@ def _judge_failures(pairs: pd.DataFrame, judgement: Judgement, level: float) -> 
     elif crashes:
         judgement.find("regression", f"It raised an error or hung in {crashes} runs.")
     elif not np.isfinite(pairs[NEW_STAGES[-1]]).any():
-        judgement.find("incomparable", "No trial of the candidate succeeded.")
+        judgement.find("incomparable", "No trial of the candidate succeeded, at full fidelity and within any limits.")
 
 
 def _judge_time(pairs: pd.DataFrame, judgement: Judgement, margin: float | None, level: float) -> None:

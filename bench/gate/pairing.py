@@ -1,9 +1,13 @@
 """Sets each run of a baseline beside the candidate's, on one scale of regret, or says why that cannot be done."""
 
+from collections.abc import Collection
+
 import numpy as np
 import pandas as pd
 
-from bench.gate.baselines import STAGES, Baseline, BaselineTask, Header
+from bench.gate.baselines import FIRST_LOOP, STAGES, Baseline, BaselineTask, Header
+from bench.gate.modes import differing_measures, differing_modes
+from bench.report.numbers import some
 from surrogates.contract import Array
 
 REGRET_OFFSET = 0.01  # differences far below this regret do not matter
@@ -34,8 +38,9 @@ def obstacles(baseline: Baseline, candidate: Baseline, name: str) -> list[str]:
         elif new_tasks[task.name].identity != task.identity:
             changed = f"The task {task.name} has changed: its data, space, folds, metric or objective."
             problems.append(why_changed(task, new_tasks[task.name].misread_before) or changed)
-    if old.trials != new.trials:
-        problems.append(f"The budgets differ: {old.trials} trials in the baseline, {new.trials} in the candidate.")
+        else:
+            problems += differing_measures(task, new_tasks[task.name])
+    problems += differing_modes(old, new, name, ours & theirs)
     if name not in (names := [surrogate.name for surrogate in new.surrogates]):
         problems.append(
             f"The candidate has no runs of it, only of {', '.join(names)}. Name it there as in the baseline, or give "
@@ -66,6 +71,31 @@ def differing_versions(old: Header, new: Header) -> list[str]:
     return [f"Versions differ, which may explain a change: {'; '.join(changes)}."] if changes else []
 
 
+def differing_loops(old: Header, new: Header, judged: Collection[str]) -> list[str]:
+    """What to know and do if the judged models did not run in today's shared loop on both sides."""
+    before, after = ({s.name: s.loop_version for s in side.surrogates} for side in (old, new))
+    versions = {name: (one, other) for name in judged if (one := before.get(name)) and (other := after.get(name))}
+    notes = []
+    if older := [name for name, (one, other) in versions.items() if one < other]:
+        notes.append(
+            f"The baseline predates a change to the loop that all models share, which moves the results of "
+            f"{some(older)} by itself. A gain from the loop can hide a regression of the model, and a loss can look "
+            "like one. Remake the baseline with this release: check out the model that it describes, run that with "
+            "`surrobench run --like FILE --out DIR`, and then `surrobench baseline DIR --out FILE`."
+        )
+    if newer := [name for name, (one, other) in versions.items() if one > other]:
+        notes.append(
+            f"The candidate predates a change to the loop that all models share, which moves the results of "
+            f"{some(newer)} by itself. Run the candidate again with the release that made the baseline."
+        )
+    if old.format == 1 and FIRST_LOOP in (one for one, other in versions.values() if one == other):
+        notes.append(
+            "The baseline predates a change to the loop that all models share, and so does the candidate. Remake the "
+            "baseline before you compare it with models that this release has run."
+        )
+    return notes
+
+
 def paired_runs(before: pd.DataFrame, after: pd.DataFrame) -> pd.DataFrame:
     """One surrogate's runs side by side. The candidate's columns end in `_new`.
 
@@ -94,7 +124,7 @@ def score_gaps(pairs: pd.DataFrame, old: Header, new: Header) -> tuple[Array, li
     coarse = []
     for name, rows in pairs.groupby("task", sort=False).indices.items():
         task, other = ours[name], theirs[name]
-        if by_version := _anchors_by_version(name, old, new):
+        if not task.box and (by_version := _anchors_by_version(name, old, new)):
             for stages, stored, (floor, median) in zip((before, after), (task, other), by_version, strict=True):
                 stages[rows] = (stages[rows] * stored.span + stored.anchors[0] - floor) / (median - floor)
             continue

@@ -4,12 +4,15 @@ from typing import Any
 
 from bench.gate.baselines import BaselineSurrogate, Header
 from bench.gate.pairing import why_changed
+from bench.search.modes import sources_of
 from bench.search.naming import label
 from bench.study.members import identity
 from bench.study.options import StudyOptions
 from bench.study.plan import Plan
+from bench.study.twins import named_sources
 from bench.study.varying import parse_vary
 from bench.tasks.building import build_task
+from bench.tasks.earlier.others import Others
 from bench.tasks.registry import TASKS
 from surrogates.errors import InputError
 from surrogates.registry import CONTESTANTS
@@ -17,7 +20,8 @@ from surrogates.registry import CONTESTANTS
 
 def follow_baseline(described: StudyOptions, header: Header) -> None:
     """Takes the grid from a baseline. Only registered names are looked up, so that it can name no code."""
-    described.trials = described.trials or header.trials
+    if described.trials is None and described.budget is None:
+        described.trials, described.budget = (None, header.budget) if header.budget else (header.trials, None)
     if described.seeds is None:
         moved = "first_seed" in described.model_fields_set
         described.seeds = len(header.seeds) if moved else header.seeds
@@ -44,11 +48,29 @@ def follow_baseline(described: StudyOptions, header: Header) -> None:
             found = [(stored[given], stored[given].reference)]
         else:
             found = [(s, given) for s in stored.values() if s.reference.rpartition(":")[2] == given.rpartition(":")[2]]
-        return [_entry(s, source, header, named) for s, source in found] or [given]
+        return [_entry(s, source, header, named) | _earlier(s, described.earlier) for s, source in found] or [given]
 
     described.surrogates = [entry for given in described.surrogates or stored for entry in as_stored(given)]
     if all(isinstance(entry, dict) and "surrogate" in entry for entry in described.surrogates):
         described.vary = {option: values for option, values in vary.items() if not _is_held(option, values, header)}
+        if len(described.parallel) > 1 and _is_held("parallel", described.parallel, header):
+            described.parallel = []
+        if any("earlier" in entry for entry in described.surrogates):  # its cold surrogates stay cold
+            described.earlier = None
+
+
+def _earlier(stored: BaselineSurrogate, given: Any) -> dict[str, Any]:
+    """A warm surrogate's sources. Of a file or a study, a baseline holds only the name, so it must be given again."""
+    if not (names := [source.name for source in sources_of(stored.options.get("earlier"))]):
+        return {}
+    known = {name: name for name in names if Others.is_meant(name)} | {s.name: s for s in named_sources(given)}
+    if known.keys() >= set(names):
+        return {"earlier": [known[name] for name in names]}
+    if given is None:
+        raise InputError(
+            f"In the baseline, {stored.name} started from {', '.join(names)}. Give that again, with --earlier SOURCE."
+        )
+    return {"earlier": given}
 
 
 def _is_held(option: str, values: list[Any], header: Header) -> bool:

@@ -1,19 +1,41 @@
 """What a reader must know before trusting a study's numbers."""
 
+from collections.abc import Callable
+
 from bench.analysis.comparison import REGRETS, separates
 from bench.analysis.findings import Findings
 from bench.report.fairness import by_model
+from bench.report.goal_tables import constant_scores, never_feasible
 from bench.report.model import Text
+from bench.report.modes import about_the_axes, about_the_horizon
 from bench.report.numbers import counted, listed, plain, some
 from bench.store.reading import Records
 from bench.store.staleness import changed_since
 
 
 def caveats(findings: Findings) -> list[Text]:
-    notes = [*_about_the_grid(findings), *_about_regret(findings), *_about_the_runs(findings)]
-    notes += [*kept_on_request(findings.records), *findings.records.command.get("merge_notes", [])]
-    outdated = not_current(findings.records)
-    return ([Text(outdated, lead=True)] if outdated else []) + [Text(note) for note in notes]
+    """For the whole study. A note about one of several groups names it."""
+    records, groups = findings.records, findings.groups
+
+    def by_group(notes_of: Callable[[Findings], list[str]]) -> list[str]:
+        found = {name: notes_of(group) for name, group in groups.items()}
+        named = (
+            note if all(note in notes for notes in found.values()) or name in note else f"With {name}: {note}"
+            for name, own in found.items()
+            for note in own
+        )
+        return list(dict.fromkeys(named))
+
+    notes = [*_about_the_grid(records), *by_group(_about_uneven_runs), *_other_runs(records), *about_the_axes(findings)]
+    notes += [
+        *by_group(about_the_horizon),
+        *by_group(_idle_tasks),
+        *_about_scales(findings),
+        *constant_scores(findings),
+    ]
+    notes += [*_about_the_runs(findings), *kept_on_request(records), *records.command.get("merge_notes", [])]
+    outdated = not_current(records)
+    return ([Text(outdated, lead=True)] if outdated else []) + never_feasible(findings) + [Text(note) for note in notes]
 
 
 def not_current(records: Records) -> str:
@@ -30,8 +52,7 @@ def kept_on_request(records: Records) -> list[str]:
     return list(dict.fromkeys(sentences))
 
 
-def _about_the_grid(findings: Findings) -> list[str]:
-    records, curves, shared = findings.records, findings.curves, findings.shared
+def _about_the_grid(records: Records) -> list[str]:
     runs, notes = records.runs, []
     if whole := records.command.get("subset"):
         notes.append(
@@ -42,6 +63,11 @@ def _about_the_grid(findings: Findings) -> list[str]:
         notes.append(f"The study was merged from {some(merged)}.")
     if unfinished := int((runs["status"] == "unfinished").sum()):
         notes.append(f"The study is unfinished: {unfinished:,} of {len(runs):,} runs have not ended.")
+    return notes
+
+
+def _about_uneven_runs(findings: Findings) -> list[str]:
+    curves, shared, notes = findings.curves, findings.shared, []
     if not curves.present.all():
         counts = curves.present.sum(axis=0)
         fewer = [
@@ -54,35 +80,48 @@ def _about_the_grid(findings: Findings) -> list[str]:
         )
         if shared.tasks and (left_out := [task for task in curves.tasks if task not in shared.tasks]):
             notes.append(f"The ranking leaves out {some(left_out)}, which not all surrogates ran on the same seeds.")
-    if len(records.others):
-        kept = records.others.groupby("task", sort=False)["runs"].sum()
-        notes.append(
-            f"The folder also keeps {counted(kept.sum(), 'other run')}, not shown, on {some(list(kept.index))}."
-        )
     return notes
 
 
-def _about_regret(findings: Findings) -> list[str]:
-    records, curves, notes = findings.records, findings.curves, []
-    about, anchors = records.tasks, dict(zip(curves.tasks, curves.anchors, strict=True))
+def _other_runs(records: Records) -> list[str]:
+    if not len(records.others):
+        return []
+    kept = records.others.groupby("task", sort=False)["runs"].sum()
+    return [f"The folder also keeps {counted(kept.sum(), 'other run')}, not shown, on {some(list(kept.index))}."]
+
+
+def _idle_tasks(findings: Findings) -> list[str]:
+    curves = findings.curves
     if len(curves.surrogates) > 1 and len(curves.task_of) > len(curves.tasks) > 1:
         contested = {task: runs for task, runs in findings.by_task.items() if len(runs.surrogates) > 1}
         if idle := [t for t, runs in contested.items() if not any(separates(runs.measure(name)) for name in REGRETS)]:
-            notes.append(f"Taken alone, these tasks separate no surrogates: {some(idle, 16)}.")
-    solved = set(records.runs.loc[records.runs["best_loss"].notna(), "task"])
-    if flat := [task for task, (best, median) in anchors.items() if best == median and task in solved]:
+            return [f"Taken alone, these tasks separate no surrogates: {some(idle, 16)}."]
+    return []
+
+
+def _about_scales(findings: Findings) -> list[str]:
+    records, scales, notes = findings.records, findings.scales, []
+    about, solved = records.tasks, set(records.runs.loc[records.runs["best_loss"].notna(), "task"])
+    if flat := [task for task, scale in scales.items() if scale.floor == scale.top and task in solved]:
         notes.append(
             f"On {some(flat)}, the median configuration has the best score already, so regret shows a tie. "
             "Read the scores there instead."
         )
-    if diverging := [task for task in curves.tasks if task in curves.diverging]:
-        tops = [f"{plain(anchors[t][1] * (-1 if about[t]['maximize'] else 1))} on {t}" for t in diverging]
+    if diverging := [task for task, scale in scales.items() if scale.diverging]:
+        tops = [f"{plain(scales[t].top * (-1 if about[t]['maximize'] else 1))} on {t}" for t in diverging]
         notes.append(
             f"On {some(diverging)}, most configurations are so bad that all useful results would have a regret of 0. "
             f"Regret there is 1 at the median of the others instead, as this study's trials show it: {some(tops)}."
         )
-    if derived := [task for task in curves.tasks if not about[task]["anchors"]]:
+    stated = {task: about[task].get("front_anchors" if scale.box else "anchors") for task, scale in scales.items()}
+    if derived := [task for task in scales if not stated[task]]:
         notes.append(f"Regret on {some(derived)} is anchored on this study's own trials, and moves if runs are added.")
+    if guessed := [
+        task for task, scale in scales.items() if scale.time_unit != 1 and not about[task].get("typical_cost")
+    ]:
+        notes.append(
+            f"The typical cost of {some(guessed)} comes from this study's own trials, and moves if runs are added."
+        )
     return notes
 
 

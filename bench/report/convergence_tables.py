@@ -10,17 +10,32 @@ import numpy as np
 import pandas as pd
 
 from bench.analysis.comparison import MEASURES
-from bench.analysis.convergence import CHECKPOINTS, trials_at
+from bench.analysis.convergence import CHECKPOINTS, metric_of
 from bench.analysis.findings import Findings
+from bench.analysis.outcomes import goals_of
+from bench.report.goal_tables import limits_in_words
 from bench.report.model import Table
-from bench.report.numbers import BLANK, fixed, plain, whole, with_intervals
+from bench.report.numbers import BLANK, fixed, listed, plain, with_intervals
+from bench.report.units import amount, words
 from bench.study.limits import OVERALL
 
-CONVERGENCE_KEY = (
-    "± is a 95% interval over seeds. Regret is 0 at the best known score and 1 at a random configuration's median; "
-    "area is its mean over the trials. Match random: trials to reach random search's final result. Test: the chosen "
-    "configuration on rows that the search never saw. Seconds are for one run. Fail: failed trials, and +R failed runs."
-)
+
+def convergence_key(findings: Findings) -> str:
+    """What the columns of the convergence tables mean."""
+    said, goals = words(findings.axis), [goals_of(about) for about in findings.records.tasks.values()]
+    feasible = " feasible" * any(of_task.have_limits for of_task in goals)
+    one = f"0 at the best known{feasible} score and 1 at a random{feasible} configuration's median"
+    several = "the share of the best known front's hypervolume that a run lacks"
+    kinds = {of_task.are_several for of_task in goals}
+    meaning = several if kinds == {True} else f"{one}, or with several scores {several}" if True in kinds else one
+    key = (
+        f"± is a 95% interval over seeds. Regret is {meaning}; area is its mean over {said.span}. Match random: "
+        f"{said.amount} to reach random search's final result. Test: the chosen configuration on rows that the search "
+        "never saw. Seconds are for one run. Fail: failed trials, and +R failed runs."
+    )
+    if feasible or findings.axis.kind != "trials":
+        key += f" A best score is {BLANK} while some run has found nothing, which counts as a regret of 1."
+    return key
 
 
 def file_names(names: Sequence[str], taken: Sequence[str] = ()) -> list[str]:
@@ -88,22 +103,22 @@ def cross_table(
 
 
 def _table(findings: Findings, task: str, rows: pd.DataFrame, name: str) -> Table:
-    records = findings.records
+    records, axis = findings.records, findings.axis
     stages = [f"best_{stage}" for stage in CHECKPOINTS]
     # The three stages share their decimals, so that a row can be read across.
     scores = with_intervals(rows[stages].to_numpy().T.ravel(), rows[[f"{s}_ci" for s in stages]].to_numpy().T.ravel())
     columns = [("surrogate", list(rows["surrogate"]))]
     for share, cells in zip(CHECKPOINTS.values(), np.reshape(scores, (len(stages), -1)).tolist(), strict=True):
-        columns.append((f"at trial {trials_at(share, records.budget)}", cells))
+        columns.append((f"at {words(axis).point} {amount(axis.points[axis.column_at(share)], axis.kind)}", cells))
     if task == OVERALL:
         caption = f"Overall: regret, lower is better, over {rows['runs'].iloc[0]:,} runs each"
         columns.append(("area", with_intervals(rows["area"], rows["area_ci"])))
     else:
-        direction = "higher" if records.tasks[task]["maximize"] else "lower"
-        caption = f"{task}: best {rows['metric'].iloc[0]}, {direction} is better, over {rows['runs'].iloc[0]:,} seeds"
+        caption = f"{task}: {_what_is_shown(records.tasks[task])}, over {rows['runs'].iloc[0]:,} seeds"
         columns += [(measure, list(map(fixed, rows[measure]))) for measure in ("regret", "area")]
     if any(records.surrogates[name]["reference"] == "random-search" for name in rows["surrogate"]):
-        columns.append(("match random", [whole(value, "not reached") for value in rows["trials_to_match_random"]]))
+        needed = rows[f"{axis.kind}_to_match_random"]
+        columns.append(("match random", [amount(value, axis.kind, "not reached") for value in needed]))
     if rows["test_score"].notna().any():
         tests = with_intervals(rows["test_score"], rows["test_score_ci"])
         columns.append(("test", [cell.partition(" ")[0] for cell in tests]))
@@ -113,6 +128,13 @@ def _table(findings: Findings, task: str, rows: pd.DataFrame, name: str) -> Tabl
     header, body = zip(*columns, strict=True)
     folded = task != OVERALL and len(records.tasks) > 4
     return Table(f"convergence-{name}", caption, header, list(zip(*body, strict=True)), rows, folded=folded)
+
+
+def _what_is_shown(about: dict[str, Any]) -> str:
+    goals, (metric, maximize) = goals_of(about), metric_of(about)
+    what = f"hypervolume of {listed(goals.scores)}" if goals.are_several else f"best {metric}"
+    limits = f" with {limits_in_words(goals)}" if goals.have_limits else ""
+    return f"{what}{limits}, {'higher' if maximize else 'lower'} is better"
 
 
 def _seconds(value: float) -> str:

@@ -11,7 +11,7 @@ EQUALLY = "families weighted equally"
 
 
 def is_large(findings: Findings) -> bool:
-    return len(findings.curves.tasks) > MOST_TASKS
+    return len(findings.layout.tasks) > MOST_TASKS
 
 
 def has_families(findings: Findings) -> bool:

@@ -1,7 +1,8 @@
 """Numbers rounded to their precision, and lists in words."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -64,6 +65,10 @@ def percent(value: float, signed: bool = False) -> str:
 
 def p_value(value: float, otherwise: str = BLANK) -> str:
     return otherwise if math.isnan(value) else "<0.001" if value < 0.001 else f"{value:.3f}"
+
+
+def assignments(values: Mapping[str, Any]) -> str:
+    return ", ".join(f"{k}={v:.4g}" if isinstance(v, float) else f"{k}={v}" for k, v in values.items())
 
 
 def listed(names: Sequence[str]) -> str:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,8 @@ from bench.analysis.convergence import regret_by_seconds
 from bench.analysis.curves import Curves
 from bench.analysis.statistics import estimate, mean_ranks
 from bench.report.drawing import label_rows, legend, log_axis, marker, panels, shortened, styled
+from bench.report.drawing import looks as looks_for
+from bench.report.units import WORDS, words
 from surrogates.contract import Array
 
 Looks = Mapping[str, Mapping[str, Any]]
@@ -38,8 +41,11 @@ def _bands(axes: Any, x: Array, values: Array, task_of: Any, looks: Looks) -> No
             alpha=0.5 / (len(looks) + 1),
             linewidth=0,
         )
+    _scale_regret(axes, found.mean.min(), found.mean.max())
+
+
+def _scale_regret(axes: Any, low: float, high: float) -> None:
     # Early regret is many times the final one, and would squeeze the part that decides into a corner.
-    low, high = found.mean.min(), found.mean.max()
     if low > 0 and high > 4 * low:
         axes.set_yscale("log")
         steps, stride = (1, 2, 5) if high < 100 * low else (1,), 1 + int(np.log10(high / low) / 5)
@@ -54,8 +60,8 @@ def _bands(axes: Any, x: Array, values: Array, task_of: Any, looks: Looks) -> No
 def regret_overall(curves: Curves, regret: Array, looks: Looks) -> Figure:
     figure, (axes,) = panels(1, height=2.8)
     steps = _steps(curves)
-    _bands(axes, steps + 1, regret[:, :, steps], curves.task_of, looks)
-    axes.set(xlabel="trials", ylabel="mean regret")
+    _bands(axes, curves.axis.points[steps], regret[:, :, steps], curves.task_of, looks)
+    axes.set(xlabel=words(curves.axis).label, ylabel="mean regret")
     axes.xaxis.set_major_locator(MaxNLocator(6, integer=True))
     legend(figure, looks)
     return figure
@@ -76,10 +82,32 @@ def regret_in_panels(by_title: Mapping[str, Curves], looks: Looks) -> Figure:
     figure, all_axes = panels(len(by_title))
     for axes, (title, curves) in zip(all_axes, by_title.items(), strict=True):
         steps, present = _steps(curves), {name: looks[name] for name in curves.surrogates}
-        _bands(axes, steps + 1, curves.regret[:, :, steps], curves.task_of, present)
+        _bands(axes, curves.axis.points[steps], curves.regret[:, :, steps], curves.task_of, present)
         axes.set_title(shortened(title, 22), y=1)
         axes.xaxis.set_major_locator(MaxNLocator(4, integer=True))
-    figure.supxlabel("trials", fontsize=9)
+    figure.supxlabel(words(curves.axis).label, fontsize=9)
+    label_rows(all_axes, "mean regret")
+    legend(figure, looks)
+    return figure
+
+
+@styled
+def by_workers(twins: Mapping[str, Mapping[str, pd.DataFrame]]) -> Figure:
+    """A panel for each surrogate. Under each name of its workers is their regret, by task and seed against time."""
+    names = dict.fromkeys(name for runs in twins.values() for name in runs)
+    looks = looks_for({name: (name, "") for name in names}, [])
+    figure, all_axes = panels(len(twins), height=2.6 if len(twins) < 3 else 1.9)
+    for axes, (title, runs) in zip(all_axes, twins.items(), strict=True):
+        shared, means = reduce(pd.Index.intersection, (frame.index for frame in runs.values())), []
+        for name, frame in runs.items() if len(shared) else ():
+            means.append(frame.loc[shared].groupby("task").mean().mean())
+            axes.plot(means[-1].loc[min(1, frame.columns[-1] / 2) :], **looks[name], linewidth=1.4)
+        axes.set_xscale("log", base=2)
+        log_axis(axes.xaxis)
+        axes.set_title(shortened(title, 66 // min(len(twins), 3)), y=1)
+        if means:
+            _scale_regret(axes, min(mean.min() for mean in means), max(line.get_ydata().max() for line in axes.lines))
+    figure.supxlabel(WORDS["time"].label, fontsize=9)
     label_rows(all_axes, "mean regret")
     legend(figure, looks)
     return figure
@@ -90,8 +118,8 @@ def rank_over_trials(curves: Curves, looks: Looks) -> Figure:
     figure, (axes,) = panels(1, height=2.6)
     steps = _steps(curves)
     for look, ranks in zip(looks.values(), mean_ranks(curves.regret[:, :, steps], curves.task_of), strict=True):
-        axes.plot(steps + 1, ranks, **look)
-    axes.set(xlabel="trials", ylabel="mean rank (1 is best)")
+        axes.plot(curves.axis.points[steps], ranks, **look)
+    axes.set(xlabel=words(curves.axis).label, ylabel="mean rank (1 is best)")
     axes.invert_yaxis()
     legend(figure, looks)
     return figure

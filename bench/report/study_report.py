@@ -1,5 +1,6 @@
 """A stored study as a document: who won, how surely, and why."""
 
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
@@ -7,15 +8,17 @@ from typing import Any
 import pandas as pd
 
 from bench.analysis.accuracy import accuracy_along_runs, summarise_diagnoses
+from bench.analysis.axes import WORKER_OPTIONS, Workers, but_for_workers, most_trials
 from bench.analysis.comparison import MEASURES, REGRETS
 from bench.analysis.curves import Curves
 from bench.analysis.families import evenly_weighted
 from bench.analysis.findings import Findings
+from bench.analysis.workers import on_the_clock
 from bench.report import study_figures as figures
 from bench.report import study_tables as tables
 from bench.report.caveats import caveats
 from bench.report.convergence_tables import (
-    CONVERGENCE_KEY,
+    convergence_key,
     file_names,
     overall_table,
     task_tables,
@@ -24,11 +27,14 @@ from bench.report.convergence_tables import (
 from bench.report.drawing import looks as looks_for
 from bench.report.fairness import effects_blocks, parts_table
 from bench.report.family_tables import families_against_surrogates, has_families, is_large
+from bench.report.front_figures import front_plots
+from bench.report.goal_tables import feasibility, front_tables
+from bench.report.groups import marked, verdicts
 from bench.report.model import Block, Code, Document, Plot, Section, Text
+from bench.report.modes import clock_blocks, speedup_blocks, warm_blocks, without_workers
 from bench.report.numbers import counted
 from bench.report.provenance import credits, provenance
 from bench.report.study_figures import Looks
-from bench.report.verdict import verdict
 from bench.store.reading import Records
 from bench.study.limits import OVERALL
 
@@ -36,37 +42,81 @@ PANELS = 12  # in one figure, which then still fits a page
 
 
 def study_report(findings: Findings, measure: str, against: str | None = None) -> Document:
-    findings.require_known(measure, against)
-    records, curves = findings.records, findings.curves
-    every_look = _looks(records)
-    looks = {name: every_look[name] for name in curves.surrogates}
-    compared = [run for shared in findings.by_task.values() for run in shared.run_ids.ravel()]
-    sections = []
+    records, groups, controls = findings.records, findings.groups, findings.controls(against)
+    for group in groups.values():
+        group.require_known(measure)
+    looks, sections = _looks(records), []
     if records.tasks:
-        sections.append(Section("Verdict", [*verdict(findings, measure, against), *caveats(findings)]))
-        effects = effects_blocks(findings.effects(measure), measure)
-        sections.append(Section("The contestants", [parts_table(records), *effects]))
-    if curves.tasks:
+        sections.append(Section("Verdict", [*verdicts(findings, measure, against), *caveats(findings)]))
+        effects = [b for name, g in groups.items() for b in marked(effects_blocks(g.effects(measure), measure), name)]
+        sections += [Section("The contestants", [parts_table(records), *effects]), _speedups(findings)]
+    for name, group in groups.items():
+        own_looks = {surrogate: looks[surrogate] for surrogate in group.records.surrogates}
         sections += [
-            _convergence(findings, looks),
-            _by_family(findings, looks, measure),
-            _certainty(findings, looks, measure, against),
-            _by_task(findings, looks, measure),
-            _chosen(findings, records.runs.loc[compared], looks),
+            Section(f"{section.title} ({name})" if name else section.title, marked(section.blocks, name))
+            for section in _of_group(group, own_looks, measure, controls[name])
         ]
-    sections += [_accuracy(records, _trials_of(records, findings.shared.run_ids.ravel()), every_look)]
-    sections += [_incidents(findings), provenance(records), credits(records)]
+    # Twins with other workers have the same look, so the forecasts of one group stand for all.
+    name, first = next(iter(groups.items()))
+    forecasts = _forecasts(first, _trials_of(first.records, first.shared.run_ids.ravel()), looks)
+    sections += [_accuracy(records, marked(forecasts, name), looks), _incidents(findings)]
+    sections += [provenance(records), credits(records)]
     if is_large(findings):
-        sections.append(Section("Every task", task_tables(findings)))
+        every_task = [table for name, group in groups.items() for table in marked(task_tables(group), name)]
+        sections.append(Section("Every task", every_task))
     return Document(f"surrobench: {records.command['name']}", [section for section in sections if section.blocks])
 
 
+def _of_group(findings: Findings, looks: Looks, measure: str, against: str | None) -> list[Section]:
+    if not findings.curves.tasks:
+        return []
+    compared = [run for shared in findings.by_task.values() for run in shared.run_ids.ravel()]
+    names = dict(zip(findings.by_task, file_names(list(findings.by_task)), strict=True))
+    return [
+        _convergence(findings, looks),
+        Section("Warm beside cold", warm_blocks(findings)),
+        Section("Fronts", [*front_plots(findings, looks, names), *front_tables(findings, names)]),
+        Section("Limits", feasibility(findings)),
+        _by_family(findings, looks, measure),
+        _certainty(findings, looks, measure, against),
+        _by_task(findings, looks, measure),
+        _chosen(findings, findings.runs.loc[compared], looks),
+    ]
+
+
 def _looks(records: Records) -> Looks:
+    """A warm contestant has its cold twin's colour. One with other workers looks the same, in figures of its own."""
     about = records.surrogates
-    models = {name: (name, "") for name in [*about, *records.diagnoses.get("surrogate", [])]}
-    models |= {n: (a["parts"]["model"], str(sorted(a["varied"].items()))) for n, a in about.items() if a.get("varied")}
-    controls = [name for kind in ("random-search", "no-model") for name in about if about[name]["reference"] == kind]
-    return looks_for(models, controls)
+    firsts: dict[tuple[str, int], str] = {}
+    seen: Counter[tuple[str, Workers]] = Counter()  # two copies of one contestant in a group must look different
+    like = {}
+    for name, described in about.items():
+        seen[place := (but_for_workers(described), Workers.of(described))] += 1
+        like[name] = firsts.setdefault((place[0], seen[place]), name)
+    models = {name: (name, "") for name in [*firsts.values(), *records.diagnoses.get("surrogate", [])]}
+    colds = {a.get("cold") for a in about.values()} & about.keys()
+    for name in firsts.values():
+        cold = about.get(about[name].get("cold"), about[name])
+        varied = {key: value for key, value in about[name].get("varied", {}).items() if key not in WORKER_OPTIONS}
+        if varied or cold["name"] in colds:
+            models[name] = cold["parts"]["model"], str([sorted(varied.items()), about[name].get("earlier")])
+    controls = [n for kind in ("random-search", "no-model") for n in firsts.values() if about[n]["reference"] == kind]
+    looks = looks_for(models, controls)
+    return looks | {name: looks[first] for name, first in like.items()}
+
+
+def _speedups(findings: Findings) -> Section:
+    blocks = speedup_blocks(findings)
+    if blocks and len(findings.groups) > 1:
+        about, twins = findings.records.surrogates, dict[str, dict[str, pd.DataFrame]]()
+        titles = {but_for_workers(a): without_workers(a) for a in about.values()}
+        for name, runs in on_the_clock(findings).items():
+            twins.setdefault(titles[but_for_workers(about[name])], {})[Workers.of(about[name]).name] = runs
+        caption = "Each surrogate's mean regret with each number of workers, up to that number's horizon."
+        shown = [title for title, by_workers in twins.items() if len(by_workers) > 1]
+        for number, page in _in_pages(shown):
+            blocks.append(Plot(f"workers-{number}", caption, figures.by_workers({t: twins[t] for t in page})))
+    return Section("More workers", blocks)
 
 
 def _trials_of(records: Records, runs: Any) -> pd.DataFrame:
@@ -91,10 +141,12 @@ def _convergence(findings: Findings, looks: Looks) -> Section:
         return Section("", [])
     caption = "Regret as a mean over tasks and seeds, with 95% intervals. Lower is better. Wide axes are logarithmic."
     blocks: list[Block] = [Plot("regret", caption, figures.regret_overall(curves, curves.regret, looks))]
-    blocks += [*overall_table(findings), Text(CONVERGENCE_KEY), tables.targets(curves)]
+    blocks += [*overall_table(findings), Text(convergence_key(findings)), tables.targets(curves)]
     if len(looks) > 1:
         ranks = Plot("rank", "Each surrogate's rank on each seed, as a mean.", figures.rank_over_trials(curves, looks))
         blocks += [tables.matching(curves), ranks]
+    if curves.axis.kind == "time":  # the seconds that a simulation took say nothing about real workers
+        return Section("Convergence", [*blocks, *clock_blocks(findings)])
     caption = "The same regret, against the time that a run had taken."
     return Section(
         "Convergence", [*blocks, Plot("regret-by-seconds", caption, figures.regret_over_time(curves, looks))]
@@ -175,7 +227,7 @@ def _chosen(findings: Findings, runs: pd.DataFrame, looks: Looks) -> Section:
         "Each run's chosen configuration, on the folds and on the test split; the grey line marks equal scores. Where "
         "better scores on the folds bring no better test scores, the search is fitting the folds."
     )
-    blocks: list[Block | None] = [tables.best_configurations(scores) if len(scores) else None]
+    blocks: list[Block | None] = [tables.best_configurations(records, scores) if len(scores) else None]
     for number, page in _in_pages([] if large else list(tested["task"].unique())):
         metrics = {task: records.tasks[task]["metric"] for task in page}
         blocks.append(Plot(f"test-{number}", caption, figures.validation_against_test(tested, metrics, looks)))
@@ -183,16 +235,19 @@ def _chosen(findings: Findings, runs: pd.DataFrame, looks: Looks) -> Section:
     return Section("What was found", [block for block in blocks if block])
 
 
-def _accuracy(records: Records, trials: pd.DataFrame, looks: Looks) -> Section:
-    blocks: list[Block] = []
-    if trials["observed"].notna().any():
-        caption = (
-            "Each model's predictions for its own proposals, made before they were evaluated. A search picks points "
-            "that look alike, so these correlations run lower than on shared points."
-        )
-        blocks.append(
-            Plot("forecasts", caption, figures.accuracy_along_runs(accuracy_along_runs(trials, records.budget), looks))
-        )
+def _forecasts(findings: Findings, trials: pd.DataFrame, looks: Looks) -> list[Block]:
+    if not trials["observed"].notna().any():
+        return []
+    caption = (
+        "Each model's predictions for its own proposals, made before they were evaluated. A search picks points "
+        "that look alike, so these correlations run lower than on shared points."
+    )
+    accuracy = accuracy_along_runs(trials, max(findings.records.budget, most_trials(findings.records)))
+    return [Plot("forecasts", caption, figures.accuracy_along_runs(accuracy, looks))]
+
+
+def _accuracy(records: Records, blocks: list[Block], looks: Looks) -> Section:
+    """`blocks` show the forecasts."""
     if len(records.diagnoses):
         caption = "Every model, trained on the same points and scored on the same unseen ones. A lower CRPS is better."
         plot = Plot("diagnosis", caption, figures.diagnosis(summarise_diagnoses(records.diagnoses)[0], looks))

@@ -7,11 +7,13 @@ import pandas as pd
 
 from bench.analysis.accuracy import summarise_diagnoses
 from bench.analysis.comparison import MEASURES, Comparison
-from bench.analysis.convergence import reached_targets, trials_to_match
+from bench.analysis.convergence import needed_to_match, reached_targets
 from bench.analysis.curves import Curves
 from bench.analysis.importance import parameter_importance
+from bench.analysis.outcomes import goals_of
 from bench.report.model import Table
-from bench.report.numbers import BLANK, gaps_with_intervals, p_value, percent, plain, some, whole
+from bench.report.numbers import BLANK, assignments, gaps_with_intervals, p_value, percent, plain, some, whole
+from bench.report.units import amount, with_unit
 from bench.store.reading import Records
 from surrogates.contract import Array
 
@@ -57,42 +59,60 @@ def targets(curves: Curves) -> Table:
 def matching(curves: Curves, evenly_weighted: Array | None = None) -> Table:
     """Over tasks, or with `evenly_weighted` regret over families."""
     by_family = evenly_weighted is not None
-    needed = trials_to_match(
-        curves.regret if evenly_weighted is None else evenly_weighted, curves.task_of, curves.surrogates
+    needed, kind = (
+        needed_to_match(curves, curves.regret if evenly_weighted is None else evenly_weighted),
+        curves.axis.kind,
     )
-    rows = [(f"{number}. {name}", *map(whole, row)) for number, (name, row) in enumerate(needed.iterrows(), 1)]
+    rows = [
+        (f"{number}. {name}", *(amount(value, kind) for value in row))
+        for number, (name, row) in enumerate(needed.iterrows(), 1)
+    ]
     caption = (
-        f"Trials that each row needs to reach the final mean regret of the numbered surrogate ({BLANK}: not reached)"
+        f"{with_unit(curves.axis).capitalize()} that each row needs to reach the final mean regret of the numbered "
+        f"surrogate ({BLANK}: not reached){', with families weighted equally' * by_family}"
     )
     header = ("surrogate", *map(str, range(1, len(needed) + 1)))
-    name, caption = (
-        ("trials-to-match-families", f"{caption}, with families weighted equally")
-        if by_family
-        else ("trials-to-match", caption)
-    )
+    name = f"{kind}-to-match{'-families' * by_family}"
     return Table(name, caption, header, rows, needed.reset_index(names="surrogate"))
 
 
 def chosen_scores(records: Records, runs: pd.DataFrame) -> pd.DataFrame:
-    """Each run's best configuration, with its scores in the task's own metric."""
-    runs = runs[runs["best_loss"].notna()]
+    """Each run's best configuration, with its scores in the task's own metric. A task with several scores has none."""
+    single = [name for name, about in records.tasks.items() if not goals_of(about).are_several]
+    runs = runs[runs["best_loss"].notna() & runs["task"].isin(single)]
     sign = records.signs(runs["task"])
     scores = {"validation": sign * runs["best_loss"], "test": sign * runs["test_loss"], "config": runs["best_config"]}
-    return runs[["task", "surrogate", "seed", "best_loss"]].assign(**scores)
+    return runs[["task", "surrogate", "seed", "best_loss", "best_trial"]].assign(**scores)
 
 
-def best_configurations(scores: pd.DataFrame) -> Table:
-    best = scores.loc[scores.groupby("task", sort=False)["best_loss"].idxmin()].drop(columns="best_loss")
-    rows = []
-    for run in best.itertuples():
-        values = [f"{k}={v:.4g}" if isinstance(v, float) else f"{k}={v}" for k, v in json.loads(run.config).items()]
-        rows.append((run.task, run.surrogate, ", ".join(values), plain(run.validation, 4), plain(run.test, 4)))
-    header = ("task", "found by", "configuration", "score", "test")
-    return Table("best-configurations", "The best configuration of each task", header, rows, best, 3, len(rows) > 12)
+def best_configurations(records: Records, scores: pd.DataFrame) -> Table:
+    best = scores.loc[scores.groupby("task", sort=False)["best_loss"].idxmin()]
+    rows = [
+        (run.task, run.surrogate, assignments(json.loads(run.config)), plain(run.validation, 4), plain(run.test, 4))
+        for run in best.itertuples()
+    ]
+    header, data = (
+        ["task", "found by", "configuration", "score", "test"],
+        best.drop(columns=["best_loss", "best_trial"]),
+    )
+    others = [
+        assignments(records.values.loc[key].dropna().drop(list(goals_of(records.tasks[run.task]).scores)).to_dict())
+        if (key := (run.Index, int(run.best_trial))) in records.values.index
+        else ""
+        for run in best.itertuples()
+    ]
+    if any(others):
+        header.insert(3, "other values")
+        rows = [(*row[:3], other, *row[3:]) for row, other in zip(rows, others, strict=True)]
+        data = data.assign(other_values=others)
+    caption = "The best configuration of each task"
+    return Table("best-configurations", caption, header, rows, data, len(header) - 2, len(rows) > 12)
 
 
 def importances(records: Records, trials: pd.DataFrame, most_trials: int) -> Table | None:
     """From a sample of at most `most_trials` on each task."""
+    if (partial := trials["fidelity"].notna()).any():
+        trials = trials[~partial]
     columns = trials[["task", "loss"]].assign(row=np.arange(len(trials)))
     found = {}
     for task, of_task in columns.groupby("task", sort=False):
@@ -104,6 +124,10 @@ def importances(records: Records, trials: pd.DataFrame, most_trials: int) -> Tab
     rows = [(t, ", ".join(f"{name} {percent(share)}" for name, share in s.head(5).items())) for t, s in found.items()]
     data = pd.concat(found, names=["task", "parameter"]).rename("share").reset_index()
     caption = "The parameters that explain most of the differences between the trials that were made"
+    if partial.any():
+        caption += " at full fidelity"
+    if any(goals_of(records.tasks[task]).are_several for task in found):
+        caption += ". Of several scores, the first is explained"
     return Table("importance", caption, ("task", "parameters"), rows, data, labels=2, folded=len(rows) > 12)
 
 

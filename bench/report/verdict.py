@@ -1,6 +1,7 @@
 """A study's result in plain words."""
 
 import math
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from bench.analysis.findings import Findings
 from bench.analysis.statistics import ALPHA, FEWEST_RUNS
 from bench.report.fairness import beyond_the_model, tuned_on_these_tasks
 from bench.report.model import Block, Text
+from bench.report.modes import unequal_means
 from bench.report.numbers import counted, gaps_with_intervals, listed, percent, plain, some
 
 if TYPE_CHECKING:
@@ -30,12 +32,21 @@ def why_undecidable(plan: "Plan") -> str:
     )
 
 
-def verdict(findings: Findings, measure: str, against: str | None = None) -> list[Block]:
-    """With `against`, every surrogate is compared with that one, and with no other."""
+def verdict(findings: Findings, measure: str, against: str | None = None, group: str = "") -> list[Block]:
+    """For one group, which is named if the study has several.
+
+    With `against`, every surrogate is compared with that one, and with no other.
+    """
+    first, *rest = _verdict(findings, measure, against)
+    return [replace(first, text=f"With {group}: {first.text}") if group and isinstance(first, Text) else first, *rest]
+
+
+def _verdict(findings: Findings, measure: str, against: str | None) -> list[Block]:
     if not findings.curves.tasks:
         return [Text("No seed has been run by every surrogate yet, so there is nothing to rank.", lead=True)]
-    if findings.records.runs["best_loss"].isna().all():
-        return [Text("No trial succeeded, so there is nothing to rank.", lead=True)]
+    if (runs := findings.runs)["best_loss"].isna().all():
+        why = "succeeded" if (runs["failed_trials"] == runs["trials"]).all() else "gave a result that counts"
+        return [Text(f"No trial {why}, so there is nothing to rank.", lead=True)]
     comparison, what = findings.comparison(measure, against), MEASURES[measure]
     if len(findings.curves.surrogates) == 1:
         only = f"{comparison.means.index[0]} is the only surrogate, so there is nothing to compare."
@@ -55,6 +66,7 @@ def verdict(findings: Findings, measure: str, against: str | None = None) -> lis
         _on_the_test_split(findings, best, against) if measure != "test" else "",
         _from_few_tasks(findings, measure, best, rivals),
         _about_new_tasks(best, comparison),
+        unequal_means(findings, best, list(rivals["rival"])),
         tuned_on_these_tasks(findings),
     ]
     return [*blocks, *map(Text, filter(None, remarks)), *beyond_the_model(findings, best, list(rivals["rival"]))]

@@ -230,8 +230,9 @@ def test_a_factor_within_noise_is_not_said_to_matter_most():
 @pytest.mark.parametrize("anchors", [None, (0, 0.5)])
 def test_good_starting_points_do_not_set_the_scale_of_regret(surrogate, anchors):
     task, start = bench.Task("t", lambda c: c["x"], LINE, anchors=anchors), [{"x": 0.001 * n} for n in (1, 2, 3)]
-    curves = bench.run(tasks=task, surrogates=surrogate, start=start, seeds=10, trials=5, jobs=1).findings.curves
-    assert not curves.diverging
+    findings = bench.run(tasks=task, surrogates=surrogate, start=start, seeds=10, trials=5, jobs=1).findings
+    curves = findings.curves
+    assert not findings.scales["t"].diverging
     assert curves.anchors[0, 1] == pytest.approx(0.5, abs=0.2)
 
 
