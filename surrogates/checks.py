@@ -1,16 +1,13 @@
 """Small named checks of the contract, for any plug-in's author to run."""
 
-import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from ConfigSpace import Configuration, ConfigurationSpace
 
-from surrogates import part_checks
+from surrogates import optimiser_checks, part_checks
 from surrogates.building import build_model, validate
-from surrogates.construction import construct
 from surrogates.contract import Array, Prediction, is_optimiser, name_of, predict
 from surrogates.errors import InputError, unknown
 from surrogates.parts import Part
@@ -71,13 +68,10 @@ def _kind_in(text: str) -> tuple[str | None, str]:
 
 def _examine_surrogate(target: Any, settings: Mapping[str, Any]) -> list[Finding]:
     validate(target, settings)
-
-    def build() -> Any:
-        if is_optimiser(target):
-            return construct(target, settings, 0, space=_space())
-        return build_model(target, settings, 0, ["float"] * COLUMNS)
-
-    return _findings(_OPTIMISER_CHECKS if is_optimiser(target) else _MODEL_CHECKS, build, name_of(target))
+    if is_optimiser(target):
+        checks = optimiser_checks.checks_of(target)
+        return _findings(checks, optimiser_checks.builder(target, settings), name_of(target))
+    return _findings(_MODEL_CHECKS, lambda: build_model(target, settings, 0, ["float"] * COLUMNS), name_of(target))
 
 
 def _findings(checks: Mapping[str, tuple[Callable[[Build], str | None], str]], build: Build, who: str) -> list[Finding]:
@@ -163,32 +157,6 @@ def _learns(build: Build) -> str | None:
     return f"On 60 points of a smooth function its R² is {explained:.2f}, below 0.5." if explained < 0.5 else None
 
 
-def _space() -> ConfigurationSpace:
-    return ConfigurationSpace({"x": (0.0, 1.0), "count": (1, 20), "colour": ["red", "green", "blue"]})
-
-
-def _proposals(build: Build, fails: Callable[[int], bool] = lambda step: False) -> list[dict[str, Any]]:
-    optimiser, proposals = build(), []
-    for step in range(12):
-        proposals.append(dict(optimiser.ask()))
-        Configuration(_space(), proposals[-1])
-        optimiser.tell(dict(proposals[-1]), math.inf if fails(step) else (proposals[-1]["x"] - 0.3) ** 2)
-    return proposals
-
-
-def _legal_proposals(build: Build) -> str | None:
-    return "It proposed one configuration 12 times." if len(set(map(repr, _proposals(build)))) == 1 else None
-
-
-def _failed_trials(build: Build) -> None:
-    _proposals(build, lambda step: step % 3 == 0)
-
-
-def _repeatable_proposals(build: Build) -> str | None:
-    return None if _proposals(build) == _proposals(build) else "Two optimisers on one seed proposed different points."
-
-
-_SEEDING = "Take `rng` or `seed` in the constructor, and draw every random number from it."
 _MODEL_CHECKS: dict[str, tuple[Callable[[Build], str | None], str]] = {
     "shapes": (_shapes, "Return (mean, std): two flat arrays with one value for each row of X."),
     "finite output": (
@@ -203,12 +171,7 @@ _MODEL_CHECKS: dict[str, tuple[Callable[[Build], str | None], str]] = {
     "one point": (_one_point, "With one row, predict its loss with a wide spread."),
     "duplicate points": (_duplicate_points, "Add a little noise to the diagonal of any matrix that you invert."),
     "constant losses": (_constant_losses, "Do not divide by the losses' spread when it is 0: use `y.std() or 1.0`."),
-    "repeatability": (_repeatability, _SEEDING),
+    "repeatability": (_repeatability, optimiser_checks.SEEDING),
     "inputs left unchanged": (_inputs_unchanged, "Copy an array before you change it: `y = y - y.mean()`, not `-=`."),
     "learns an easy function": (_learns, "Predict y itself, on its own scale and sign, from all rows of the last fit."),
-}
-_OPTIMISER_CHECKS: dict[str, tuple[Callable[[Build], str | None], str]] = {
-    "legal proposals": (_legal_proposals, "Return from ask() a new dict with a legal value for each active parameter."),
-    "failed trials": (_failed_trials, "A failed trial's loss is infinity: skip it, or count it as the worst so far."),
-    "repeatability": (_repeatable_proposals, _SEEDING),
 }

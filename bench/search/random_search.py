@@ -13,6 +13,8 @@ from bench.search.unseen import Unseen
 class RandomSearch:
     """Independent draws without repeats: uniform, except where the space states a prior or the task draws for it."""
 
+    supports = frozenset({"several objectives", "limits"})
+
     def __init__(
         self, space: ConfigurationSpace, seed: int, draws: Callable[[int], Iterator[Config]] | None = None
     ) -> None:
