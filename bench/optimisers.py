@@ -9,20 +9,40 @@ from surrogates.registry import CONTESTANTS, PARTS
 
 DEFAULT_CONTESTANTS = ("xgboost", "random-forest", "gaussian-process", "random-search")
 
+# The modules that a library's peers import, and the extra that installs them.
+_OPTUNA = ("optuna",), "optuna"
+_SMAC = ("smac",), "smac"
+_SYNE_TUNE = ("syne_tune", "huggingface_hub"), "syne-tune"
+
 OURS.add("bench")
 CONTESTANTS.built_in |= {
     "random-search": Entry("bench.search.random_search:RandomSearch", "no model: independent draws"),
     "xgboost-greedy": Entry("bench.peers.greedy:GreedyXGBoost", "the textbook loop: a default XGBRegressor, no spread"),
     "skopt-gp": Entry("bench.peers.skopt:SkoptGP", "scikit-optimize's Gaussian-process optimiser"),
     "skopt-forest": Entry("bench.peers.skopt:SkoptForest", "scikit-optimize's forest optimiser"),
-    "optuna-tpe": Entry("bench.peers.optuna:OptunaTPE", "Optuna's default sampler", ("optuna",), "optuna"),
+    "asha": Entry("bench.peers.halving:Asha", "asynchronous successive halving of random draws"),
+    "hyperband": Entry("bench.peers.halving:Hyperband", "brackets of successive halving of random draws"),
+    "optuna-tpe": Entry("bench.peers.optuna:OptunaTPE", "Optuna's default sampler", *_OPTUNA),
     "optuna-gp": Entry("bench.peers.optuna:OptunaGP", "Optuna's GP sampler", ("optuna", "torch"), "optuna-gp"),
-    "smac": Entry("bench.peers.smac:Smac", "SMAC3's random-forest facade", ("smac",), "smac"),
+    "optuna-nsga2": Entry("bench.peers.optuna:OptunaNSGA2", "Optuna's genetic algorithm NSGA-II", *_OPTUNA),
+    "optuna-hyperband": Entry(
+        "bench.peers.optuna_hyperband:OptunaHyperband", "Optuna's TPE with its Hyperband pruner", *_OPTUNA
+    ),
+    "smac": Entry("bench.peers.smac:Smac", "SMAC3's random-forest facade", *_SMAC),
+    "smac-multi-fidelity": Entry("bench.peers.smac:SmacMultiFidelity", "SMAC3's forest under Hyperband", *_SMAC),
+    "smac-parego": Entry("bench.peers.smac:SmacParEGO", "SMAC3's forest on randomly weighted objectives", *_SMAC),
     "syne-tune-cqr": Entry(
-        "bench.peers.syne_tune:SyneTuneCQR",
-        "Syne Tune's conformal quantile regression",
-        ("syne_tune", "huggingface_hub"),
-        "syne-tune",
+        "bench.peers.syne_tune:SyneTuneCQR", "Syne Tune's conformal quantile regression", *_SYNE_TUNE
+    ),
+    "syne-tune-asha-cqr": Entry("bench.peers.syne_tune:SyneTuneAshaCQR", "Syne Tune's ASHA with CQR", *_SYNE_TUNE),
+    "syne-tune-quantiles": Entry(
+        "bench.peers.syne_tune_transfer:SyneTuneQuantiles", "Syne Tune's model of earlier tasks' ranks", *_SYNE_TUNE
+    ),
+    "syne-tune-bounding-box": Entry(
+        "bench.peers.syne_tune_transfer:SyneTuneBoundingBox", "Syne Tune's box round earlier optima", *_SYNE_TUNE
+    ),
+    "syne-tune-zero-shot": Entry(
+        "bench.peers.syne_tune_transfer:SyneTuneZeroShot", "Syne Tune's portfolio from earlier tasks", *_SYNE_TUNE
     ),
 }
 PARTS["design"].built_in |= {

@@ -34,4 +34,9 @@ class FiniteLosses:
             return {}
         failed = [position for position, earlier in enumerate(self.losses) if not math.isfinite(earlier)]
         changed = dict.fromkeys(failed, self._failure) if self._failure != before else {}
-        return changed | {len(self.losses) - 1: loss if math.isfinite(loss) else self._failure}
+        return changed | {len(self.losses) - 1: self.told(-1)}
+
+    def told(self, position: int) -> float:
+        """The finite loss that stands for a trial now. Some trial must have succeeded."""
+        assert self._failure is not None
+        return self.losses[position] if math.isfinite(self.losses[position]) else self._failure

@@ -1,6 +1,7 @@
 """scikit-optimize's optimisers, set up as its `gp_minimize` and `forest_minimize` set them up."""
 
 import warnings
+from collections.abc import Sequence
 from typing import Any, ClassVar
 
 import skopt
@@ -10,7 +11,7 @@ from skopt.utils import cook_estimator, normalize_dimensions
 
 from bench.core import Config
 from bench.peers.failures import FiniteLosses
-from bench.peers.translation import FlatPeer, defaults_of, require_known
+from bench.peers.translation import Attempt, FlatPeer, Outcome, defaults_of, require_known
 from bench.search.parameters import Choice, Numeric
 
 
@@ -42,14 +43,25 @@ class _Skopt(FlatPeer):
             model = cook_estimator(model, space=dimensions, random_state=seed, noise="gaussian")
         self.optimizer = skopt.Optimizer(dimensions, model, random_state=seed, model_queue_size=1, **settings)
 
-    def propose(self) -> Config:
+    def propose(self, others: Sequence[Config]) -> Attempt:
+        pending = [*others, *(attempt.point for attempt in self.waiting)]
         with warnings.catch_warnings(action="ignore"):
-            return dict(zip((parameter.name for parameter in self.searched), self.optimizer.ask(), strict=True))
+            row = (self._with_lies(pending) if pending else self.optimizer).ask()
+        return Attempt(dict(zip((parameter.name for parameter in self.searched), row, strict=True)))
 
-    def observe(self, point: Config, loss: float) -> None:
+    def _with_lies(self, pending: Sequence[Config]) -> skopt.Optimizer:
+        """The constant liar of its own `ask(n_points)`, which has no argument for points that are already pending."""
+        liar = self.optimizer.copy(random_state=self.optimizer.rng.randint(0, 2**31 - 1))
+        liar.tell(list(map(self._row, pending)), [min(self.optimizer.yi, default=0.0)] * len(pending))
+        return liar
+
+    def _row(self, point: Config) -> list[Any]:
         point = self.completed(point)
-        self._points.append([point[parameter.name] for parameter in self.searched])
-        news, told = self._losses.add(loss), len(self.optimizer.yi)
+        return [point[parameter.name] for parameter in self.searched]
+
+    def observe(self, attempt: Attempt, outcome: Outcome) -> None:
+        self._points.append(self._row(attempt.point))
+        news, told = self._losses.add(outcome.loss), len(self.optimizer.yi)
         for position in news.keys() & range(told):
             self.optimizer.yi[position] = news.pop(position)
         if news:

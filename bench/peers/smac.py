@@ -1,57 +1,53 @@
-"""SMAC3's facade for hyperparameter optimisation, which takes a ConfigSpace space as it is."""
+"""SMAC3's facades, which take a ConfigSpace space as it is."""
 
 import copy
 import math
 import warnings
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
 from ConfigSpace import Configuration, ConfigurationSpace
-from smac import HyperparameterOptimizationFacade as Facade
-from smac import Scenario
+from smac import HyperparameterOptimizationFacade, MultiFidelityFacade, Scenario
 from smac.main.exceptions import ConfigurationSpaceExhaustedException
 from smac.model.random_forest import RandomForest
+from smac.multi_objective.parego import ParEGO
 from smac.runhistory import StatusType, TrialInfo, TrialValue
 
-from bench.core import Config, Exhausted
+from bench.core import Config, Exhausted, Fidelity, Goals
 from bench.peers.failures import FiniteLosses
 from bench.peers.translation import defaults_of, require_known
+from bench.peers.waiting import Waiting
 from bench.search.space import Space
 
-# The facade's arguments, and the methods that make them.
-_COMPONENTS = {
-    "acquisition_function": Facade.get_acquisition_function,
-    "acquisition_maximizer": Facade.get_acquisition_maximizer,
-    "config_selector": Facade.get_config_selector,
-    "initial_design": Facade.get_initial_design,
-    "random_design": Facade.get_random_design,
-}
+# The facade's arguments, each of which is made by its method `get_NAME`.
+_COMPONENTS = ("acquisition_function", "acquisition_maximizer", "config_selector", "initial_design", "random_design")
 
 
-def _components(scenario: Scenario, settings: dict[str, Any]) -> dict[str, Any]:
-    def arguments(make: Any) -> dict[str, Any]:
-        return {key: settings.get(key, default) for key, default in defaults_of(make).items()}
-
-    # The facade's own forest, but on one thread: `get_model` gives it all cores, and has no argument for that.
-    model = RandomForest(scenario.configspace, log_y=True, seed=scenario.seed, n_jobs=1, **arguments(Facade.get_model))
-    return {"model": model} | {name: make(scenario, **arguments(make)) for name, make in _COMPONENTS.items()}
+def _arguments(make: Any, settings: Mapping[str, Any]) -> dict[str, Any]:
+    return {key: settings.get(key, default) for key, default in defaults_of(make).items()}
 
 
 class Smac:
     """SMAC sizes its initial design by `planned_trials`. A setting keeps its path apart from the budget.
 
     The other settings are the arguments of the facade's `get_` methods, such as `n_trees` and `retrain_after`.
+    A pending proposal is a running trial in SMAC's run history.
     """
 
     # Its proposals depend on Python's hash seed, which only a worker process can fix.
     needs_worker = True
+    facade_class: Any = HyperparameterOptimizationFacade
+    components: tuple[str, ...] = _COMPONENTS
+    objectives: tuple[str, ...] = ("cost",)
+    budgets: tuple[float, float] | tuple[None, None] = None, None  # SMAC's word for the lowest and the full fidelity
 
     def __init__(
         self, space: ConfigurationSpace, seed: int, planned_trials: int = 60, shared_design: int = 0, **settings: Any
     ) -> None:
-        known = [key for make in (Facade.get_model, *_COMPONENTS.values()) for key in defaults_of(make)]
-        require_known(settings, ["planned_trials", *known], self)
+        makers = [getattr(self.facade_class, f"get_{name}") for name in ("model", *self.components)]
+        require_known(settings, ["planned_trials", *(key for make in makers for key in defaults_of(make))], self)
         if shared_design:
             settings = {"n_configs": 0} | settings
         self._space = Space(copy.deepcopy(space))
@@ -60,35 +56,99 @@ class Smac:
             self._space.source,
             output_directory=Path(self._folder.name),
             deterministic=True,
+            objectives=list(self.objectives) if len(self.objectives) > 1 else self.objectives[0],
+            min_budget=self.budgets[0],
+            max_budget=self.budgets[1],
             n_trials=planned_trials,
             seed=seed,
         )
+        # It never calls this function, but checks that its arguments are exactly those that it would pass.
+        target = (lambda config, seed, budget: 0.0) if self.budgets[1] else (lambda config, seed: 0.0)
         with warnings.catch_warnings(action="ignore"):
-            components = _components(scenario, settings)
-            self.facade = Facade(
-                scenario, lambda config, seed=0: 0.0, logging_level=False, overwrite=True, **components
-            )
-        self._pending: Any = None
+            components = self.made_components(scenario, settings)
+            self.facade = self.facade_class(scenario, target, logging_level=False, overwrite=True, **components)
+        self._waiting: Waiting[TrialInfo] = Waiting()
+        self._rows: dict[Configuration, Config] = {}  # where a table moved each proposal
         self._trials: list[list[TrialInfo]] = []
-        self._losses = FiniteLosses()
+        self._losses = [FiniteLosses() for _ in self.objectives]
 
-    def ask(self) -> Config:
+    def made_components(self, scenario: Scenario, settings: Mapping[str, Any]) -> dict[str, Any]:
+        makers = {name: getattr(self.facade_class, f"get_{name}") for name in self.components}
+        # The facade's own forest, but on one thread: `get_model` gives it all cores, and has no argument for that.
+        forest = _arguments(self.facade_class.get_model, settings)
+        model = RandomForest(scenario.configspace, log_y=True, seed=scenario.seed, n_jobs=1, **forest)
+        return {"model": model} | {name: make(scenario, **_arguments(make, settings)) for name, make in makers.items()}
+
+    def ask(self) -> Config | tuple[Config, float]:
         try:
             with warnings.catch_warnings(action="ignore"):
-                self._pending = self.facade.ask()
+                info = self.facade.ask()
         except (StopIteration, ConfigurationSpaceExhaustedException):
             raise Exhausted("SMAC found no configuration that it had not tried.") from None
-        return dict(self._pending.config)
+        config = self._waiting.add(self._rows.get(info.config, dict(info.config)), info)
+        lowest, full = self.budgets
+        # Its lowest budget is computed from the full one, and can fall a rounding error short.
+        return config if info.budget == full else (config, max(info.budget, lowest))
 
-    def tell(self, config: Config, loss: float) -> None:
-        pending, self._pending = self._pending, None
+    def tell(self, config: Config, loss: float, asked: Config | None = None, losses: Sequence[float] = ()) -> None:
+        own = self._waiting.pop(asked or config)
         # A proposal cannot be withdrawn, so one that a table moved gets the loss of its row too.
-        infos = [] if pending is None else [pending]
-        if pending is None or self._space.clean(dict(pending.config)) != config:
-            infos.append(TrialInfo(Configuration(self._space.source, config), seed=pending.seed if pending else 0))
+        infos = [] if own is None else [own]
+        if own is None or self._space.clean(dict(own.config)) != config:
+            seed, budget = (own.seed, own.budget) if own else (0, self.budgets[1])
+            infos.append(TrialInfo(Configuration(self._space.source, config), seed=seed, budget=budget))
+            if own and own.budget is not None:
+                self._rows[own.config] = config
         self._trials.append(infos)
+        news = [column.add(value) for column, value in zip(self._losses, losses or [loss], strict=True)]
         with warnings.catch_warnings(action="ignore"):
-            for position, finite in self._losses.add(loss).items():  # telling a trial again overwrites it
-                status = StatusType.SUCCESS if math.isfinite(self._losses.losses[position]) else StatusType.CRASHED
+            for position in sorted(set().union(*news)):  # telling a trial again overwrites it
                 for info in self._trials[position]:
-                    self.facade.tell(info, TrialValue(finite, status=status), save=False)
+                    self.facade.tell(info, self._value(position), save=False)
+
+    def _value(self, position: int) -> TrialValue:
+        costs = [column.told(position) for column in self._losses]
+        status = StatusType.SUCCESS if math.isfinite(self._losses[0].losses[position]) else StatusType.CRASHED
+        return TrialValue(costs if len(costs) > 1 else costs[0], status=status)
+
+
+class SmacMultiFidelity(Smac):
+    """The settings include those of its Hyperband intensifier, such as `eta`."""
+
+    supports = frozenset({"fidelities"})
+    facade_class = MultiFidelityFacade
+    components = (*_COMPONENTS, "intensifier")
+
+    def __init__(
+        self,
+        space: ConfigurationSpace,
+        seed: int,
+        planned_trials: int = Scenario.n_trials,
+        shared_design: int = 0,
+        fidelity: Fidelity | None = None,
+        **settings: Any,
+    ) -> None:
+        self.budgets = (float(fidelity.lowest), float(fidelity.full)) if fidelity else (1.0, 1.0)
+        super().__init__(space, seed, planned_trials, shared_design, **settings)
+
+
+class SmacParEGO(Smac):
+    """Each time that it fits its forest, it draws new weights for the objectives."""
+
+    supports = frozenset({"several objectives"})
+
+    def __init__(
+        self,
+        space: ConfigurationSpace,
+        seed: int,
+        planned_trials: int = Scenario.n_trials,
+        shared_design: int = 0,
+        goals: Goals | None = None,
+        **settings: Any,
+    ) -> None:
+        if goals and goals.scores:
+            self.objectives = tuple(goals.scores)
+        super().__init__(space, seed, planned_trials, shared_design, **settings)
+
+    def made_components(self, scenario: Scenario, settings: Mapping[str, Any]) -> dict[str, Any]:
+        return super().made_components(scenario, settings) | {"multi_objective_algorithm": ParEGO(scenario)}
