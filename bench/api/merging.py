@@ -15,9 +15,11 @@ from bench.store.database import FILE, connect, explained, locate
 from bench.store.merging import copy_diagnoses, copy_runs, mark_bases_as_latest, runs_by_uid
 from bench.store.runs import StoredRun
 from bench.store.writing import open_store
+from bench.study.merge_modes import notes_on_starts, require_one_mode
 from bench.study.merge_sources import Source
 from bench.study.pooling import Pooling, first_unlike
 from bench.study.runner import require_kind
+from bench.study.twins import with_cold_twins
 from surrogates.errors import InputError, unknown
 
 log = logging.getLogger("surrobench")
@@ -62,11 +64,14 @@ def merge(
         for file, name in files.items():
             with explained(file):
                 sources.append(Source(name, stack.enter_context(contextlib.closing(connect(file)))))
+        require_one_mode(sources)
         pooling = Pooling(sources, on_request=new_versions == "keep")
         pooling.require_poolable()
         chosen, notes = _one_run_a_cell(sources, prefer_first)
         flags = {"out": out, "new_versions": new_versions, "prefer_first": prefer_first or None}
-        description = _description(sources, chosen, folder, [*pooling.notes, *notes])
+        description = _description(
+            sources, chosen, folder, [*pooling.notes, *notes, *notes_on_starts(run for _, run in chosen.values())]
+        )
         _write(sources, chosen, description | {"recipe": {"command": command_line("merge", flags, *names)}}, folder)
     repeats = sum(len(source.runs) for source in sources) - len(chosen)
     log.info(
@@ -90,6 +95,7 @@ def _one_run_a_cell(sources: Sequence[Source], prefer_first: bool) -> tuple[Chos
                 conflicts.append(
                     f"{run.surrogate} on {run.task} with seed {run.seed} differs between {earlier.name} and "
                     f"{source.name} from trial {number}"
+                    + ("" if held.starts_like(run) else ", having started from other earlier trials")
                 )
             elif (run.trials, run.status != "unfinished") > (held.trials, held.status != "unfinished"):
                 chosen[cell] = source, run
@@ -105,11 +111,13 @@ def _one_run_a_cell(sources: Sequence[Source], prefer_first: bool) -> tuple[Chos
 
 
 def _description(sources: Sequence[Source], chosen: Chosen, folder: Path, notes: list[str]) -> dict[str, Any]:
-    budgets = sorted({source.command["trials"] for source in sources})
+    has_budget = bool(sources[0].command.get("budget"))
+    budgets = sorted({source.command["budget" if has_budget else "trials"] for source in sources})
+    unit = "full evaluations" if has_budget else "trials"
     if len(budgets) > 1:
         notes = [
             *notes,
-            f"The studies have from {budgets[0]:,} to {budgets[-1]:,} trials. The first {budgets[0]:,} are shown.",
+            f"The studies have from {budgets[0]:,} to {budgets[-1]:,} {unit}. The first {budgets[0]:,} are shown.",
         ]
     seeds: dict[str, set[int]] = defaultdict(set)
     for _, surrogate, seed in chosen:
@@ -125,9 +133,12 @@ def _description(sources: Sequence[Source], chosen: Chosen, folder: Path, notes:
         "name": folder.resolve().name,
         "kind": "comparison",
         "tasks": list(described["task"].values()),
-        "surrogates": [about | {"seeds": sorted(seeds[name])} for name, about in described["surrogate"].items()],
+        "surrogates": with_cold_twins(
+            [about | {"seeds": sorted(seeds[name])} for name, about in described["surrogate"].items()]
+        ),
         "seeds": sorted(set().union(*seeds.values())),
-        "trials": budgets[0],
+        "trials": int(budgets[0]),
+        "budget": budgets[0] if has_budget else None,
         "seconds": None,
         "timeout": None,
         "environment": describe_environment({}),

@@ -27,10 +27,12 @@ def run(
 ) -> Results:
     """Runs whatever the folder `out` still lacks of tasks × surrogates × seeds, and returns the results.
 
-    `study` is a TOML file. `options` override it: suite, tasks, surrogates, seeds, first_seed, trials,
-    jobs, timeout, out and name; and, for one task of your own, data and target, table and score, or
-    objective and space, with the options that go with them. `like` reruns a baseline's grid.
+    `study` is a TOML file. `options` override it: suite, tasks, surrogates, seeds, first_seed, trials or budget,
+    parallel, batch, earlier, jobs, timeout, out and name; and, for one task of your own, data and target, table and
+    score, or objective and space, with the options that go with them. `like` reruns a baseline's grid.
     `scheduler` is a Dask scheduler's address or a Client. docs/reference.md lists everything.
+
+    >>> bench.run(tasks=["branin"], surrogates=["xgboost", "random-search"], parallel=[1, 4], trials=20).table()
     """
     described, plan = plan_study(study, options, like)
     if reason := why_undecidable(plan):

@@ -7,16 +7,17 @@ import typer
 
 import bench
 from bench.cli.display import say
-from bench.cli.options import assignments
+from bench.cli.options import RESULTS, assignments
 from bench.cli.reports import Surrogates, Tasks
 from surrogates.errors import unknown
 
 _SIDE = "A study's folder or a baseline file."
+_MARGINS = "How much worse is too much"
 
 
 def baseline(
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="A finished study.")],
-    out: Annotated[Path, typer.Option(metavar="FILE")],
+    out: Annotated[Path, typer.Option(metavar="FILE", help="The JSON file to write.", rich_help_panel=RESULTS)],
     tasks: Tasks = None,
     surrogates: Surrogates = None,
 ) -> None:
@@ -31,13 +32,18 @@ def compare(
     margin: Annotated[
         list[str] | None,
         typer.Option(
-            metavar="[TASK=]SHARE", help="The rise in regret to tolerate, overall or on a task. The default is 12%."
+            metavar="[TASK=]SHARE",
+            help="The rise in regret to tolerate, overall or on a task. The default is 12%.",
+            rich_help_panel=_MARGINS,
         ),
     ] = None,
     time_margin: Annotated[
-        str | None, typer.Option(metavar="SHARE|off", help="The same for time. The default is 75%.")
+        str | None,
+        typer.Option(metavar="SHARE|off", help="The same for time. The default is 75%.", rich_help_panel=_MARGINS),
     ] = None,
-    kind: Annotated[str, typer.Option("--format", metavar="text|md|json")] = "text",
+    kind: Annotated[
+        str, typer.Option("--format", metavar="text|md|json", help="How to print the verdict.", rich_help_panel=RESULTS)
+    ] = "text",
 ) -> None:
     """Did it get worse? Exits with 0 (pass), 1 (regression), 2 (incomparable) or 3 (inconclusive)."""
     if kind not in ("text", "md", "json"):

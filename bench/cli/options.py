@@ -23,9 +23,9 @@ GRID: Group = (
         "suite": (str, "--suite", "NAME", "A set of tasks. The default is quick."),
         "tasks": (_TEXTS, "--task", "NAME", "A task, or FILE.py:NAME. Repeat it for more."),
         "surrogates": (_TEXTS, "--surrogate", "NAME", "A name, FILE.py:Class or module:Class. Repeat it for more."),
-        "loop": (str, "--loop", "own|plain|full", "The aids that models get: those they declare, none, or all."),
+        "loop": (str, "--loop", "own|plain|full", "The priors and spreads that models get: their own, none, or all."),
         "vary": (_TEXTS, "--vary", "OPTION=A,B", "Run each model with each value. Repeat it to cross options."),
-        "design": (str, "--design", "NAME", "One initial design for all, whole optimisers included."),
+        "design": (str, "--design", "NAME", "How all choose their first trials, outside optimisers included."),
     },
 )
 LENGTH: Group = (
@@ -41,7 +41,7 @@ PARALLEL: Group = (
     "Several trials at once",
     {
         "parallel": (list[int], "--parallel", "N", "Simulate N workers in each run. Repeat it to compare several N."),
-        "batch": (bool, "--batch", "", "Wait for all N trials before suggesting the next N."),
+        "batch": (bool, "--batch/--no-batch", "", "Wait for all N trials before suggesting the next N."),
     },
 )
 EARLIER: Group = (
@@ -58,8 +58,10 @@ EARLIER_OR_OTHERS: Group = (
         )
     },
 )
+RESULTS = "Results"
+LIKE: Group = (GRID[0], {"like": (Path, "--like", "BASELINE", "Run the tasks, surrogates and seeds of this baseline.")})
 WORKERS: Group = (
-    "Carrying it out",
+    "Where it runs, and what is done again",
     {
         "jobs": (int, "--jobs", "N", "Cores to use. The default is all; 1 stays in this process."),
         "timeout": (float, "--timeout", "SECONDS", "Fail any trial that takes longer."),
@@ -68,7 +70,7 @@ WORKERS: Group = (
         "changed": (str, "--changed", "redo|keep", "What to do with runs from before an edit. The default is redo."),
     },
 )
-CLUSTER: Group = ("Carrying it out", {"scheduler": (str, "--scheduler", "ADDRESS", "Run on this Dask cluster.")})
+CLUSTER: Group = (WORKERS[0], {"scheduler": (str, "--scheduler", "ADDRESS", "Run on this Dask cluster.")})
 
 
 def with_options(*groups: Group) -> Callable[[Command], Command]:

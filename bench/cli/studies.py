@@ -11,7 +11,14 @@ from bench.cli import task_options
 from bench.cli.display import progress, say
 
 StudyFile = Annotated[Path | None, typer.Argument(metavar="[STUDY.toml]", help="A study file. Flags override it.")]
-Out = Annotated[Path | None, typer.Option(metavar="DIR", help="The default is a folder in results/runs.")]
+Out = Annotated[
+    Path | None,
+    typer.Option(
+        metavar="DIR", help="The folder for them. The default is one in results/runs.", rich_help_panel=shared.RESULTS
+    ),
+]
+Report = Annotated[bool, typer.Option(help="Write the HTML report at the end.", rich_help_panel=shared.RESULTS)]
+_DISAGREEING = "Where the studies disagree"
 _ANY_TASK = (
     task_options.DATA,
     task_options.XGBOOST,
@@ -24,23 +31,24 @@ _ANY_TASK = (
 
 
 @shared.with_options(
-    shared.GRID, shared.LENGTH, shared.PARALLEL, shared.EARLIER_OR_OTHERS, *_ANY_TASK, shared.WORKERS, shared.CLUSTER
+    shared.GRID,
+    shared.LIKE,
+    shared.LENGTH,
+    shared.PARALLEL,
+    shared.EARLIER_OR_OTHERS,
+    shared.WORKERS,
+    shared.CLUSTER,
+    *_ANY_TASK,
 )
-def run(
-    study: StudyFile = None,
-    like: Annotated[Path | None, typer.Option(metavar="BASELINE", help="Rerun this baseline's grid.")] = None,
-    out: Out = None,
-    report: Annotated[bool, typer.Option(help="Write the HTML report at the end.")] = True,
-    **options: Any,
-) -> None:
+def run(study: StudyFile = None, out: Out = None, report: Report = True, **options: Any) -> None:
     """Compare surrogates on tasks. The same command again resumes."""
-    with progress("full evaluations" if "budget" in options else "trials") as show:
-        results = bench.run(study, like=like, out=out, progress=show, **options)
+    with progress(_unit_of_progress(study, options)) as show:
+        results = bench.run(study, out=out, progress=show, **options)
     _show(results, report)
     raise typer.Exit(1 if results.problems else 0)
 
 
-@shared.with_options(shared.GRID, *_ANY_TASK, shared.WORKERS, shared.CLUSTER)
+@shared.with_options(shared.GRID, shared.WORKERS, shared.CLUSTER, *_ANY_TASK)
 def diagnose(study: StudyFile = None, out: Out = None, **options: Any) -> None:
     """Score each model's predictions on points that all of them share."""
     from bench.report.formats.terminal import as_text
@@ -64,8 +72,13 @@ def diagnose(study: StudyFile = None, out: Out = None, **options: Any) -> None:
     shared.CLUSTER,
 )
 def record(
-    rows: Annotated[int, typer.Option(metavar="N", help="Random configurations to evaluate.")],
-    out: Annotated[Path, typer.Option(metavar="FILE", help="Ends in .csv or .csv.gz.")],
+    rows: Annotated[
+        int, typer.Option(metavar="N", help="Random configurations to evaluate.", rich_help_panel=shared.RESULTS)
+    ],
+    out: Annotated[
+        Path,
+        typer.Option(metavar="FILE", help="The table. It ends in .csv or .csv.gz.", rich_help_panel=shared.RESULTS),
+    ],
     **options: Any,
 ) -> None:
     """Record a live task as a table, which replays at no cost."""
@@ -79,17 +92,36 @@ def record(
 
 def merge(
     studies: Annotated[list[Path], typer.Argument(metavar="STUDY...", help="Studies' folders, or exported files.")],
-    out: Annotated[Path, typer.Option(metavar="DIR", help="The folder for the merged study.")],
+    out: Annotated[
+        Path, typer.Option(metavar="DIR", help="The folder for the merged study.", rich_help_panel=shared.RESULTS)
+    ],
     new_versions: Annotated[
-        str | None, typer.Option(metavar="keep", help="Pool runs from other versions without evidence that they agree.")
+        str | None,
+        typer.Option(
+            metavar="keep",
+            help="Pool runs from other versions without evidence that they agree.",
+            rich_help_panel=_DISAGREEING,
+        ),
     ] = None,
     prefer_first: Annotated[
-        bool, typer.Option("--prefer-first", help="Where two studies differ on one seed, take the earlier one's run.")
+        bool,
+        typer.Option(
+            "--prefer-first",
+            help="Where two studies differ on one seed, take the earlier one's run.",
+            rich_help_panel=_DISAGREEING,
+        ),
     ] = False,
-    report: Annotated[bool, typer.Option(help="Write the HTML report at the end.")] = True,
+    report: Report = True,
 ) -> None:
     """Join studies into one, without running anything again."""
     _show(bench.merge(studies, out=out, new_versions=new_versions, prefer_first=prefer_first), report)
+
+
+def _unit_of_progress(study: Path | None, options: dict[str, Any]) -> str:
+    from bench.study.options import read_study
+
+    stated = options if study is None or options.keys() & {"trials", "budget"} else read_study(study.expanduser())
+    return "full evaluations" if stated.get("budget") else "trials"
 
 
 def _show(results: "bench.Results", report: bool) -> None:

@@ -72,7 +72,7 @@ COSTS: Group = (
             "COLUMN|LOW,FULL",
             "What --budget is spent on, such as epochs: a table's column, or an objective's range.",
         ),
-        "resumes": (bool, "--resumes", "", "Going on to a higher fidelity costs only the difference."),
+        "resumes": (bool, "--resumes/--no-resumes", "", "Going on to a higher fidelity costs only the difference."),
     },
 )
 TABLE: Group = (

@@ -28,7 +28,6 @@ from surrogates.errors import InputError, whole_number
 from surrogates.registry import PARTS, resolve
 
 MOST_STUDY_BYTES = 10 * 2**20
-SHARED = ("loop", "design", "start", "parallel", "batch")
 
 
 class ContestantOptions(CheckedOptions):
@@ -93,13 +92,16 @@ def build_contestant(given: Any) -> ContestantSpec:
     return ContestantSpec(name, target, reference, options.settings, loop, options.seeds, varied)
 
 
+def shared_options(options: StudyOptions) -> dict[str, Any]:
+    """Those of a study's options that go to each contestant that does not state its own."""
+    shared = {key: getattr(options, key) for key in ("loop", "design", "start", "batch")}
+    return {key: value for key, value in (shared | {"parallel": options.parallel or None}).items() if value is not None}
+
+
 def build_contestants(options: StudyOptions) -> list[ContestantSpec]:
-    """A study's `loop`, `design`, `start`, `parallel` and `batch` go to each contestant that states none of its own."""
     vary = parse_vary(options.vary or {})
-    shared = {key: value for key in SHARED if (value := getattr(options, key)) is not None}
-    if not options.parallel:
-        del shared["parallel"]
-    if twice := {*shared, *options.model_fields_set & {"earlier"}} & vary.keys():
+    shared = shared_options(options)
+    if twice := {*shared, *(["earlier"] if named_sources(options.earlier) else [])} & vary.keys():
         raise InputError(f"The study both sets and varies {min(twice)}. Leave one of the two out.")
     if len(options.parallel) > 1:
         vary |= parse_vary({"parallel": shared.pop("parallel")})
