@@ -9,6 +9,7 @@ import bench
 from bench.cli.display import say
 from bench.cli.options import RESULTS
 
+_PART, _VERDICT = "Only a part of the study", "The verdict"
 Tasks = Annotated[
     list[str] | None,
     typer.Option("--task", metavar="NAME", help="Only this task or family. Repeat it for more.", rich_help_panel=_PART),

@@ -49,7 +49,7 @@ class EarlierReader:
             return others.of(task, self._study_tasks)
         self._tables |= {source: _as_table(source) for source in sources if source not in self._tables}
         given = [self._tables[source] for source in sources]
-        return tables.read_earlier(given, task.encoding, metric=task.metric, maximize=task.to_loss(1.0) < 0)
+        return tables.read_earlier(given, task.encoding, metric=task.metric, maximize=task.higher_is_better)
 
 
 def others_among(sources: Sequence[EarlierSource]) -> Others | None:

@@ -140,7 +140,9 @@ def is_foreign(code: Any) -> bool:
 
 
 def task_member(task: Task, plan: Plan) -> Member:
-    definition = *_defining(task), getattr(task.objective, "costs", None), plan.kind
+    definition: tuple[Any, ...] = *_defining(task), getattr(task.objective, "costs", None), plan.kind
+    if plan.has_clock:
+        definition = *definition, task.mode_definition()
     member = Member("task", task, definition, [task.objective, task.test], [type(task), type(task.objective)])
     member.identity = identity(task)
     member.description = {
@@ -148,7 +150,7 @@ def task_member(task: Task, plan: Plan) -> Member:
         "fingerprint": member.label,
         "identity": member.identity,
         "metric": task.metric,
-        "maximize": task.maximize,
+        "maximize": task.higher_is_better,
         "dataset": task.dataset or task.name,
         "anchors": task.anchors and [task.to_loss(float(score)) for score in task.anchors],
         "parameters": [
@@ -159,7 +161,7 @@ def task_member(task: Task, plan: Plan) -> Member:
         "family": task.family,
         "credit": task.credit,
         "misread_before": list(task.misread_before),
-    } | getattr(task, "describe_modes", dict)()
+    } | task.describe_modes()
     return member
 
 

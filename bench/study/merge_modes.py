@@ -17,6 +17,12 @@ def require_one_mode(sources: Sequence[Source]) -> None:
             f"{by_budget[True].name} was run with a budget, and {by_budget[False].name} with a number of trials. "
             "Run both with --budget. A surrogate with the option `fidelities = false` then stays at full fidelity."
         )
+    by_clock = {any(about.get("parallel") for about in s.command["surrogates"]): s for s in reversed(sources)}
+    if len(by_clock) > 1 and False in by_budget:
+        raise InputError(
+            f"{by_clock[True].name} was run on a simulated clock, and {by_clock[False].name} was not. Run "
+            f"{by_clock[False].name} with --parallel too; --parallel 1 gives the same trials as without."
+        )
     _require_alike(sources, "surrogate", _how_it_searched, "To compare modes, run them in one study, or name each.")
     if True in by_budget:
         _require_alike(sources, "task", _its_fidelity, "Run one of them again, or give it another name.")

@@ -114,7 +114,10 @@ def build_contestants(options: StudyOptions) -> list[ContestantSpec]:
         return replace(contestant, options=given | dict(contestant.options)) if given else contestant
 
     contestants = [with_shared(build_contestant(given)) for given in options.surrogates or DEFAULT_CONTESTANTS]
-    return crossed(warmed(contestants, options.earlier), vary)
+    contestants = crossed(warmed(contestants, options.earlier), vary)
+    if any(contestant.mode.parallel for contestant in contestants):  # so that all are on the simulated clock
+        return [c if c.mode.parallel else replace(c, options={**c.options, "parallel": 1}) for c in contestants]
+    return contestants
 
 
 def read_study(path: Path) -> dict[str, Any]:

@@ -58,6 +58,11 @@ class Plan:
         """Whether seconds are its only real budget."""
         return self.seconds is not None and self.trials == MOST_TRIALS
 
+    @property
+    def has_clock(self) -> bool:
+        """Whether its trials are stored with their costs, starts and ends."""
+        return self.budget is not None or any(contestant.mode.parallel for contestant in self.contestants)
+
     def budget_of(self, contestant: ContestantSpec) -> Budget:
         return budget_for(contestant, self.trials, self.budget, self.seconds)
 
