@@ -14,7 +14,7 @@ StudyFile = Annotated[Path | None, typer.Argument(metavar="[STUDY.toml]", help="
 Out = Annotated[
     Path | None,
     typer.Option(
-        metavar="DIR", help="The folder for them. The default is one in results/runs.", rich_help_panel=shared.RESULTS
+        metavar="DIR", help="The folder to write. The default is one in results/runs.", rich_help_panel=shared.RESULTS
     ),
 ]
 Report = Annotated[bool, typer.Option(help="Write the HTML report at the end.", rich_help_panel=shared.RESULTS)]

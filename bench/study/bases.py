@@ -42,6 +42,7 @@ class Standing:
         self.bases: list[Basis] = []
         self.changes: list[str] = []
         self.is_outdated = False  # by a new release of surrobench, and not by the user
+        self.is_in_a_new_mode = False
         self._inputs: Inputs = {}  # those of the bases that hold, as they are now
         # The study's own folder is no input to code that lists the folder above it.
         self._written = {f"written:{path}" for path in (self._folder, *self._folder.parents)}
@@ -53,6 +54,8 @@ class Standing:
 
     def compare_with(self, stored: Sequence[Basis], look: Callable[[Inputs], Inputs]) -> None:
         """Picks those of its stored bases that hold. `look` gives the states of inputs where the runs take place."""
+        in_this_mode = [basis for basis in stored if basis.context.get("mode", {}) == self.member.mode]
+        self.is_in_a_new_mode, stored = not in_this_mode, in_this_mode
         latest = max((basis.last_command for basis in stored), default=0)
         edited = []
         for basis in stored:
@@ -117,7 +120,7 @@ class Standing:
             self._store.relabel_diagnoses(basis.label, member.label)
             basis.fingerprint, basis.identity, basis.label = member.fingerprint, member.identity, member.label
             basis.release, basis.last_command, basis.inputs = release(), self._store.next_command(), self._inputs
-            basis.context = self._context()
+            basis.context = self._context() | ({"mode": member.mode} if member.mode else {})
             self._store.save_basis(basis)
         self.log = InputLog(member, self.bases, self._store, self._written, self._execution.changed == "keep")
 
@@ -174,15 +177,14 @@ class Standing:
             now["parameters"] = parameters_digest(self.member.description)
         if any(basis.context.get(key, digest) != digest for key, digest in now.items()):
             raise InputError(
-                f"The space or the direction of {self.member.name} has changed, so its stored trials cannot be kept. "
-                "Leave out --changed keep."
+                f"The space, the scores, the limits or the direction of {self.member.name} has changed, so its stored "
+                "trials cannot be kept. Leave out --changed keep."
             )
 
     def _space(self) -> str:
         about = self.member.description
-        return digest_of_text(
-            repr([about.get("space", {}).get(part) for part in _PARTS_OF_A_SPACE] + [about.get("maximize")])
-        )
+        parts = [about.get("space", {}).get(part) for part in _PARTS_OF_A_SPACE] + [about.get("maximize")]
+        return digest_of_text(repr(parts + ([about["goals"]] if about.get("goals") else [])))
 
     def _context(self) -> dict[str, Any]:
         member = self.member

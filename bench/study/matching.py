@@ -96,6 +96,8 @@ def _current_run(
 
 def _why_redone(standing: Standing) -> str:
     member = standing.member
+    if standing.is_in_a_new_mode:
+        return f"The stored runs of {member.name} are of another mode (parallel, batch, budget, fidelity or earlier)"
     if standing.is_outdated:
         return f"This release of surrobench changes the {member.kind} {member.name}"
     named = ", ".join(standing.changes[:5]) + (" and more" if len(standing.changes) > 5 else "")

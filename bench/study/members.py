@@ -7,6 +7,7 @@ import re
 import sys
 import time
 from collections.abc import Iterator, Sequence
+from dataclasses import asdict
 from functools import cached_property
 from os import environ
 from pathlib import Path
@@ -46,6 +47,7 @@ class Member:
 
     description: dict[str, Any]
     identity: str
+    mode: dict[str, Any]  # runs that differ in this are never pooled, even on the user's word; empty in a plain study
 
     def __init__(self, kind: str, subject: Any, definition: Any, code: Sequence[Any], harness: Sequence[Any]) -> None:
         self.kind, self.subject, self.name, self._definition = kind, subject, subject.name, definition
@@ -145,6 +147,8 @@ def task_member(task: Task, plan: Plan) -> Member:
         definition = *definition, task.mode_definition()
     member = Member("task", task, definition, [task.objective, task.test], [type(task), type(task.objective)])
     member.identity = identity(task)
+    member.mode = {"clock": True} if plan.has_clock else {}
+    member.mode |= {"fidelity": asdict(task.fidelities)} if plan.budget and task.fidelities else {}
     member.description = {
         "name": task.name,
         "fingerprint": member.label,
@@ -180,15 +184,15 @@ def contestant_member(contestant: ContestantSpec, plan: Plan) -> Member:
     stated = by_name({key: value for key, value in contestant.options.items() if key not in MODE_OPTIONS})
     options = {key: value.rpartition(":")[2] if isinstance(value, str) else value for key, value in stated.items()}
     uses_fidelities = plan.budget is not None and contestant.uses_fidelities
-    options |= contestant.mode.stated() | ({} if plan.budget is None else {"budget": uses_fidelities})
+    mode = contestant.mode.stated() | ({} if plan.budget is None else {"budget": uses_fidelities})
     users_parts = [part for part in _leaves(contestant.definition()[4:]) if _is_code(part) and is_foreign(part)]
     named = contestant.reference if contestant.reference in CONTESTANTS.built_in else target
-    definition = named, fingerprint, settings, options, users_parts
+    definition = named, fingerprint, settings, options | mode, users_parts
     harness = [ContestantSpec] if is_foreign(target) else [ContestantSpec, target]
     member = Member("surrogate", contestant, definition, [target, settings, users_parts], harness)
     member.description = contestant.describe() | {"fingerprint": member.label, "seeds": list(plan.seeds_of(contestant))}
     member.description |= {"fidelities": uses_fidelities, "earlier": _earlier_in_words(contestant.mode.earlier)}
-    member.identity = settings_digest(member.description)
+    member.identity, member.mode = settings_digest(member.description), mode
     return member
 
 
