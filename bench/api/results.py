@@ -19,7 +19,7 @@ from bench.report.files import write_file
 from bench.report.model import Document
 from bench.report.printable import Printable
 from bench.report.summary import summary
-from bench.report.writing import write_document
+from bench.report.writing import write_document, write_table
 from bench.store.database import locate
 from bench.store.export import packed_store
 from bench.store.reading import Records, read_records
@@ -99,6 +99,11 @@ class Results(Printable):
         No number compares two groups, except in `speedups`.
         """
         return self._by_group(lambda _, group: group.table)
+
+    @cached_property
+    def table_file(self) -> Path:
+        """The convergence table as table.csv in the study's folder, which is written on first use."""
+        return write_table(self.table(), self.folder)
 
     def families(self) -> pd.DataFrame:
         """Regret for each family of tasks and surrogate, then "overall" with the families weighted equally."""
