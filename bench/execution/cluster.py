@@ -11,8 +11,12 @@ from functools import partial
 from importlib.util import find_spec
 from typing import Any
 
-from bench.execution.cluster_worker import LOST, RETIRED, on_worker, require_same, versions_of
+from bench.execution.cluster_evaluations import DaskEvaluations
+from bench.execution.cluster_worker import LOST, RETIRED, on_worker, require_same, scheduler_lost, versions_of
+from bench.execution.evaluation_pool import Assignment
+from bench.execution.evaluators import EvaluationPool
 from bench.execution.job import Job
+from bench.execution.payloads import Payload
 from bench.execution.pool import IDLE_SECONDS, Sink
 from bench.store.progress import Progress
 from surrogates.errors import InputError
@@ -68,7 +72,14 @@ class DaskPool:
         try:
             return self._client.submit(partial(function, *arguments), pure=False).result()
         except (OSError, CancelledError) as error:
-            raise _lost(str(error)) from error
+            raise scheduler_lost(str(error)) from error
+
+    @contextlib.contextmanager
+    def evaluation_pool(self, job: Job, task: Payload, packed: bytes) -> Iterator[EvaluationPool]:
+        with contextlib.closing(
+            DaskEvaluations(self._client, self._versions, Assignment.of(job, task), packed)
+        ) as pool:
+            yield pool
 
     def __call__(
         self, jobs: Iterator[Job], payloads: Mapping[str, bytes], workers: int, threads: int, sink: Sink
@@ -99,7 +110,7 @@ class DaskPool:
                     return
                 self._receive(events, flying, sink, launch)
         except (OSError, CancelledError) as error:
-            raise _lost(str(error)) from error
+            raise scheduler_lost(str(error)) from error
         finally:
             self._clean_up([flight.future for flight in flying.values()])
 
@@ -109,7 +120,7 @@ class DaskPool:
         except queue.Empty:
             sink(None)
             if self._client.status != "running":
-                raise _lost("the connection closed") from None
+                raise scheduler_lost("the connection closed") from None
             return
         if key not in flying:
             return
@@ -161,7 +172,3 @@ class _Flight:
             return LOST
         except ImportError as error:
             raise InputError(f"A Dask worker lacks a package: {error}. Install surrobench on every worker.") from error
-
-
-def _lost(cause: str) -> InputError:
-    return InputError(f"The Dask scheduler was lost ({cause}). Finished trials are stored: run the same command again.")

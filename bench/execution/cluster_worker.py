@@ -3,7 +3,7 @@
 import pickle
 import threading
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
 from dataclasses import replace
 from typing import Any
 
@@ -16,8 +16,8 @@ from surrogates.errors import InputError
 IDLE_WORKER_SECONDS = 5
 LOST, RETIRED = "lost", "retired"  # what a task returns in place of its run's ending
 
-# By study and threads.
-_idle_workers: dict[tuple[str, int], dict[threading.Timer, Worker]] = defaultdict(dict)
+# Our processes between two Dask tasks, by what they may be used for again.
+_idle_workers: dict[Hashable, dict[threading.Timer, Any]] = defaultdict(dict)
 _idle_lock = threading.Lock()
 
 
@@ -28,7 +28,7 @@ def on_worker(
 
     host, job = get_worker(), pickle.loads(packed)
     key = host.get_current_task()
-    require_same(host.address, versions, versions_of([name for name in versions if name != "surrobench"]))
+    require_same_here(host, versions)
     # Dask restarts a lost task from its beginning. The driver knows how far it got, so it is handed back.
     client = get_client()
     if earlier_host := client.get_metadata([study, key], None):
@@ -43,14 +43,16 @@ def on_worker(
         if not progress.status:
             host.log_event(study, (key, pickle.dumps(progress)))
 
-    def stopped() -> bool:
-        state = host.state.tasks.get(key)
-        return state is None or state.state == "cancelled" or host.status.name.startswith("clos")
-
-    worker = _take_worker((study, threads))
-    worker.run(job, {job.task: task, job.contestant: contestant}, send, stopped)
-    _give_back((study, threads), worker)
+    worker = take_idle((study, threads)) or Worker(threads)
+    worker.run(job, {job.task: task, job.contestant: contestant}, send, lambda: is_cancelled(host, key))
+    give_back((study, threads), worker)
     return pickle.dumps(ending if ending.status else RETIRED)
+
+
+def is_cancelled(host: Any, key: str) -> bool:
+    """Whether nobody wants this Dask task any more, or its worker is leaving."""
+    state = host.state.tasks.get(key)
+    return state is None or state.state == "cancelled" or host.status.name.startswith("clos")
 
 
 def _has_retired(events: Iterable[tuple[float, Any]]) -> bool:
@@ -59,17 +61,17 @@ def _has_retired(events: Iterable[tuple[float, Any]]) -> bool:
     return any(message.get("action") == "closing-worker" or message.get("expected") for message in messages)
 
 
-def _take_worker(key: tuple[str, int]) -> Worker:
+def take_idle(key: Hashable) -> Any:
     with _idle_lock:
         if not _idle_workers[key]:
-            return Worker(key[1])
+            return None
         timer, worker = _idle_workers[key].popitem()
     timer.cancel()
     return worker
 
 
-def _give_back(key: tuple[str, int], worker: Worker) -> None:
-    """It waits a while for the study's next run. A driver may die without a word, so nothing else ends it."""
+def give_back(key: Hashable, worker: Any) -> None:
+    """It waits a while for its next task. A driver may die without a word, so nothing else ends it."""
 
     def retire() -> None:
         with _idle_lock:
@@ -85,6 +87,14 @@ def _give_back(key: tuple[str, int], worker: Worker) -> None:
 
 def versions_of(names: list[str]) -> dict[str, str]:
     return {name: installed_version(name) for name in names} | {"surrobench": f"source {release()[:8]}"}
+
+
+def scheduler_lost(cause: str) -> InputError:
+    return InputError(f"The Dask scheduler was lost ({cause}). Finished trials are stored: run the same command again.")
+
+
+def require_same_here(host: Any, ours: dict[str, str]) -> None:
+    require_same(host.address, ours, versions_of([name for name in ours if name != "surrobench"]))
 
 
 def require_same(address: str, ours: dict[str, str], theirs: dict[str, str]) -> None:

@@ -6,18 +6,24 @@ import time
 import traceback
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, Protocol
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 
-from bench.core import Config, EarlierTask, Exhausted, Proposal, Result, Trial
-from bench.execution.generators import generators_of_modules, reseed, states_restored
+from bench.core import EarlierTask, Exhausted, Result, Trial
+from bench.execution.checkpoints import Checkpoints, ObserverOutside
+from bench.execution.evaluators import EvaluationPool, Evaluator, SeededEvaluator, reseed_generators_of
+from bench.execution.generators import states_restored
 from bench.execution.interrupts import interrupts_noticed
 from bench.execution.payloads import Payload
 from bench.execution.user_pools import functions_shared
 from bench.provenance.digests import known_digests
-from bench.provenance.observing import Observer, Watch, start_of_a_run, watching
+from bench.provenance.inputs import Inputs
+from bench.provenance.observing import Watch, start_of_a_run, watching
+from bench.search.accounts import normal_fidelity
 from bench.search.found import best_of
+from bench.search.horizons import horizon
 from bench.search.run import Budget, Run, evaluation_seed
 from bench.search.streams import derive_seed
 from bench.store.progress import Progress
@@ -40,33 +46,8 @@ class Job:
     reusable: list[Trial] = field(default_factory=list)  # successes of an earlier attempt at this run
     known_digests: dict[str, str] = field(default_factory=dict)  # of large input files, by their stamps
     earlier: Sequence[EarlierTask] = ()  # what the run starts from
+    checkpoints: str = ""  # where the objective's folders are kept. Empty: only for as long as the job lasts
     check: str = ""  # instead of searching, see whether the history's "proposals" or "losses" come out again
-
-
-class Evaluator(Protocol):
-    def evaluate(self, proposal: Proposal, seed: int) -> Result: ...
-
-    def evaluate_on_test(self, config: Config) -> Result: ...
-
-
-class SeededEvaluator:
-    """Evaluates in this process."""
-
-    def __init__(self, task: Payload) -> None:
-        self._task, self._errors = task, np.geterr()
-
-    def evaluate(self, proposal: Proposal, seed: int) -> Result:
-        return self._call(self._task.subject.evaluate, seed, proposal, seed)
-
-    def evaluate_on_test(self, config: Config) -> Result:
-        return self._call(self._task.subject.evaluate_on_test, 0, config)
-
-    def _call(self, method: Callable[..., Result], seed: int, *arguments: Any) -> Result:
-        if not self._task.is_users:
-            return method(*arguments)
-        _reseed(self._task, seed)
-        with np.errstate(**self._errors):
-            return method(*arguments)
 
 
 def carry_out(
@@ -76,11 +57,19 @@ def carry_out(
     send: Callable[[Progress], None],
     evaluator: Evaluator | None = None,
     suggesting: Callable[[bool], None] = lambda now: None,
+    pool: EvaluationPool | None = None,
 ) -> None:
-    """`suggesting` is told when the contestant starts and stops working, so that a hang can be caught."""
+    """`suggesting` is told when the contestant starts and stops working, so that a hang can be caught.
+
+    With a `pool`, trials are evaluated there, several at once.
+    """
     evaluator = evaluator or SeededEvaluator(task)
     with contextlib.ExitStack() as stack:
-        check_interrupt, watch = stack.enter_context(interrupts_noticed()), None
+        check_interrupt, watch, checkpoints = stack.enter_context(interrupts_noticed()), None, None
+        if task.subject.takes_checkpoint:
+            lasting = "" if job.check else job.checkpoints
+            root = lasting or stack.enter_context(TemporaryDirectory(ignore_cleanup_errors=True))
+            checkpoints = Checkpoints(Path(root), bool(lasting), [*job.reusable, *job.history])
         if task.is_users or contestant.is_users:
             stack.enter_context(states_restored([*task.generators, *contestant.generators]))
             stack.enter_context(functions_shared())
@@ -89,7 +78,9 @@ def carry_out(
                 watch = stack.enter_context(watching([*task.own_folders, *contestant.own_folders]))
         if not contestant.is_users:  # our models let numbers underflow, whatever the user's file has asked of numpy
             stack.enter_context(np.errstate(all="warn", under="ignore"))
-        _Attempt(job, task, contestant, evaluator, send, suggesting, check_interrupt, watch).carry_out()
+        _Attempt(
+            job, task, contestant, evaluator, pool, checkpoints, send, suggesting, check_interrupt, watch
+        ).carry_out()
 
 
 @dataclass
@@ -98,6 +89,8 @@ class _Attempt:
     task: Payload
     contestant: Payload
     evaluator: Evaluator
+    pool: EvaluationPool | None
+    checkpoints: Checkpoints | None
     send: Callable[[Progress], None]
     suggesting: Callable[[bool], None]
     check_interrupt: Callable[[], None]
@@ -109,9 +102,12 @@ class _Attempt:
         self._sent_at, self._is_contestants_turn = time.monotonic(), False
         self._drivers_error: Exception | None = None  # in this process it passes through the run, whose fault it is not
         self._observers = [
-            Observer(p.salt or "", start_of_a_run(p.made_at)) if p.is_users else None
+            ObserverOutside(p.salt or "", start_of_a_run(p.made_at)) if p.is_users else None
             for p in (self.task, self.contestant)
         ]
+        self._used_in_pool: Inputs = {}  # by the trials that have ended there since the last message
+        if self.checkpoints and (observer := self._observers[0]):
+            observer.ignored = self.checkpoints.root
 
     def carry_out(self) -> None:
         try:
@@ -128,13 +124,11 @@ class _Attempt:
     def _search(self) -> tuple[str, str, str]:
         job, task, status, error = self.job, self.task.subject, "finished", ""
         budget = _of_a_replay(job) if job.check else job.budget
-        problem = replace(task.problem, earlier=job.earlier)
-        if budget.evaluations is None or "fidelities" not in self.contestant.subject.supports:
-            problem = replace(problem, fidelity=None)
         run = Run(
-            problem=problem,
+            problem=self.contestant.subject.problem_in(task.problem, budget.evaluations is not None, job.earlier),
             snapper=task.snapper(),
             evaluate=self._evaluate,
+            evaluations=self if self.pool else None,
             seed=job.seed,
             stored=tuple(job.history),
             reusable=job.reusable,
@@ -151,24 +145,37 @@ class _Attempt:
             if raised is self._drivers_error:
                 raise
             status, error = "failed", traceback.format_exc()
-        note = f"it proposed something else at trial {run.diverged_at}" if run.diverged_at else ""
-        if note and not job.check:
-            note = (
-                f"On resuming, {note}, so it is not repeatable. The stored trials stand, and the run went on from them."
+        return status, error, self._note_on(run)
+
+    def _note_on(self, run: Run) -> str:
+        difference = f"it proposed something else at trial {run.diverged_at}" if run.diverged_at else ""
+        if self.job.check:
+            return difference
+        notes = []
+        if difference:
+            notes.append(
+                f"On resuming, {difference}, so it is not repeatable. The stored trials stand, and the run went on "
+                "from them."
             )
-        return status, error, note
+        if self.checkpoints and self.checkpoints.lost:
+            notes.append(self.checkpoints.loss_in_words())
+        return " ".join(notes)
 
     def _check_losses(self) -> tuple[str, str, str]:
-        for trial in (trial for trial in self.job.history if trial.continues is None):
-            proposal = Proposal(config=self.task.subject.encoding.clean(trial.config), fidelity=trial.fidelity)
-            loss = self._evaluate(proposal, evaluation_seed(self.job.seed, trial.trial)).loss
-            if not are_alike(loss, trial.loss):
-                return "finished", "", f"a stored loss of {trial.loss:.8g} now comes out as {loss:.8g}"
+        for stored in (trial for trial in self.job.history if trial.continues is None):
+            config, scale = self.task.subject.encoding.clean(stored.config), self.task.subject.fidelities
+            trial = Trial(trial=stored.trial, config=config, fidelity=normal_fidelity(stored.fidelity, scale))
+            seed = evaluation_seed(self.job.seed, trial.trial)
+            if self.pool:
+                self.submit(trial, seed)
+            loss = (self.finished()[trial.trial] if self.pool else self._evaluate(trial, seed)).loss
+            if not are_alike(loss, stored.loss):
+                return "finished", "", f"a stored loss of {stored.loss:.8g} now comes out as {loss:.8g}"
         return "finished", "", ""
 
     def _test_best(self) -> None:
         task: Task = self.task.subject
-        if task.test is not None and (best := best_of(self._trials, task.goals)):
+        for best in _trials_to_test(self._trials, task, self.job.budget) if task.test is not None else ():
             self._flush()
             result = self.evaluator.evaluate_on_test(task.encoding.clean(best.config))
             self.check_interrupt()
@@ -180,13 +187,32 @@ class _Attempt:
         elif self.job.timeout:
             self.suggesting(True)  # each suggestion has the whole allowance
         if self.contestant.is_users:
-            _reseed(self.contestant, derive_seed(self.job.seed, "suggestion", number))
+            reseed_generators_of(self.contestant, derive_seed(self.job.seed, "suggestion", number))
 
-    def _evaluate(self, proposal: Proposal, seed: int) -> Result:
+    def _evaluate(self, trial: Trial, seed: int) -> Result:
         self._turn_to(contestant=False)
-        result = self.evaluator.evaluate(proposal, seed)
+        result = self.evaluator.evaluate(trial, seed, self.checkpoints and self.checkpoints.prepare(trial, seed))
         self._turn_to(contestant=True)
+        if self.checkpoints:
+            self.checkpoints.finish(trial.trial, result)
         return result
+
+    def submit(self, trial: Trial, seed: int) -> None:
+        assert self.pool
+        self._turn_to(contestant=False)
+        self.pool.submit(trial, seed, self.checkpoints and self.checkpoints.prepare(trial, seed))
+
+    def finished(self) -> dict[int, Result]:
+        assert self.pool
+        self._turn_to(contestant=False)
+        results = {}
+        for number, (result, inputs) in self.pool.finished().items():
+            results[number] = result
+            self._used_in_pool |= inputs
+            if self.checkpoints:
+                self.checkpoints.finish(number, result)
+        self._turn_to(contestant=True)
+        return results
 
     def _turn_to(self, contestant: bool) -> None:
         """Between the task's code and the contestant's. Whatever an interrupt cut short goes no further."""
@@ -199,23 +225,27 @@ class _Attempt:
     def _keep(self, trial: Trial) -> None:
         self._trials.append(trial)
         self._unsent.trials.append(trial)
-        if time.monotonic() - self._sent_at > SEND_EVERY:
+        # A trial that ended just after another may still have taken hours.
+        if self.pool or time.monotonic() - self._sent_at > SEND_EVERY:
             self._flush()
 
     def _flush(self) -> None:
         """Trials travel with what they used, so that the driver never stores one without the other."""
-        if not (self._unsent.trials or self._unsent.status):
+        if not (self._unsent.trials or self._unsent.status or self._unsent.test):
             return
         progress, self._unsent = self._unsent, Progress(run=self.job.run)
         if self.watch:
             self.watch.turn_to(None)
-            progress.inputs = [observer.take_news() if observer else {} for observer in self._observers]
+            of_task, of_contestant = (observer.take_news() if observer else {} for observer in self._observers)
+            progress.inputs, self._used_in_pool = [of_task | self._used_in_pool, of_contestant], {}
         try:
             self.send(progress)
         except Exception as error:
             self._drivers_error = error
             raise
         self._sent_at = time.monotonic()
+        if self.checkpoints:
+            self.checkpoints.release(progress.trials, is_last=bool(progress.status))
         if self.watch:
             self.watch.turn_to(self._observers[self._is_contestants_turn])
 
@@ -227,13 +257,14 @@ def _of_a_replay(job: Job) -> Budget:
     return replace(job.budget, trials=unbroken, seconds=None, evaluations=evaluations)
 
 
-def _reseed(payload: Payload, seed: int) -> None:
-    generators = payload.generators
-    if payload.seeding_imports:
-        known = {id(generator) for generator, _ in generators}
-        imported = generators_of_modules(payload.seeding_imports)
-        generators = [*generators, *(salted for salted in imported if id(salted[0]) not in known)]
-    reseed(generators, seed)
+def _trials_to_test(trials: Sequence[Trial], task: Task, budget: Budget) -> list[Trial]:
+    """The run's best. On a simulated clock, also its best at the horizon, where parallel runs are judged."""
+    chosen = [best_of(trials, task.goals)]
+    if budget.workers and not budget.real:
+        typical_costs = horizon(budget.evaluations or budget.trials, budget.workers, budget.evaluations is not None)
+        until = typical_costs * (task.typical_cost or 1.0) * (1 + 1e-9)
+        chosen.insert(0, best_of((trial for trial in trials if (trial.end or 0.0) <= until), task.goals))
+    return list({trial.trial: trial for trial in chosen if trial}.values())
 
 
 def are_alike(one: float, other: float) -> bool:

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 
 from bench.execution.pool import Cluster
 from bench.provenance.environment import cores_for
-from surrogates.errors import InputError, unknown
+from bench.search.modes import MOST_PARALLEL
+from surrogates.errors import InputError, unknown, whole_number
 
 ProgressReport = Callable[[int, int], None]  # told how much is done, and how much there is in all
 
@@ -17,6 +18,8 @@ class Execution:
 
     jobs: int | None = None
     timeout: float | None = None
+    parallel: int | None = None  # a single search really evaluates so many trials at once
+    batch: bool = False  # and waits for them all
     retry: bool = False  # redo failed trials and failed runs
     new_versions: str | None = None  # after an upgrade of a library or of surrobench: "keep" or "redo" the stored runs
     changed: str | None = None  # after an edit to a task or a surrogate: "redo" (the default) or "keep" them
@@ -25,8 +28,17 @@ class Execution:
 
     def __post_init__(self) -> None:
         cores_for(self.jobs)
+        if self.parallel is not None:
+            whole_number("parallel", self.parallel, 1, MOST_PARALLEL)
+        if self.batch and self.parallel is None:
+            raise InputError("batch waits for all parallel workers, so it needs their number. Give parallel too.")
         if self.timeout is not None and not (isinstance(self.timeout, int | float) and 0 < self.timeout < math.inf):
             raise InputError(f"timeout must be a number of seconds above 0, not {self.timeout!r}.")
         for option, choice in (("new versions", self.new_versions), ("changed", self.changed)):
             if choice not in (None, "keep", "redo"):
                 raise unknown(f"choice for {option}:", choice, ["keep", "redo"])
+
+    @property
+    def sends_trials(self) -> bool:
+        """Whether even a run that stays in this process has its trials evaluated by others."""
+        return self.cluster is not None or (self.parallel or 1) > 1

@@ -4,10 +4,12 @@ import contextlib
 import queue
 import threading
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import AbstractContextManager
 from typing import Any, Protocol
 
 from threadpoolctl import threadpool_limits
 
+from bench.execution.evaluators import EvaluationPool
 from bench.execution.job import Job, carry_out
 from bench.execution.payloads import Payload
 from bench.execution.worker import Worker
@@ -16,11 +18,15 @@ from bench.store.progress import Progress
 # Called with each message, and with None when there has been none for a moment.
 Sink = Callable[[Progress | None], None]
 IDLE_SECONDS = 0.2
+OpenPool = Callable[[Job], AbstractContextManager[EvaluationPool | None]]
 
 
 class Cluster(Protocol):
     def call(self, function: Callable[..., Any], *arguments: Any) -> Any:
         """On any one of its workers."""
+
+    def evaluation_pool(self, job: Job, task: Payload, packed: bytes) -> AbstractContextManager[EvaluationPool]:
+        """For a run that stays in this process, and has its trials evaluated on the cluster."""
 
     def __call__(
         self, jobs: Iterator[Job], payloads: Mapping[str, bytes], workers: int, threads: int, sink: Sink
@@ -28,7 +34,9 @@ class Cluster(Protocol):
         """Carries out every job. `jobs` and `sink` are used from the calling thread alone."""
 
 
-def in_this_process(jobs: Iterator[Job], payloads: Mapping[str, Payload], threads: int, sink: Sink) -> None:
+def in_this_process(
+    jobs: Iterator[Job], payloads: Mapping[str, Payload], threads: int, sink: Sink, open_pool: OpenPool
+) -> None:
     def send(progress: Progress) -> None:
         sink(progress)
         if not progress.status:
@@ -37,7 +45,8 @@ def in_this_process(jobs: Iterator[Job], payloads: Mapping[str, Payload], thread
     # An objective may change the working folder, in which the store and the report are then looked for.
     with threadpool_limits(threads), contextlib.chdir("."):
         for job in jobs:
-            carry_out(job, payloads[job.task], payloads[job.contestant], send)
+            with open_pool(job) as pool:
+                carry_out(job, payloads[job.task], payloads[job.contestant], send, pool=pool)
 
 
 def in_workers(jobs: Iterator[Job], payloads: Mapping[str, bytes], workers: int, threads: int, sink: Sink) -> None:

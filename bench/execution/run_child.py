@@ -1,10 +1,12 @@
 """The worker process: carries out one job after another."""
 
+import os
 import traceback
 from collections.abc import Callable
 from typing import Any
 
 from bench.execution.evaluation_child import IsolatedEvaluator
+from bench.execution.evaluation_pool import local_pool
 from bench.execution.job import Job, carry_out
 from bench.execution.payloads import Unpacker
 from bench.store.progress import Progress
@@ -12,7 +14,7 @@ from bench.store.progress import Progress
 
 def main(receive: Callable[[], Any], send: Callable[[Any], None]) -> None:
     """Sends a job's progress, whether the contestant is working (a bool), or None to be replaced by a new process."""
-    unpacker, isolated = Unpacker(), IsolatedEvaluator()
+    unpacker, isolated = Unpacker(), IsolatedEvaluator(int(os.environ["OMP_NUM_THREADS"]))
 
     def attempt(job: Job) -> None:
         try:
@@ -22,7 +24,8 @@ def main(receive: Callable[[], Any], send: Callable[[Any], None]) -> None:
             send(Progress(run=job.run, status="failed", error=traceback.format_exc()))
             return
         evaluator = isolated.assign(job.task, unpacker.packed[job.task], job.timeout) if job.isolated else None
-        carry_out(job, task, contestant, send, evaluator, send if job.timeout else lambda now: None)
+        with local_pool(job, task, unpacker.packed[job.task]) as pool:
+            carry_out(job, task, contestant, send, evaluator, send if job.timeout else lambda now: None, pool)
 
     while True:
         job, packed = receive()

@@ -108,13 +108,14 @@ class Watch:
     def turn_to(self, observer: Observer | None) -> None:
         watcher.state.report = None
         if self._observer is not None:
-            if os.access(self._log, os.F_OK):
-                self._hear_children(self._observer)
+            self.hear_children(self._observer)
             self._observer.settle()
         self._observer = observer
         watcher.state.report = observer.hear if observer else None
 
-    def _hear_children(self, observer: Observer) -> None:
+    def hear_children(self, observer: Observer) -> None:
+        if not os.access(self._log, os.F_OK):
+            return
         with Path(self._log).open("rb") as log:
             log.seek(self._read)
             whole_lines = log.read().rpartition(b"\n")[0]
@@ -132,11 +133,7 @@ def watching(own_folders: Sequence[str] = ()) -> Iterator[Watch]:
     """`own_folders` are installed packages whose code is the user's."""
     log = Path(tempfile.gettempdir(), _LOG)
     watch, earlier = Watch(log), dict(vars(watcher.state))
-    settings = {
-        watcher.LOG: str(log),
-        watcher.OWN: "\n".join([str(Path.cwd()), *own_folders]),
-        "PYTHONPATH": os.pathsep.join(filter(None, [watcher.STARTUP, os.environ.get("PYTHONPATH")])),
-    }
+    settings = variables_for(log, own_folders)
     watcher.start()
     watcher.state.folder, watcher.state.own = str(Path.cwd()), tuple(own_folders)
     with _variables(settings):
@@ -146,6 +143,15 @@ def watching(own_folders: Sequence[str] = ()) -> Iterator[Watch]:
             watch.turn_to(None)
             watcher.state.report, watcher.state.folder = earlier.get("report"), earlier.get("folder", "")
             log.unlink(missing_ok=True)
+
+
+def variables_for(log: Path, own_folders: Sequence[str]) -> dict[str, str]:
+    """Those under which a Python process, and each that it starts, reports to this log."""
+    return {
+        watcher.LOG: str(log),
+        watcher.OWN: "\n".join([str(Path.cwd()), *own_folders]),
+        "PYTHONPATH": os.pathsep.join(filter(None, [watcher.STARTUP, os.environ.get("PYTHONPATH")])),
+    }
 
 
 def watch_variables() -> dict[str, str]:

@@ -11,6 +11,21 @@ from bench.search.budget import ROUNDING, Budget, charge_of
 from surrogates.contract import ContractError
 
 
+def normal_fidelity(fidelity: object, scale: Fidelity | None) -> float | None:
+    """A fidelity in the one form that trials have: None for the full one, and an int where it is whole."""
+    if fidelity is None:
+        return None
+    if scale is None:
+        raise ContractError(f"It proposed the fidelity {fidelity!r}, but this run has no fidelities.")
+    lowest, full = scale.lowest * (1 - ROUNDING), scale.full * (1 + ROUNDING)
+    if not isinstance(fidelity, Real) or not lowest <= float(fidelity) <= full:
+        raise ContractError(
+            f"It proposed the fidelity {fidelity!r}, but {scale.name} goes from {scale.lowest:g} to {scale.full:g}."
+        )
+    level = round(float(fidelity)) if scale.whole else max(float(fidelity), float(scale.lowest))
+    return None if level >= scale.full * (1 - ROUNDING) else level
+
+
 class Accounts:
     """The `stored` trials are charged from the start, so that a trial which fills a gap cannot take their share."""
 
@@ -52,26 +67,14 @@ class Accounts:
     def add_cost(self, trial: Trial, cost: float) -> None:
         self._cost_so_far[trial.trial] = self._cost_before(trial) + cost
 
-    def normal(self, fidelity: object) -> float | None:
-        """A fidelity in the one form that trials have: None for the full one, and an int where it is whole."""
-        if fidelity is None:
-            return None
-        if (scale := self._fidelity) is None:
-            raise ContractError(f"It proposed the fidelity {fidelity!r}, but this run has no fidelities.")
-        lowest, full = scale.lowest * (1 - ROUNDING), scale.full * (1 + ROUNDING)
-        if not isinstance(fidelity, Real) or not lowest <= float(fidelity) <= full:
-            raise ContractError(
-                f"It proposed the fidelity {fidelity!r}, but {scale.name} goes from {scale.lowest:g} to {scale.full:g}."
-            )
-        level = round(float(fidelity)) if scale.whole else max(float(fidelity), float(scale.lowest))
-        return None if level >= scale.full * (1 - ROUNDING) else level
-
     def checked(self, proposal: Proposal, pending: Container[int]) -> Proposal:
         """With its fidelity in normal form. Raises `ContractError` if it cannot be evaluated."""
         if proposal.fidelity is None and proposal.continues is None:
             return proposal
         proposal = Proposal(
-            config=proposal.config, fidelity=self.normal(proposal.fidelity), continues=proposal.continues
+            config=proposal.config,
+            fidelity=normal_fidelity(proposal.fidelity, self._fidelity),
+            continues=proposal.continues,
         )
         if proposal.continues is not None:
             if obstacle := self._obstacle_to(proposal, pending):

@@ -9,11 +9,12 @@ from dataclasses import dataclass, replace
 from typing import Protocol
 
 from bench.core import Contestant, Exhausted, Problem, Proposal, Result, Trial
-from bench.search.accounts import Accounts
+from bench.search.accounts import Accounts, normal_fidelity
 from bench.search.budget import Budget
 from bench.search.search import Search
 from bench.search.streams import derive_seed
 from bench.search.workers import Evaluate, Evaluations, OneAtATime, RealWorkers, SimulatedWorkers
+from surrogates.contract import ContractError
 
 __all__ = ["Budget", "Run", "Snapper", "evaluation_seed"]
 
@@ -82,7 +83,7 @@ class _Loop:
         self._kept = self._last_stored
         count = budget.workers or 1
         self._workers = (
-            RealWorkers(count, run.evaluations or OneAtATime(run.evaluate), self._priced, stored)
+            RealWorkers(count, budget.batch, run.evaluations or OneAtATime(run.evaluate), self._priced, stored)
             if budget.real
             else SimulatedWorkers(count, budget.batch, run.evaluate, self._priced)
         )
@@ -127,13 +128,18 @@ class _Loop:
 
     def _proposal_for(self, number: int, stored: Trial | None) -> Proposal:
         """What is to be evaluated. A stored trial always stands."""
+        suggested = None
         try:
-            suggested = self._accounts.checked(self._search.suggest(), self._search.pending)
+            suggested = self._search.suggest()
+            suggested = self._accounts.checked(suggested, self._search.pending)
             proposal = self._accounts.checked(self._run.snapper.snap(suggested), self._search.pending)
             if stored is None or self._is_same(stored, proposal):
                 return proposal
         except Exhausted:
             if stored is None or self._may_be_promoting(number):
+                raise
+        except ContractError:  # once it has diverged, it may wish to continue what a stored trial has continued
+            if stored is None or suggested is None:
                 raise
         self._run.diverged_at = self._run.diverged_at or number
         return self._proposal_of(stored)
@@ -202,7 +208,8 @@ class _Loop:
 
     def _proposal_of(self, trial: Trial) -> Proposal:
         config = self._run.problem.space.clean(trial.config)  # the store gives a tuple back as a list
-        return Proposal(config=config, fidelity=self._accounts.normal(trial.fidelity), continues=trial.continues)
+        fidelity = normal_fidelity(trial.fidelity, self._run.problem.fidelity)
+        return Proposal(config=config, fidelity=fidelity, continues=trial.continues)
 
     def _is_same(self, trial: Trial, proposal: Proposal) -> bool:
         if (trial.fidelity, trial.continues) != (proposal.fidelity, proposal.continues):

@@ -3,13 +3,16 @@
 import heapq
 import math
 import time
-from bisect import bisect_left
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Protocol
 
 from bench.core import Result, Trial
 
+# In a trial's details: the starts of the trials just before it that were still running when it ended, latest first.
+OVERTAKEN = "starts_of_overtaken_trials"
 Evaluate = Callable[[Trial, int], Result]  # given a trial that has no result yet, and a seed for it
+Price = Callable[[Trial, Result], Result]  # puts the trial's own cost into a new result
 
 
 class Evaluations(Protocol):
@@ -24,7 +27,7 @@ class Evaluations(Protocol):
 class SimulatedWorkers:
     """Each trial is evaluated as it starts, and its result is withheld until the clock reaches its end."""
 
-    def __init__(self, count: int, batch: bool, evaluate: Evaluate, price: Callable[[Trial, Result], Result]) -> None:
+    def __init__(self, count: int, batch: bool, evaluate: Evaluate, price: Price) -> None:
         self._count, self._batch, self._evaluate, self._price = count, batch, evaluate, price
         self._now = 0.0
         self._ending: list[tuple[float, int, Trial, Result]] = []  # a heap
@@ -60,13 +63,20 @@ class RealWorkers:
 
     The clock stands still until results are taken in, and then jumps to the wall time. So the trials that a suggestion
     knew of are exactly those whose `end` is not after its `start`, and a replay repeats that from the stored times. A
-    trial that was cut off by a kill has no record. It starts again where a worker was free.
+    trial that was cut off by a kill has no record, so the trial that overtook it holds its start.
     """
 
     def __init__(
-        self, count: int, evaluations: Evaluations, price: Callable[[Trial, Result], Result], stored: Sequence[Trial]
+        self, count: int, batch: bool, evaluations: Evaluations, price: Price, stored: Sequence[Trial]
     ) -> None:
-        self._count, self._evaluations, self._price, self._stored = count, evaluations, price, stored
+        self._count, self._evaluations, self._price = count, evaluations, price
+        self._stored = {trial.trial: trial for trial in stored}
+        self._starts = {
+            trial.trial - back: start or 0.0
+            for trial in stored
+            for back, start in enumerate([trial.start, *(trial.details or {}).get(OVERTAKEN, ())])
+        }
+        self._batch, self._has_batch_ended = batch, False
         self._keeps_times = count > 1 or any(trial.end is not None for trial in stored)
         self._now = 0.0
         self._zero = time.perf_counter() - max((trial.end or 0.0 for trial in stored), default=0.0)
@@ -78,15 +88,13 @@ class RealWorkers:
         return len(self._ending) + len(self._running)
 
     def must_wait(self, number: int) -> bool:
-        is_full = len(self) >= self._count
-        if (following := self._stored_from(number)) is None:
-            return is_full or bool(self._ending)
-        if not self._ending or (end := self._ending[0][0]) > (following.start or 0.0):
-            return False
-        return following.trial == number or is_full or end <= self._now
+        if number in self._starts:
+            return bool(self._ending) and self._ending[0][0] <= self._starts[number]
+        return bool(self._ending) or len(self) >= (1 if self._has_batch_ended else self._count)
 
     def start(self, trial: Trial, seed: int, known: Result | None) -> None:
-        if known and (stored := self._stored_from(trial.trial)) and stored.trial == trial.trial:
+        self._has_batch_ended = False
+        if known and (stored := self._stored.get(trial.trial)):
             trial.start, trial.end = stored.start, stored.end
             heapq.heappush(self._ending, (stored.end or 0.0, trial.trial, trial, known))
             return
@@ -101,6 +109,7 @@ class RealWorkers:
         if not self._ending:
             self._take_in()
         self._now, _, trial, result = heapq.heappop(self._ending)
+        self._has_batch_ended = self._batch
         return trial, result
 
     def _take_in(self) -> None:
@@ -109,15 +118,17 @@ class RealWorkers:
             finished = self._evaluations.finished().items()
             results = {number: self._price(self._running[number], result) for number, result in finished}
         end = max(time.perf_counter() - self._zero, math.nextafter(self._now, math.inf))
-        for number, result in results.items():
-            trial = self._running.pop(number)
+        for number in sorted(results):
+            trial, result = self._running.pop(number), self._with_overtaken(number, results[number])
             trial.end = end if self._keeps_times else None
             heapq.heappush(self._ending, (end, number, trial, result))
 
-    def _stored_from(self, number: int) -> Trial | None:
-        """The stored trial of this number, or else the next one."""
-        position = bisect_left(self._stored, number, key=lambda trial: trial.trial)
-        return self._stored[position] if position < len(self._stored) else None
+    def _with_overtaken(self, number: int, result: Result) -> Result:
+        starts: list[float | None] = []
+        while overtaken := self._running.get(number - len(starts) - 1):
+            starts.append(overtaken.start)
+        details = {key: value for key, value in (result.details or {}).items() if key != OVERTAKEN}  # if it is reused
+        return replace(result, details=details | {OVERTAKEN: starts} if starts else details or None)
 
 
 class OneAtATime:

@@ -22,7 +22,7 @@ from bench.store.writing import Store, open_store
 from bench.study.bases import Standing
 from bench.study.dispatching import Dispatcher, stays_in_process
 from bench.study.earlier import EarlierReader
-from bench.study.jobs import jobs_of, new_job
+from bench.study.jobs import as_carried_out, jobs_of, new_job
 from bench.study.matching import Cell, match
 from bench.study.members import Member, contestant_member, is_foreign, require_distinct_modules, task_member
 from bench.study.plan import Plan
@@ -76,7 +76,8 @@ def run_plan(plan: Plan, folder: Path, execution: Execution, guard: Callable[[],
             groups[dispatcher.demands(cell.contestant.member)].append(cell)
         try:
             for (workers, threads), group in groups.items():
-                dispatcher.carry_out(jobs_of(group, store, plan, execution), min(workers, len(group)), threads, sink)
+                jobs = jobs_of(group, store, folder, plan, execution)
+                dispatcher.carry_out(jobs, min(workers, len(group)), threads, sink)
         finally:
             for standing in standings if dispatcher.is_in_process and unfinished else ():
                 standing.log.add_what_may_be_cached(tasks + contestants)
@@ -85,13 +86,13 @@ def run_plan(plan: Plan, folder: Path, execution: Execution, guard: Callable[[],
 def run_search(plan: Plan, folder: Path | None, execution: Execution) -> Progress:
     """A plan of one run, as its trials and its ending. Without a folder, nothing is stored."""
     [task], [contestant], [seed] = plan.tasks, plan.contestants, plan.seeds
-    if folder is None and stays_in_process(plan, execution):  # so nothing needs a fingerprint either
+    if folder is None and stays_in_process(plan, execution) and not execution.sends_trials:  # no fingerprint is needed
         payloads = [
             Payload(subject=subject, is_users=is_foreign(code), generators=find_generators(code))
             for subject, code in ((task, task.objective), (contestant, contestant.target))
         ]
         sent: list[Progress] = []
-        job = new_job(plan, task, contestant, seed)
+        job = as_carried_out(new_job(plan, task, contestant, seed), plan, execution)
         if contestant.mode.is_warm:
             job.earlier, notes = EarlierReader(plan.tasks).read(contestant.mode.earlier, task)
             log.info("\n".join(notes))

@@ -1,8 +1,9 @@
 """The run loop with several simulated workers, and with a budget of full evaluations."""
 
 import math
+import random
 from dataclasses import replace
-from itertools import pairwise
+from itertools import pairwise, product
 
 import pytest
 from ConfigSpace import ConfigurationSpace
@@ -243,3 +244,42 @@ def test_the_best_trial_is_feasible_and_at_full_fidelity():
     assert best_of(trials, Goals(at_most={"size": 5})) is trials[3]
     assert best_of(trials, Goals()) is trials[1]
     assert best_of(trials, Goals(at_least={"size": 7})) is None
+
+
+class Unruly:
+    """Real workers, whose trials end in a random order and sometimes together."""
+
+    def __init__(self, seed):
+        self.rng, self.running, self.submitted = random.Random(seed), {}, {}
+
+    def submit(self, trial, seed):
+        self.running[trial.trial] = training(trial, seed)
+        self.submitted[trial.trial] = trial.config
+
+    def finished(self):
+        ended = self.rng.sample(sorted(self.running), min(len(self.running), self.rng.choice([1, 1, 2])))
+        return {number: self.running.pop(number) for number in ended}
+
+
+@pytest.mark.parametrize("mode", MODES)
+def test_real_workers_replay_their_order_and_fill_the_gaps_that_a_kill_left(mode):
+    def attempt(stored, seed, **changes):
+        options = {"trials": 1000, "workers": 2, "real": True} | mode | changes
+        problem, kept, workers = Problem(space=SPACE, fidelity=options.pop("fidelity", None)), [], Unruly(seed)
+        one = Run(problem=problem, snapper=Anywhere(), evaluate=never, evaluations=workers, seed=5, stored=stored)
+        one.search(Sensitive(promotes="fidelity" in mode), Budget(**options), kept.append)
+        assert not workers.submitted.keys() & {trial.trial for trial in stored}
+        return [*stored, *kept], one.diverged_at
+
+    whole, _ = attempt([], seed=0)
+    assert [t.trial for t in whole] != sorted(t.trial for t in whole)
+    configs = {trial.trial: trial.config for trial in whole}
+    for cut, workers in product(range(1, len(whole)), (1, 3, 7)):
+        resumed, diverged_at = attempt(whole[:cut], seed=cut, workers=workers)
+        last = max(t.trial for t in whole[:cut])
+        assert sorted(t.trial for t in resumed) == list(range(1, len(resumed) + 1))
+        assert all(t.config == configs[t.trial] for t in resumed if t.trial <= last)
+        budget = Budget(trials=mode.get("trials", 1000), evaluations=mode.get("evaluations"))
+        assert len(budget.covered(resumed, mode.get("fidelity"))) == len(resumed)
+        killed_again = resumed[: cut + 3]
+        assert (diverged_at, attempt(killed_again, seed=1, workers=2)[1]) == (None, None)
