@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from bench.api.running import run as run
     from bench.core import Exhausted as Exhausted
     from bench.core import SearchFailed as SearchFailed
-    from bench.search.optimizer import Optimizer as Optimizer
+    from bench.api.optimizer import Optimizer as Optimizer
     from bench.tasks.building import build_task as build_task
     from bench.tasks.registry import Suite as Suite
     from bench.tasks.registry import register_suite as register_suite
@@ -35,7 +35,7 @@ if TYPE_CHECKING:
 _HOMES = {
     "Exhausted": "bench.core",
     "InputError": "surrogates.errors",
-    "Optimizer": "bench.search.optimizer",
+    "Optimizer": "bench.api.optimizer",
     "Results": "bench.api.results",
     "SearchFailed": "bench.core",
     "Suite": "bench.tasks.registry",

@@ -1,52 +1,45 @@
 """`bench.minimize`: one search, for its result rather than for a comparison."""
 
 import logging
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-import pandas as pd
-
-from bench.api.results import improvements
+from bench.api.arguments import execution
+from bench.api.search_results import Search, frame_of, why_nothing_was_found
 from bench.core import Config, SearchFailed
-from bench.execution.options import Execution
+from bench.search.found import found
 from bench.search.streams import checked_seed
 from bench.study.options import build_contestant
 from bench.study.plan import Plan
 from bench.study.runner import run_search
 from bench.tasks.building import build_task
+from surrogates.errors import InputError
 
 log = logging.getLogger("surrobench")
 
-TRIAL_COLUMNS = (
-    *("trial", "config", "loss", "status", "error"),
-    *("mean", "std", "observed", "percentile", "fallback", "suggest_seconds", "evaluate_seconds"),
-)
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class Search:
-    best_config: Config
-    best_loss: float
-    best_score: float  # what the objective returned: the loss, or its negative when maximising
-    trials: pd.DataFrame
-    trajectory: pd.DataFrame  # the trials that improved on the best loss
-    exhausted: bool  # the space ran out before the budget did
-
-    def __repr__(self) -> str:
-        return f"Search(best_score={self.best_score:.6g}, best_config={self.best_config}, trials={len(self.trials)})"
+DEFAULT_TRIALS = 50
 
 
 def minimize(
-    objective: Callable[..., float],
+    objective: Callable[..., Any],
     space: Any,
     surrogate: Any = "gaussian-process",
-    trials: int = 50,
+    trials: int | None = None,
     seed: int = 0,
     *,
-    maximize: bool = False,
+    maximize: bool | Sequence[str] = False,
+    scores: Sequence[str] | None = None,
+    at_most: Mapping[str, float] | None = None,
+    at_least: Mapping[str, float] | None = None,
+    fidelity: tuple[float, float] | None = None,
+    resumes: bool = False,
+    budget: float | None = None,
     start: Sequence[Config] | None = None,
+    earlier: Any = None,
+    parallel: int | None = None,
+    batch: bool = False,
+    scheduler: Any = None,
     out: str | Path | None = None,
     timeout: float | None = None,
     retry: bool = False,
@@ -56,27 +49,54 @@ def minimize(
 ) -> Search:
     """Searches `space` for the configuration with the lowest `objective(config)`.
 
-    `start` lists configurations to evaluate first, and they count among the `trials`. `timeout` bounds each trial, in
-    seconds. With `out`, each trial is stored in that folder, and the same call resumes; `retry`, `new_versions` and
-    `changed` are then as for `run`. `options` are those of `Optimizer`. Raises `SearchFailed` if the surrogate or
-    every trial fails.
+    Args:
+        objective: if it names `seed`, it gets one for each trial. If it names `checkpoint`, it gets a folder that stays
+            with its configuration.
+        trials: how many evaluations to make; by default 50.
+        maximize: True if higher is better, or the names of those `scores` where it is.
+        scores: the values to optimise, if the objective returns a mapping. With several, see the result's `front`.
+        at_most, at_least: limits on the mapping's values, as in {"seconds": 5}.
+        fidelity: the lowest and the full one, as in (1, 52). The objective is then `objective(config, fidelity)`.
+        resumes: whether going on to a higher fidelity costs only the difference.
+        budget: in place of `trials`, the full evaluations' worth of cost to spend at any fidelity.
+        start: configurations to evaluate first. They count among the `trials`.
+        earlier: searches to learn from: study folders, tables, or frames with the parameters' columns and `loss`.
+        parallel: how many trials to evaluate at once, each in a process of its own.
+        batch: whether to wait for all of those before the next ones start.
+        scheduler: a Dask scheduler's address, or a Client, on whose workers the trials are evaluated.
+        out: a folder that stores each trial, so that the same call resumes. `retry`, `new_versions` and `changed` are
+            then as for `run`.
+        timeout: the longest that a trial may take, in seconds.
+        options: as for `Optimizer`.
+
+    Raises:
+        SearchFailed: if the surrogate fails, or no trial at full fidelity succeeds within the limits.
 
     >>> bench.minimize(lambda config: (config["x"] - 1) ** 2, {"x": (-5.0, 5.0)}, trials=20).best_config
     """
-    task = build_task({"name": "objective", "objective": objective, "space": space, "maximize": maximize})
-    contestant = build_contestant({"surrogate": surrogate, "start": start} | options)
-    plan = Plan("minimize", [task], [contestant], [checked_seed(seed)], trials, kind="search")
-    how = Execution(jobs=1, timeout=timeout, retry=retry, new_versions=new_versions, changed=changed)
-    run = run_search(plan, Path(out).expanduser() if out else None, how)
-    frame = pd.DataFrame({name: [getattr(trial, name) for trial in run.trials] for name in TRIAL_COLUMNS})
-    frame["score"] = task.to_loss(frame["loss"])
-    status, error, note = run.status, run.error, run.note
-    if note:
-        log.warning(note)
-    if status == "failed":
-        raise SearchFailed(f"{contestant.name} failed after {len(frame)} trials:\n{error}", frame)
-    if frame["loss"].isna().all():
-        raise SearchFailed(f"All {len(frame)} trials failed. The first error: {''.join(frame['error'][:1])}", frame)
-    trajectory = improvements(frame)
-    best = trajectory.iloc[-1]
-    return Search(best["config"], float(best["loss"]), float(best["score"]), frame, trajectory, status == "exhausted")
+    if trials is not None and budget is not None:
+        raise InputError("budget takes the place of trials. Give one of the two.")
+    stated = {"scores": scores, "at_most": at_most, "at_least": at_least, "fidelity": fidelity}
+    task = build_task(
+        {"name": "objective", "objective": objective, "space": space, "maximize": maximize, "resumes": resumes}
+        | {option: value for option, value in stated.items() if value is not None}
+    )
+    contestant = build_contestant({"surrogate": surrogate, "start": start, "earlier": earlier} | options)
+    count = DEFAULT_TRIALS if trials is None else trials
+    plan = Plan("minimize", [task], [contestant], [checked_seed(seed)], count, kind="search", budget=budget)
+    if task.fidelities and budget is None:
+        log.warning("Every trial runs at full fidelity. To stop bad ones early, give budget in place of trials.")
+    elif task.fidelities and "fidelities" not in contestant.supports:
+        log.warning(f"{contestant.name} knows no fidelities, so every trial runs at the full one.")
+    folder = Path(out).expanduser() if out else None
+    redoing = {"retry": retry, "new_versions": new_versions, "changed": changed}
+    with execution(1, timeout, scheduler, parallel=parallel, batch=batch, **redoing) as how:
+        run = run_search(plan, folder, how)
+    if run.note:
+        log.warning(run.note)
+    if run.status == "failed":
+        message = f"{contestant.name} failed after {len(run.trials)} trials:\n{run.error}"
+        raise SearchFailed(message, frame_of(run.trials, task, folder))
+    if not found(run.trials, task.goals):
+        raise SearchFailed(why_nothing_was_found(run.trials, task), frame_of(run.trials, task, folder))
+    return Search.of(run.trials, task, folder, exhausted=run.status == "exhausted")

@@ -1,8 +1,10 @@
 """Which of a run's trials count as found."""
 
 from collections.abc import Iterable
+from itertools import compress
 
 from bench.core import Goals, Trial
+from bench.search.objectives.fronts import on_front
 
 
 def is_feasible(trial: Trial, goals: Goals) -> bool:
@@ -18,3 +20,11 @@ def found(trials: Iterable[Trial], goals: Goals) -> list[Trial]:
 def best_of(trials: Iterable[Trial], goals: Goals) -> Trial | None:
     """The found trial with the lowest loss, and of equals the first."""
     return min(found(trials, goals), key=lambda trial: (trial.loss, trial.trial), default=None)
+
+
+def front_of(trials: Iterable[Trial], goals: Goals) -> list[Trial]:
+    """The found trials that no other dominates, by their first score. Of equal ones, the first counts."""
+    if not goals.are_several:
+        return [best] if (best := best_of(trials, goals)) else []
+    ranked = sorted(found(trials, goals), key=lambda trial: (goals.losses(trial.values or {}), trial.trial))
+    return list(compress(ranked, on_front([goals.losses(trial.values or {}) for trial in ranked]))) if ranked else []
