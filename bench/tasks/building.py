@@ -4,6 +4,7 @@ import inspect
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
+from os import PathLike
 from typing import Any
 
 import numpy as np
@@ -19,7 +20,6 @@ from bench.tasks.learners.xgboost_names import canonical
 from bench.tasks.learners.xgboost_task import xgboost_task
 from bench.tasks.options import XGBOOST, TaskOptions
 from bench.tasks.registry import TASKS
-from bench.tasks.tables.table import replay_task
 from bench.tasks.task import Task
 from surrogates.contract import name_of
 from surrogates.errors import InputError
@@ -44,7 +44,8 @@ def build_task(given: Any) -> Task:
         task.misread_before = [*task.misread_before, *misread]
     if options.name is None:
         return task
-    return replace(task, name=options.name, dataset=task.dataset or task.name)
+    is_unnamed_table = source == "table" and not isinstance(options.table, str | PathLike)
+    return replace(task, name=options.name, dataset=task.dataset or (options.name if is_unnamed_table else task.name))
 
 
 def _named(options: TaskOptions) -> Task:
@@ -141,25 +142,9 @@ def _with_target(source: Any, target: Any) -> tuple[Any, str]:
 
 
 def _from_table(options: TaskOptions) -> Task:
-    from bench.data.reading.files import read_sheet
-    from bench.data.reading.sheet import index_as_columns
-    from bench.tasks.tables.exports import with_flat_names
-    from bench.tasks.tables.user_table import read_table
+    from bench.tasks.tables.building import table_task
 
-    score = next(iter(options.goals().get("scores", ())), None)
-    if score is None:
-        raise InputError("--table needs --score, the column that holds each configuration's result.")
-    # In a table of parameters, NA or null may well be a choice. Among numbers they still count as missing.
-    options.missing = options.missing or []
-    sheet = read_sheet(
-        index_as_columns(with_flat_names(options.table)), options, Expected([score], options.categorical)
-    )
-    table = read_table(sheet, score, options.parameters, options.cost, options.space, options.categorical)
-    task = replay_task(sheet.name, table, bool(options.maximize), metric=score, misread_before=sheet.misread)
-    assert task.anchors
-    direction = "Higher is better" if options.maximize else "Lower is better (--maximize changes that)"
-    task.notes = [*sheet.notes, f"{direction}, and the optimum is {task.anchors[0]:.10g}."]
-    return task
+    return table_task(options)
 
 
 def _from_objective(options: TaskOptions) -> Task:

@@ -21,6 +21,8 @@ from onnx import TensorProto, helper, numpy_helper
 
 import bench
 from bench.cli.main import app
+from bench.core import Proposal
+from bench.search.objectives.fronts import hypervolume
 from bench.study.members import identity
 from bench.tasks.families import yahpo, yahpo_files, yahpo_prediction
 from bench.tasks.families.scenarios import SCENARIOS
@@ -267,6 +269,7 @@ def test_every_family_gives_the_same_trials_on_dask(own_folder, write, path_of, 
     write("site/sitecustomize.py", trust)
     monkeypatch.setenv("PYTHONPATH", str(tmp_path / "site"))
     tasks = ["rbv2_svm/7", "nasbench-201/cifar10", "bbob/8/2", "knn/wine"]
+    tasks += ["rbv2_svm/7/mo", "rbv2_svm/7/limited", "boston-size", "blobs-precision-recall"]
     grid = {"tasks": tasks, "surrogates": "random-search", "seeds": 1, "trials": 4}
     local = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "n_workers": 1, "threads_per_worker": 1}
     with LocalCluster(**local) as cluster, Client(cluster, set_as_default=False) as client:
@@ -277,3 +280,45 @@ def test_every_family_gives_the_same_trials_on_dask(own_folder, write, path_of, 
         lacking = bench.run(**grid | {"tasks": tasks[0]}, scheduler=client, out="lacking")
     assert "surrobench fetch yahpo rbv2_svm" in lacking.problems[0]
     assert lacking.trials.empty
+
+
+def test_a_fidelity_is_the_training_size_and_the_cost_is_the_predicted_time():
+    task = bench.build_task({"task": "rbv2_svm/7", "scores": ["acc", "timepredict"], "at_most": {"memory": 10}})
+    result = pickle.loads(pickle.dumps(task)).evaluate(Proposal(config=CONFIG, fidelity=0.5), 0)
+    # This network's timetrain echoes the degree, its timepredict the training size, and its memory repl.
+    assert result.values == pytest.approx({"acc": 0.24, "timepredict": 0.5, "memory": 10})
+    assert (result.cost, task.typical_cost) == pytest.approx((3, 3.5), abs=0.1)
+    assert (task.goals.maximize, task.fidelities.resumes) == (("acc",), False)
+
+
+def test_anchors_under_a_limit_are_those_of_the_feasible():
+    def anchors(**limit):  # brier echoes the parameter `cost`
+        return bench.build_task({"task": "rbv2_svm/7", **limit}).anchors
+
+    assert anchors(at_least={"brier": 5})[0] == pytest.approx(0.26, abs=1e-4)
+    assert anchors(at_least={"brier": 11}) is None
+    assert bench.build_task("rbv2_svm/7/limited").goals.at_most == {"timetrain": 2}
+
+
+@pytest.mark.slow
+def test_the_front_is_the_true_one():
+    anchors = bench.build_task({"task": "rbv2_svm/7", "scores": ["acc", "brier"]}).front_anchors
+    costs = np.linspace(0, 3, 3000)
+    front = np.column_stack([(costs - 3) ** 2 / 100 - 0.3, costs])
+    assert anchors["best"] == pytest.approx([-0.3, 0], abs=1e-5)
+    assert anchors["reference"][1] == pytest.approx(2 * 9.9, abs=0.05)
+    assert anchors["volume"] == pytest.approx(hypervolume(front, anchors["best"], anchors["reference"]), abs=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"task": "rbv2_svm/7/mo4"}, "Choose from: mo, limited"),
+        ({"task": "rbv2_svm/7", "scores": ["acc", "size"]}, "Unknown output of rbv2_svm"),
+        ({"task": "rbv2_svm/7/mo", "maximize": ["memory"]}, "Leave maximize out"),
+        ({"task": "branin", "scores": ["a"]}, "scores goes with"),
+    ],
+)
+def test_wrong_goals_are_refused(options, message):
+    with pytest.raises(bench.InputError, match=message):
+        bench.build_task(options)

@@ -14,34 +14,49 @@ from bench.data.reading.sheet import Sheet
 from surrogates.errors import InputError
 
 _FINISHED = {"complete", "completed", "finished", "terminated", "ok", "success", "succeeded", "successful", "done"}
+_INTERRUPTED = re.compile(r"pruned|(early )?stopped|preempt(ed|ing)|running|paused")
 _UNFINISHED = re.compile(
     r"fail(ed|ure)?|error(ed)?|crash(ed)?|killed|abort(ed)?|cancell?ed|time(d )?out|memout|oom|diverged|abandoned|stale"
-    r"|pruned|(early )?stopped|preempt(ed|ing)|running|waiting|pending|paused|scheduled|queued|staged|candidate"
+    rf"|{_INTERRUPTED.pattern}|waiting|pending|scheduled|queued|staged|candidate"
 )
 # The rest are patterns of columns' names.
 _STATE = re.compile(r"(.*[ ./:])?(state|status|outcome)")
 _FAILURE_FLAG = re.compile(r"failed|crashed|pruned|diverged|killed|aborted|cancell?ed|timed out|oom")
+_ENDING_FLAG = re.compile(r"done|finished|completed?|terminated|pruned")
 _EXIT_CODE = re.compile(r"(exit|return) ?code|exit status")
 _MESSAGE = re.compile(r"(error|exception|traceback|fail|failure)( (msg|message|reason|type|file))?")
 
 
-def unfinished(sheet: Sheet, parameters: list[str], score: str) -> dict[str, Any]:
-    """The rows whose score does not compare with a finished trial's, by the reason."""
+def unfinished(sheet: Sheet, parameters: list[str], score: str, of_curves: bool = False) -> dict[str, Any]:
+    """The rows whose score does not compare with a finished trial's, by the reason.
+
+    In a table of learning curves, a trial that was stopped early has valid scores as far as it got.
+    """
     states = state_columns(sheet, [*parameters, score])
     names = set(sheet.frame) - {*parameters, score}
     _require_no_coded_state(sheet, names - set(states), score)
     reasons = {}
-    if counter := _ray_counter(names):
+    if of_curves:
+        states = {name: rows & ~_only_interrupted(sheet.frame[name]) for name, rows in states.items()}
+    elif counter := _ray_counter(names):
         short = _short_of_their_epochs(sheet, counter, parameters)
         reasons[f"their {counter} shows that they were stopped early"] = short
         # Ray Tune logs a function's last result before it knows that it is the last, so no full trial may be `done`.
         if "done" in states and states["done"][~short].all():
             del states["done"]
-    if {"iter", "n_resources"} <= names:  # scikit-learn's successive halving
+    if {"iter", "n_resources"} <= names and not of_curves:  # scikit-learn's successive halving
         resources = numbers_in(sheet, "n_resources")
         reasons["they had fewer n_resources than the last round"] = resources < np.nanmax(resources)
     reasons |= {f"their {name} says that they did not finish": rows for name, rows in states.items()}
     return {reason: rows for reason, rows in reasons.items() if rows.any()}
+
+
+def _only_interrupted(cells: pd.Series) -> Any:
+    """Of rows that did not finish, those that say nothing worse."""
+    if _ENDING_FLAG.fullmatch(folded(cells.name).removeprefix("is ")):
+        return np.ones(len(cells), dtype=bool)
+    codes, distinct = pd.factorize(cells)
+    return np.array([*(bool(_INTERRUPTED.fullmatch(_state(cell))) for cell in distinct), True])[codes]
 
 
 def state_columns(sheet: Sheet, others: list[str]) -> dict[str, Any]:

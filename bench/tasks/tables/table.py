@@ -3,31 +3,65 @@
 import math
 from array import array
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from bench.core import Config, Exhausted, Problem, Proposal, Result
 from bench.search.parameters import Choice, Numeric
+from bench.search.run import Snapper
 from bench.search.space import Space
 from bench.search.streams import stream
+from bench.tasks.front_anchors import front_anchors_of
 from bench.tasks.task import Task
 from surrogates.contract import Array
 
 
-class Table:
-    """Evaluated configurations, with their scores (NaN: failed) and their costs in seconds.
+class Outcomes:
+    """Results by row: the first score (NaN: failed), the cost in seconds, and by name all scores and limited values."""
+
+    def __init__(self, scores: Array, costs: Array, values: Mapping[str, Array] | None = None) -> None:
+        self.scores, self.costs, self.values = scores, costs, dict(values or {})
+
+    def take(self, rows: Any) -> "Outcomes":
+        return Outcomes(self.scores[rows], self.costs[rows], {name: v[rows] for name, v in self.values.items()})
+
+    def means(self, groups: Any) -> "Outcomes":
+        """For the groups 0, 1, 2 and so on, without the blanks."""
+
+        def mean(column: Array) -> Array:
+            return pd.Series(column).groupby(groups).mean().to_numpy()
+
+        return Outcomes(mean(self.scores), mean(self.costs), {name: mean(v) for name, v in self.values.items()})
+
+    def definition(self) -> Any:
+        return self.digits(self.scores), *map(self.digits, self.values.values())
+
+    @staticmethod
+    def digits(column: Array) -> str:
+        """Without the last ones, which differ between machines and between readers of one file."""
+        return " ".join(f"{number:.10g}" for number in column.tolist())
+
+
+class Table(Outcomes):
+    """Evaluated configurations, with their outcomes.
 
     `cells` is (rows, parameters): a number as itself, a choice as its code in a vector, and NaN where inactive.
     """
 
-    def __init__(self, space: Space, cells: Array, scores: Array, costs: Array) -> None:
-        self.space, self.cells, self.scores, self.costs = space, cells, scores, costs
+    def __init__(
+        self, space: Space, cells: Array, scores: Array, costs: Array, values: Mapping[str, Array] | None = None
+    ) -> None:
+        super().__init__(scores, costs, values)
+        self.space, self.cells = space, cells
 
     def __reduce__(self) -> Any:
-        return Table, (self.space, self.cells, self.scores, self.costs)  # the rest is quicker made than sent
+        # The rest is quicker made than sent.
+        return Table, (self.space, self.cells, self.scores, self.costs, self.values)
 
     @cached_property
     def features(self) -> Array:
@@ -43,8 +77,7 @@ class Table:
         return dict(zip(keys, range(len(keys)), strict=True))
 
     def definition(self) -> Any:
-        # Without the last digits, which differ between machines and between readers of one file.
-        return self.features.astype(np.float32), " ".join(f"{score:.10g}" for score in self.scores.tolist())
+        return self.features.astype(np.float32), *super().definition()
 
     def __call__(self, config: Config) -> float:
         return float(self.scores[self.row(self.space.clean(config))])
@@ -62,6 +95,11 @@ class Table:
     def find(self, config: Config) -> int | None:
         cells = [_cell_of(p, config[p.name]) if p.name in config else math.nan for p in self.space.parameters]
         return self._rows.get(array("d", cells).tobytes())
+
+    def nearest(self, config: Config, norms: Array) -> int:
+        """`norms` are the table's own, and infinite for the rows that are out of the question."""
+        point = self.space.features(self.space.encode(config)[None])[0]
+        return int(np.argmin(norms - self.features @ (2 * point)))
 
     def row(self, config: Config) -> int:
         if (row := self.find(config)) is None:
@@ -100,8 +138,7 @@ class UnusedRows:
         table = self._table
         row = table.find(proposal.config)
         if row is None or self._norms[row] == math.inf:
-            point = table.space.features(table.space.encode(proposal.config)[None])[0]
-            row = int(np.argmin(self._norms - table.features @ (2 * point)))
+            row = table.nearest(proposal.config, self._norms)
         if self._norms[row] == math.inf:
             raise Exhausted(f"All {len(table.scores)} rows of the table have been used.")
         return Proposal(config=table.config(row))
@@ -115,20 +152,49 @@ class TableTask(Task):
 
     @property
     def problem(self) -> Problem:
-        return Problem(space=self.encoding, draws=self.objective.draws)
+        return replace(super().problem, draws=self.objective.draws)
 
-    def snapper(self) -> UnusedRows:
+    @cached_property
+    def typical_cost(self) -> float | None:
+        """The recorded costs are the declared ones, if there are any."""
+        costs = self.objective.costs
+        return float(np.nanmean(costs)) if (costs > 0).any() else None
+
+    def snapper(self) -> Snapper:
         return UnusedRows(self.objective)
 
     def evaluate(self, proposal: Proposal, seed: int, checkpoint: Path | None = None) -> Result:
-        row = self.objective.row(proposal.config)
-        score, cost = float(self.objective.scores[row]), float(self.objective.costs[row])
-        error = "" if math.isfinite(score) else "The table has no score here."
-        return Result.of(self.to_loss(score), error=error, evaluate_seconds=cost)
+        return self._result_at(self.objective.row(proposal.config), proposal.fidelity)
+
+    def _result_at(self, row: int, fidelity: float | None) -> Result:
+        return self._recorded(self.objective, row)
+
+    def _recorded(self, outcomes: Outcomes, index: int) -> Result:
+        values = {name: float(column[index]) for name, column in outcomes.values.items()}
+        score, seconds = float(outcomes.scores[index]), float(outcomes.costs[index])
+        if blank := [name for name, value in (values or {"score": score}).items() if not math.isfinite(value)]:
+            result = Result(error=f"The table has no {blank[0]} here.")
+        else:
+            result = Result(loss=self.to_loss(score))
+        result.values, result.evaluate_seconds = values or None, seconds
+        result.cost = self.typical_cost and (self.typical_cost if math.isnan(seconds) else seconds)
+        return result
 
 
-def replay_task(name: str, table: Table, maximize: bool, **details: Any) -> TableTask:
-    """Its anchors are exact: the best row, and the median row."""
-    scores = table.scores[np.isfinite(table.scores)]
-    anchors = float(scores.max() if maximize else scores.min()), float(np.median(scores))
-    return TableTask(name, table, table.space.source, maximize=maximize, anchors=anchors, **details)
+def replay_task(name: str, table: Table, maximize: Any, kind: type[TableTask] = TableTask, **details: Any) -> TableTask:
+    """Its anchors are exact: the best row and the median row, or the front, among the rows that keep the limits."""
+    task = kind(name, table, table.space.source, maximize=maximize, **details)
+    goals, usable = task.goals, np.isfinite([table.scores, *table.values.values()]).all(axis=0)
+    for excess in goals.violations(table.values):
+        usable &= excess <= 0
+    if not usable.any():
+        return task
+    if goals.are_several:
+        from bench.search.objectives.fronts import on_front  # loads moocore
+
+        losses = np.column_stack(goals.losses(table.values))[usable]
+        task.front_anchors = front_anchors_of(losses[on_front(losses)], losses)
+    else:
+        scores = table.scores[usable]
+        task.anchors = float(scores.max() if task.higher_is_better else scores.min()), float(np.median(scores))
+    return task

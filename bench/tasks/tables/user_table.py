@@ -1,24 +1,24 @@
-"""A user's table of evaluated configurations: which columns are what, and each configuration's score."""
+"""A user's table of evaluated configurations: each configuration with its scores and its cost."""
 
-import re
-import shlex
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from ConfigSpace import ConfigurationSpace
 
-from bench.data.reading.cells import mostly_numeric
-from bench.data.reading.columns import FREE_TEXT, ID, Column, judged, numbers_in, require_finite
+from bench.core import Goals
+from bench.data.reading.columns import numbers_in
 from bench.data.reading.options import find_column, folded
 from bench.data.reading.sheet import Sheet
 from bench.search.space import Space
-from bench.tasks.tables import exports, states
-from bench.tasks.tables.inferred_space import MOST_GRID_VALUES, describe_space, infer_space
-from bench.tasks.tables.measurements import after_the_score, is_no_parameter, is_usual_parameter, likely_measurements
-from bench.tasks.tables.settings import cells_for, checked_setting, holds_releases, setting
-from bench.tasks.tables.table import Table, legal_cells
+from bench.tasks.tables import exports, learning_curves, states
+from bench.tasks.tables.inferred_space import describe_space, infer_space
+from bench.tasks.tables.measurements import is_usual_parameter
+from bench.tasks.tables.parameter_columns import ask_for_parameters, parameter_columns
+from bench.tasks.tables.settings import cells_for
+from bench.tasks.tables.table import Outcomes, Table, legal_cells
 from surrogates.contract import Array
 from surrogates.errors import InputError
 
@@ -30,44 +30,149 @@ _SECONDS_IN = {"ms": 1e-3, "s": 1, "min": 60, "h": 3600, "d": 86400}  # as MLflo
 
 def read_table(
     sheet: Sheet,
-    score: str,
+    goals: Goals,
     parameters: Sequence[str] = (),
     cost: str | None = None,
     space: ConfigurationSpace | None = None,
     categorical: Sequence[str] = (),
+    fidelity: str | None = None,
 ) -> Table:
-    """Adds what it understood to the sheet's notes."""
+    """With `fidelity`, the column that tells a configuration's rows apart, it is a `CurveTable`.
+
+    Adds what it understood to the sheet's notes.
+    """
     if len(sheet.frame) > MOST_TABLE_ROWS:
         raise InputError(
             f"{sheet.name} has {len(sheet.frame):,} rows; the limit is {MOST_TABLE_ROWS:,}. Give a sample."
         )
     exports.unfold(sheet)
     exports.require_one_metric(sheet)
-    names = list(sheet.frame.columns)
-    score = _find(names, score, "score column")
-    named = [_find(names, name, "parameter column") for name in parameters or list(space or ())]
-    if score in named:
-        raise InputError(f"{score} is the score, so it cannot be a parameter too.")
-    cost = _find(names, cost, "cost column") if cost else None
-    chosen = named or exports.marked_parameters([name for name in names if name != cost], score)
-    cost = cost or _usual_cost([name for name in names if name not in (score, *chosen)])
-    scores = _scores(sheet, score, chosen)
-    costs = _seconds(sheet, cost) if cost else np.zeros(len(scores))
-    if space is None:
-        others = [name for name in names if name != cost]
-        coded = {_find(names, name, "column") for name in categorical}
-        space, columns = infer_space(_parameter_columns(sheet, others, score, scores, named, chosen, coded))
-        arrays = Space(space)
+    roles = _roles(list(sheet.frame.columns), goals, parameters or list(space or ()), cost, fidelity)
+    levels = learning_curves.fidelities_in(sheet, roles.fidelity) if roles.fidelity else None
+    rows = sheet.frame.index
+    outcomes = _outcomes(sheet, roles, named_values=goals.are_several or goals.have_limits)
+    coded = {_find(list(sheet.frame), name, "column") for name in categorical}
+    if levels is None:
+        table = _merged(*_configurations(sheet, roles, outcomes.scores, space, coded), outcomes, sheet)
     else:
-        arrays, columns = Space(space), {}
+        levels = levels[rows.isin(sheet.frame.index)]
+        table = _curves(sheet, roles, levels.to_numpy(), outcomes, space, coded, cost_is_stated=bool(cost))
+    scores = ", ".join(roles.values[name] for name in goals.scores)
+    sheet.notes.append(
+        f"{len(table.scores):,} configurations. Score: {scores}. Cost: {roles.cost or 'none (see --cost)'}."
+    )
+    sheet.notes += describe_space(table.space.source)
+    return table
+
+
+@dataclass
+class _Roles:
+    """The columns, by their names in the table."""
+
+    score: str  # the first
+    values: dict[str, str]  # every score and limited value, by the user's name for it
+    named: list[str]  # the parameters that the user named
+    chosen: list[str]  # those, or else the ones that a prefix marks
+    others: list[str]  # the first score, and all that has no other role
+    cost: str | None
+    fidelity: str | None
+
+
+def _roles(names: list[str], goals: Goals, parameters: Sequence[str], cost: str | None, fidelity: str | None) -> _Roles:
+    values = {name: _find(names, name, "score column") for name in goals.scores}
+    scores = list(values.values())
+    if len(set(scores)) < len(scores):
+        raise InputError(f"Two of the scores {', '.join(goals.scores)} are the same column. Name it once.")
+    values |= {name: _find(names, name, "column with a limit") for name in (*goals.at_most, *goals.at_least)}
+    named = [_find(names, name, "parameter column") for name in parameters]
+    if both := [score for score in scores if score in named]:
+        raise InputError(f"{both[0]} is the score, so it cannot be a parameter too.")
+    cost = _find(names, cost, "cost column") if cost else None
+    fidelity = _find(names, fidelity, "fidelity column") if fidelity else None
+    if fidelity in (*named, *scores):
+        raise InputError(f"{fidelity} is the fidelity, so it cannot be a parameter or a score too.")
+    free = [name for name in names if name not in (fidelity, *scores[1:])]
+    chosen = named or exports.marked_parameters([name for name in free if name != cost], scores[0])
+    cost = cost or _usual_cost([name for name in names if name not in (scores[0], fidelity, *chosen)])
+    others = [name for name in free if name in (scores[0], *chosen) or name not in (cost, *values.values())]
+    return _Roles(scores[0], values, named, chosen, others, cost, fidelity)
+
+
+def _outcomes(sheet: Sheet, roles: _Roles, named_values: bool) -> Outcomes:
+    scores = _scores(sheet, roles.score, roles.chosen, of_curves=bool(roles.fidelity))
+    costs = _seconds(sheet, roles.cost) if roles.cost else np.zeros(len(scores))
+    wrong = (costs < 0) | np.isinf(costs)
+    if (rows := np.flatnonzero(wrong & ~np.isnan(scores))).size:  # a failed trial's cost may well be -1
+        raise InputError(
+            f"A cost must be a finite number of 0 or more, but {roles.cost} is {costs[rows[0]]:g} in row "
+            f"{sheet.frame.index[rows[0]]}. Correct it, or name another column with --cost."
+        )
+    values = {}
+    for name, column in roles.values.items() if named_values else ():
+        cells = sheet.frame[column].astype(object).mask(np.isnan(scores)).infer_objects()
+        numbers = scores if column == roles.score else _measured(replace(sheet, frame=cells.to_frame()), column, roles)
+        values[name] = np.where(np.isfinite(numbers), numbers, np.nan)
+        if np.isnan(values[name]).all():
+            raise InputError(f"The column {column} holds no finite number of a finished trial.")
+        if blank := int((np.isnan(values[name]) & ~np.isnan(scores)).sum()):
+            sheet.notes.append(f"{blank:,} rows have no {column}, and replay as failed trials.")
+    return Outcomes(scores, np.where(wrong, np.nan, costs), values)
+
+
+def _measured(sheet: Sheet, name: str, roles: _Roles) -> Array:
+    """A limit on a column of durations, such as 0:01:30, is in seconds."""
+    return _seconds(sheet, name) if name == roles.cost else numbers_in(sheet, name)
+
+
+def _configurations(
+    sheet: Sheet, roles: _Roles, scores: Array, space: ConfigurationSpace | None, coded: set[str]
+) -> tuple[Space, Array]:
+    """The space, and each row's cells in it."""
+    columns: dict[str, Array] = {}
+    if space is None:
+        found = parameter_columns(sheet, roles.others, roles.score, scores, roles.named, roles.chosen, coded)
+        space, columns = infer_space(found)
+    coding, names = Space(space), list(sheet.frame)
     try:
-        columns = columns or {p.name: cells_for(p, sheet, _find(names, p.name, "column")) for p in arrays.parameters}
-        table = _merged(Table(arrays, legal_cells(arrays, columns), scores, costs), sheet)
+        columns = columns or {p.name: cells_for(p, sheet, _find(names, p.name, "column")) for p in coding.parameters}
+        return coding, legal_cells(coding, columns)
     except InputError as error:
         raise InputError(f"A row of {sheet.name} does not fit the space. {error}") from error
-    sheet.notes.append(f"{len(table.scores):,} configurations. Score: {score}. Cost: {cost or 'none (see --cost)'}.")
-    sheet.notes += describe_space(space)
-    return table
+
+
+def _curves(
+    sheet: Sheet,
+    roles: _Roles,
+    levels: Array,
+    outcomes: Outcomes,
+    space: ConfigurationSpace | None,
+    coded: set[str],
+    cost_is_stated: bool,
+) -> Table:
+    names = roles.chosen or [name for name in roles.others if name != roles.score]
+    changing = [] if roles.chosen else learning_curves.changing_along_curves(sheet, names, levels)
+    if changing == names or any(map(is_usual_parameter, changing)):
+        doubt = f"the values of {', '.join(changing)} change with {roles.fidelity}"
+        raise ask_for_parameters(sheet, doubt, names, [name for name in names if name not in changing])
+    if changing:
+        sheet.notes.append(f"Left out, since they change with {roles.fidelity}: {', '.join(changing)}.")
+        roles.others = [name for name in roles.others if name not in changing]
+    curves = learning_curves.curves_of(sheet, [name for name in names if name not in changing], bool(roles.chosen))
+    if not roles.chosen and (labels := learning_curves.naming_the_curves(sheet, roles.others, curves)):
+        sheet.notes.append(f"Left out, since it names the curves: {', '.join(labels)}.")
+        roles.others = [name for name in roles.others if name not in labels]
+    last, scores = learning_curves.last_rows(sheet, curves, levels, outcomes.scores)
+    coding, cells = _configurations(last, roles, scores, space, coded)
+    groups, firsts = _equal_rows(cells)
+    if roles.cost and not learning_curves.is_running_total(groups[curves], levels, outcomes.costs):
+        doubt = f"{roles.cost} does not grow with {roles.fidelity}, but a cost must be the total up to its row."
+        if cost_is_stated:
+            raise InputError(f"{doubt} Give a running sum, or leave --cost out.")
+        sheet.notes.append(doubt)
+        roles.cost, outcomes.costs = None, np.zeros(len(levels))
+    blank = np.full(firsts.sum(), np.nan)
+    configurations = Table(coding, cells[firsts], blank, blank)
+    return learning_curves.curve_table(configurations, groups[curves], levels, outcomes, sheet.notes)
 
 
 def _find(names: list[str], wanted: str, role: str) -> str:
@@ -80,10 +185,10 @@ def _usual_cost(names: list[str]) -> str | None:
     return next((name for usual in _COST_NAMES for name in names if folded(exports.unmarked(name)) == usual), None)
 
 
-def _scores(sheet: Sheet, score: str, parameters: list[str]) -> Array:
+def _scores(sheet: Sheet, score: str, parameters: list[str], of_curves: bool = False) -> Array:
     """NaN for a row that failed or did not finish. Drops from the sheet the rows that are no trial."""
     cells = sheet.frame[score]
-    for reason, rows in states.unfinished(sheet, parameters, score).items():
+    for reason, rows in states.unfinished(sheet, parameters, score, of_curves).items():
         if (scored := rows & cells.notna()).any():
             sheet.notes.append(f"The scores of {scored.sum():,} rows were dropped, because {reason}.")
             if "state" not in sheet.frame or not sheet.frame["state"][scored].isin(["PRUNED", "FAIL"]).all():
@@ -113,126 +218,17 @@ def _seconds(sheet: Sheet, name: str) -> Array:
     return np.where(spans[0].notna(), spans[0].astype(float) * spans[1].map(_SECONDS_IN).astype(float), bare)
 
 
-def _parameter_columns(
-    sheet: Sheet, names: list[str], score: str, scores: Array, named: list[str], chosen: list[str], coded: set[str]
-) -> list[Column]:
-    """`chosen` are those that the user `named`, or else those that a prefix marks. `coded` hold categories."""
-    if "run_id" in names:  # MLflow stores every parameter as text
-        sheet = sheet.untyped(*(name for name in names if name.startswith("params.")))
-    aside = {} if chosen else _set_aside(sheet, names, score)
-    columns = [
-        Column(name, None, aside[name])
-        if name in aside
-        else setting(sheet, name, name in coded)
-        if named or name in coded or (chosen and name.startswith(exports.SEARCHED))
-        else _judged(sheet, name, marked=bool(chosen))
-        for name in chosen or names
-        if name != score
-    ]
-    left_out = [f"{column.name} ({column.useless})" for column in columns if column.useless]
-    others = [name for name in names if name not in (score, *chosen)]
-    if chosen and others:
-        if not named:
-            left_out.append(f"{', '.join(others[:12])}{', ...' * (len(others) > 12)} (not marked as parameters)")
-        if not any(name.startswith(exports.SEARCHED) for name in chosen):
-            _note_former_parameters(sheet, others)
-    if left_out:
-        sheet.notes.append(f"Left out: {', '.join(left_out)}. --parameter names the parameters instead.")
-    columns = [column for column in columns if not column.useless and not pd.isna(column.values).all()]
-    if not columns:
-        raise InputError(
-            f"{sheet.name} has no parameter columns beside {', '.join(left_out) or 'its score'}. Name them with "
-            "--parameter."
-        )
-    if not chosen:
-        _require_no_measurement(sheet, columns, score, scores)
-    elif not named and all(map(exports.is_informal, chosen)):
-        _require_no_unmarked_setting(sheet, chosen, others, score)
-    for column in columns:
-        require_finite(column, sheet.frame.index)
-    return [checked_setting(sheet, column, column.name in coded) for column in columns]
-
-
-def _judged(sheet: Sheet, name: str, marked: bool) -> Column:
-    """A marked parameter that counts 1, 2, 3 is no ID, but one that never changes is still of no use."""
-    if holds_releases(sheet, name) and sheet.frame[name].nunique() > 1:
-        sheet.misread.append(f"It took the versions in {name} for dates.")
-        return setting(sheet, name, categorical=True)
-    column = judged(sheet, name)
-    if column.useless in (ID, FREE_TEXT) and _holds_fractions(sheet, name):  # as text, which would leave it out
-        return judged(sheet.untyped(name), name)
-    counts = marked and column.useless == ID and column.values is not None and not column.is_categorical
-    if counts:
-        sheet.misread.append(f"It took the parameter {name} for an ID.")
-    return replace(column, useless="") if counts else column
-
-
-def _holds_fractions(sheet: Sheet, name: str) -> bool:
-    cells = sheet.frame[name].dropna().iloc[:200]
-    return mostly_numeric(cells, sheet.missing) and bool(cells.astype(str).str.contains(r"\d[.,]\d").any())
-
-
-def _set_aside(sheet: Sheet, names: list[str], score: str) -> dict[str, str]:
-    """The columns that are known to be no parameters, each with the reason."""
-    results = exports.marked_results(names, score)
-    aside = dict.fromkeys(states.state_columns(sheet, [score]), "a trial's state")
-    if export := exports.export_of(list(sheet.frame)):
-        aside |= {name: "bookkeeping" for name in names if re.fullmatch(export.bookkeeping, folded(name))}
-        place = names.index(score)
-        results += {"before": names[:place], "after": names[place:], "anywhere": []}[export.results]
-    aside = dict.fromkeys(results, "a measurement") | aside
-    _note_former_parameters(sheet, [name for name in aside if name != score])
-    return {name: "a measurement" for name in names if is_no_parameter(sheet, name)} | aside
-
-
-def _note_former_parameters(sheet: Sheet, names: list[str]) -> None:
-    if taken := [name for name in names if not is_no_parameter(sheet, name) and sheet.frame[name].nunique() > 1]:
-        sheet.misread.append(f"Without --parameter, it could take these columns for parameters: {', '.join(taken)}.")
-
-
-def _require_no_measurement(sheet: Sheet, columns: list[Column], score: str, scores: Array) -> None:
-    header, names = list(sheet.frame), [column.name for column in columns]
-    suspects = likely_measurements(columns, scores, after_the_score(header, score, names))
-    if export := exports.export_of(header):
-        suspects = [name for name in names if name in suspects or re.fullmatch(export.doubtful, folded(name))]
-    if not suspects:
-        return
-    doubt = f"{', '.join(suspects)} may be measured rather than set. A model that saw a result would see the answer"
-    raise _ask_for_parameters(sheet, doubt, names, [name for name in names if name not in suspects])
-
-
-def _require_no_unmarked_setting(sheet: Sheet, marked: list[str], others: list[str], score: str) -> None:
-    """People leave a prefix off. Rows that differ only in such a parameter would get their mean."""
-    aside = {*exports.marked_results(others, score), *states.state_columns(sheet, marked)}
-    others = [name for name in others if name not in aside and not is_no_parameter(sheet, name)]
-    usual = [name for name in others if is_usual_parameter(name) and sheet.frame[name].nunique() > 1]
-    if usual and not exports.marked_results([score], score):
-        doubt = f"{usual[0]} has no prefix, but is named like a parameter"
-        raise _ask_for_parameters(sheet, doubt, [*marked, *usual], [*marked, *usual])
-    if not others or not (repeats := sheet.frame.duplicated(marked).sum()):
-        return
-    for name in others:
-        few = sheet.frame[name].nunique() <= min(MOST_GRID_VALUES, len(sheet.frame) / 2)
-        if few and sheet.frame.duplicated([*marked, name]).sum() < repeats:
-            doubt = f"{name} has no prefix, but tells apart rows that would otherwise be averaged"
-            raise _ask_for_parameters(sheet, doubt, [*marked, name], [*marked, name])
-
-
-def _ask_for_parameters(sheet: Sheet, doubt: str, candidates: list[str], likely: list[str]) -> InputError:
-    flags = " ".join(f"--parameter {shlex.quote(name)}" for name in likely or ["NAME"])
-    return InputError(
-        f"It is unclear which columns of {sheet.name} are parameters: {doubt}. The candidates are "
-        f"{', '.join(candidates)}. Name each parameter, as in: {flags}"
-    )
-
-
-def _merged(table: Table, sheet: Sheet) -> Table:
-    if failed := int(np.isnan(table.scores).sum()):
+def _merged(space: Space, cells: Array, outcomes: Outcomes, sheet: Sheet) -> Table:
+    if failed := int(np.isnan(outcomes.scores).sum()):
         sheet.notes.append(f"{failed:,} rows have no score, and replay as failed trials.")
-    cells = pd.DataFrame(table.cells)
-    if not (repeats := cells.duplicated()).any():
-        return table
-    sheet.notes.append(f"{repeats.sum():,} rows repeat a configuration, which gets the mean of its scores.")
-    groups = cells.groupby(list(cells), sort=False, dropna=False).ngroup()
-    means = pd.DataFrame({"score": table.scores, "cost": table.costs}).groupby(groups, sort=False).mean()
-    return Table(table.space, table.cells[~repeats], means["score"].to_numpy(), means["cost"].to_numpy())
+    if repeats := pd.DataFrame(cells).duplicated().sum():
+        sheet.notes.append(f"{repeats:,} rows repeat a configuration, which gets the mean of its scores.")
+        groups, firsts = _equal_rows(cells)
+        cells, outcomes = cells[firsts], outcomes.means(groups)
+    return Table(space, cells, outcomes.scores, outcomes.costs, outcomes.values)
+
+
+def _equal_rows(cells: Array) -> tuple[Any, Any]:
+    """Each row's group, numbered in the order of first appearance, and whether it is the first of its group."""
+    frame = pd.DataFrame(cells)
+    return frame.groupby(list(frame), sort=False, dropna=False).ngroup().to_numpy(), ~frame.duplicated().to_numpy()
