@@ -19,7 +19,7 @@ from bench.tasks.tables.table import Outcomes, Table
 from surrogates.contract import Array
 from surrogates.errors import InputError
 
-_NAMES_A_CURVE = re.compile(r"(trial|run|config(uration)?|curve|experiment|job) ?(id|name|number|index)?|id|name")
+_NAMES_A_CURVE = re.compile(r"(trial|run|config(uration)?|curve|job)? ?((?P<counter>id|number|index)|name)?")
 _RECURRING = 0.25  # Hyperband starts many configurations at a higher fidelity, and those never recur
 _GROWING = 0.75  # the share of the curves whose cost must grow, if it is to be a running total
 
@@ -44,9 +44,20 @@ def fidelities_in(sheet: Sheet, name: str) -> pd.Series:
 
 
 def naming_the_curves(sheet: Sheet, names: Sequence[str], curves: Any) -> list[str]:
-    """Columns such as trial_id, with another value for each curve."""
-    count = curves.max() + 1
-    return [name for name in names if _NAMES_A_CURVE.fullmatch(folded(name)) and sheet.frame[name].nunique() == count]
+    """Columns such as trial_id. One called `config` or `name` may be a choice instead, if it has few values."""
+
+    def has_many(name: str) -> bool:
+        return bool(sheet.frame[name].nunique() > (curves.max() + 1) / 2)
+
+    matches = {name: _NAMES_A_CURVE.fullmatch(folded(name)) for name in names}
+    return [name for name, match in matches.items() if match and (match["counter"] or has_many(name))]
+
+
+def first_stray_row(sheet: Sheet, label: str, configurations: Any) -> Any:
+    """The number of a row whose configuration is not that of the first row with its label, or None."""
+    found = pd.Series(configurations, index=sheet.frame.index)
+    firsts = found.groupby(sheet.frame[label], observed=True).transform("first")
+    return next(iter(found.index[firsts.notna() & (found != firsts)]), None)
 
 
 def changing_along_curves(sheet: Sheet, names: Sequence[str], levels: Array) -> list[str]:

@@ -158,12 +158,18 @@ def _curves(
         sheet.notes.append(f"Left out, since they change with {roles.fidelity}: {', '.join(changing)}.")
         roles.others = [name for name in roles.others if name not in changing]
     curves = learning_curves.curves_of(sheet, [name for name in names if name not in changing], bool(roles.chosen))
-    if not roles.chosen and (labels := learning_curves.naming_the_curves(sheet, roles.others, curves)):
+    labels = [] if roles.chosen else learning_curves.naming_the_curves(sheet, roles.others, curves)
+    if labels:
         sheet.notes.append(f"Left out, since it names the curves: {', '.join(labels)}.")
         roles.others = [name for name in roles.others if name not in labels]
     last, scores = learning_curves.last_rows(sheet, curves, levels, outcomes.scores)
     coding, cells = _configurations(last, roles, scores, space, coded)
     groups, firsts = _equal_rows(cells)
+    for label in labels:
+        if (row := learning_curves.first_stray_row(sheet, label, groups[curves])) is not None:
+            doubt = f"row {row} has other values than the first row of its {label}"
+            candidates = [name for name in coding.source if name in names]
+            raise ask_for_parameters(sheet, doubt, candidates, candidates)
     if roles.cost and not learning_curves.is_running_total(groups[curves], levels, outcomes.costs):
         doubt = f"{roles.cost} does not grow with {roles.fidelity}, but a cost must be the total up to its row."
         if cost_is_stated:
