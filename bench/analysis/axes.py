@@ -101,14 +101,6 @@ def charges(records: Records) -> pd.Series:
     return trials["charge"] if "charge" in trials else pd.Series(1.0, trials.index)
 
 
-def durations(records: Records, time_units: Mapping[str, float]) -> pd.Series:
-    """How long each trial took, in typical costs. NaN where a task declares costs and the run did not store them."""
-    trials = records.trials
-    undeclared = [name for name, about in records.tasks.items() if not about.get("typical_cost")]
-    own = trials["cost"] / trials["task"].map(time_units).astype(np.float64)
-    return own.fillna(charges(records).where(trials["task"].isin(undeclared)))
-
-
 def positions(records: Records, axis: Axis, time_units: Mapping[str, float]) -> Array:
     """Where on the axis each trial's result became known."""
     trials = records.trials
@@ -116,5 +108,9 @@ def positions(records: Records, axis: Axis, time_units: Mapping[str, float]) -> 
         return trials["trial"].to_numpy()
     if axis.kind == "cost":
         return charges(records).groupby(trials["run"]).cumsum().to_numpy()
-    ends = trials["end"] / trials["task"].map(time_units).astype(np.float64)
-    return ends.fillna(durations(records, time_units).groupby(trials["run"]).cumsum()).to_numpy()
+    return in_typical_costs(records, "end", time_units)
+
+
+def in_typical_costs(records: Records, column: str, time_units: Mapping[str, float]) -> Array:
+    """Each trial's "cost", "start" or "end". NaN on a task without a unit."""
+    return (records.trials[column] / records.trials["task"].map(time_units).astype(np.float64)).to_numpy()

@@ -26,11 +26,11 @@ from surrogates.errors import InputError, unknown
 class Findings:
     """Curves, and all that rests on them, belong to one of the `groups`. Most studies are their own only group.
 
-    `scales` and `axis` replace those that the records would give.
+    `scales` replace those that the records would give.
     """
 
-    def __init__(self, records: Records, scales: Scales | None = None, axis: Axis | None = None) -> None:
-        self.records, self._scales, self._axis = records, scales, axis
+    def __init__(self, records: Records, scales: Scales | None = None) -> None:
+        self.records, self._scales = records, scales
         self._comparisons: dict[tuple[str, str | None], Comparison] = {}
 
     @cached_property
@@ -78,7 +78,7 @@ class Findings:
 
     @cached_property
     def axis(self) -> Axis:
-        return self._axis or axis_of(self.records, self.workers)
+        return axis_of(self.records, self.workers)
 
     @cached_property
     def layout(self) -> Layout:

@@ -29,6 +29,11 @@ def named_values(records: Records) -> pd.DataFrame:
     return records.values.reindex(pd.MultiIndex.from_frame(trials[["run", "trial"]])).set_axis(trials.index)
 
 
+def with_values(frame: pd.DataFrame, values: pd.DataFrame) -> pd.DataFrame:
+    """Adds the values of its rows. A name that the frame has already gets the ending `_value`."""
+    return frame.join(values.rename(columns=lambda name: f"{name}_value" if name in frame else name))
+
+
 def score_losses(records: Records) -> dict[str, pd.DataFrame]:
     """For each task with several scores, those of its trials as losses. The rows of trials that do not count are NaN.
 

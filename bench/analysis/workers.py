@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from bench.analysis.axes import Axis, Workers, but_for_workers, durations
+from bench.analysis.axes import Workers, but_for_workers, in_typical_costs
 from bench.analysis.findings import Findings
 from bench.analysis.progress import time_units
 from bench.analysis.races import race, runs_of, with_interval
@@ -22,7 +22,7 @@ def clock_table(group: Findings) -> pd.DataFrame:
     share of the horizon before that. `busy_workers` is the number at work up to then.
     """
     records, curves, axis, ends = group.records, group.curves, group.axis, group.progress.position
-    facts = {"end": ends, "in_time": group.in_time, "work": durations(records, time_units(group.scales))}
+    facts = {"end": ends, "in_time": group.in_time, "work": in_typical_costs(records, "cost", time_units(group.scales))}
     by_run = pd.DataFrame(facts).groupby(records.trials["run"])
     runs = by_run.agg(
         trials=("end", "size"), trials_in_time=("in_time", "sum"), end=("end", "max"), work=("work", "sum")
@@ -38,12 +38,14 @@ def clock_table(group: Findings) -> pd.DataFrame:
 
 def speedups(findings: Findings) -> pd.DataFrame:
     """A row for each contestant with several workers, against the same contestant with the fewest."""
-    records, timed = findings.records, on_the_clock(findings)
+    records = findings.records
+    if not any(Workers.of(about).parallel for about in records.surrogates.values()):
+        return pd.DataFrame(columns=SPEEDUP_COLUMNS)
+    timed = on_the_clock(findings)
     references: dict[str, str] = {}
     for name in timed:
         references.setdefault(but_for_workers(records.surrogates[name]), name)
-    busy = {name: count for group in findings.groups.values() if group.axis.kind == "time"
-            for name, count in clock_table(group)["busy_workers"].items()}  # fmt: skip
+    busy = {name: n for group in findings.groups.values() for name, n in clock_table(group)["busy_workers"].items()}
     rows = []
     for name, about in records.surrogates.items():
         workers = Workers.of(about)
@@ -60,16 +62,9 @@ def speedups(findings: Findings) -> pd.DataFrame:
 
 
 def on_the_clock(findings: Findings) -> dict[str, pd.DataFrame]:
-    """Each contestant's regret against simulated time, from the fewest workers to the most.
-
-    A sequential run is one worker's, if the costs of its trials are known.
-    """
-    timed = {}
-    for group in findings.groups.values():
-        clocked = group
-        if group.axis.kind != "time":
-            if durations(group.records, time_units(group.scales)).isna().any():
-                continue
-            clocked = Findings(group.records, group.scales, Axis("time", group.axis.horizon))
-        timed |= {name: runs_of(group.records, clocked.curves, name) for name in group.records.surrogates}
-    return timed
+    """Each contestant's regret against simulated time, from the fewest workers to the most."""
+    return {
+        name: runs_of(group.records, group.curves, name)
+        for group in findings.groups.values()
+        for name in group.records.surrogates
+    }

@@ -11,7 +11,7 @@ import pandas as pd
 from bench.analysis.attainment import on_own_front
 from bench.analysis.convergence import mean_curves
 from bench.analysis.findings import Findings
-from bench.analysis.outcomes import goals_of, named_values
+from bench.analysis.outcomes import goals_of, named_values, with_values
 from bench.analysis.subsets import Names, subset
 from bench.analysis.warm_starts import savings
 from bench.analysis.workers import speedups
@@ -55,7 +55,7 @@ class Results(Printable):
             details=_parsed(trials["details"]),
             **facts,
         )
-        return trials if records.values.empty else trials.join(named_values(records), rsuffix="_value")
+        return trials if records.values.empty else with_values(trials, named_values(records))
 
     @cached_property
     def _facts(self) -> pd.DataFrame:
@@ -77,7 +77,7 @@ class Results(Printable):
         return self.trials[self._facts["improved"]]
 
     def fronts(self) -> pd.DataFrame:
-        """For tasks with several scores: the rows of `trials` that no other of their run dominates.
+        """For tasks with several scores: the trials that no other of their run dominates, with their values.
 
         Failed and infeasible trials are left out, and so is one that repeats an earlier one's scores.
 
@@ -85,7 +85,8 @@ class Results(Printable):
         """
         if not any(goals_of(about).are_several for about in self.records.tasks.values()):
             raise InputError("No task of this study has several scores, so there is no front. See `trajectory`.")
-        return self.trials[on_own_front(self.records)]
+        front = self.records.trials.loc[on_own_front(self.records), ["task", "surrogate", "seed", "trial", "config"]]
+        return with_values(front.assign(config=_parsed(front["config"])), named_values(self.records))
 
     @property
     def problems(self) -> list[str]:

@@ -17,7 +17,7 @@ from bench.search.objectives.fronts import on_front
 from surrogates.contract import Array
 
 PANELS = 6  # in one figure, for tasks with two scores
-_WIDE = 30  # a score whose values differ by this factor gets a logarithmic axis
+_WIDE = 30  # a minimised score whose values differ by this factor gets a logarithmic axis
 
 
 class _Panel(NamedTuple):
@@ -86,7 +86,7 @@ def _attainment(shown: Sequence[_Panel], looks: Looks) -> Figure:
     )
     for axes, panel in zip(all_axes, shown, strict=True):
         _draw(axes, panel, looks)
-        if len(shown) == 1 or shown[0].task != shown[-1].task:
+        if axes is all_axes[0] or shown[0].task != shown[-1].task:
             axes.set_title(shortened(panel.task, 30 if few else 22), y=1)
     legend(figure, {name: look for name, look in looks.items() if any(name in p.runs for p in shown)}, markers=True)
     return figure
@@ -107,9 +107,9 @@ def _draw(axes: Any, panel: _Panel, looks: Looks) -> None:
     sides = zip((axes.xaxis, axes.yaxis), (axes.set_xscale, axes.set_yscale), strict=True)
     for (axis, set_scale), score, sign, values in zip(sides, panel.scores, panel.signs, losses.T, strict=True):
         axis.set_label_text(f"{shortened(score, 20)} ({'max' if sign < 0 else 'min'})")
-        if (values := values * sign).min() > 0 and values.max() > _WIDE * values.min():
+        if sign > 0 and values.min() > 0 and values.max() > _WIDE * values.min():
             set_scale("log")
-            axis.get_major_locator().set_params(numticks=5)
+            axis.get_major_locator().set_params(numticks=4)
             log_axis(axis)
         else:
             axis.get_major_locator().set_params(nbins=4)

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from bench.analysis.findings import Findings
-from bench.analysis.outcomes import goals_of, named_values, score_losses, worst_violations
+from bench.analysis.outcomes import goals_of, named_values, score_losses, with_values, worst_violations
 from bench.core import Goals
 from bench.report.model import Table, Text
 from bench.report.numbers import BLANK, assignments, listed, percent, plain, some
@@ -88,7 +88,7 @@ def front_tables(findings: Findings, names: dict[str, str]) -> list[Table]:
             for trial, row in zip(trials.iloc[shown].itertuples(), returned.to_numpy()[shown], strict=True)
         ]
         caption = f"{task}: the front of all trials, {_extent(len(shown), len(front))}"
-        data = trials[["surrogate", "seed", "trial", "config"]].join(returned, rsuffix="_value")
+        data = with_values(trials[["surrogate", "seed", "trial", "config"]], returned)
         header = ("found by", "configuration", *returned)
         tables.append(Table(f"front-{names[task]}", caption, header, rows, data, labels=2, folded=len(losses) > 2))
     return tables

@@ -88,8 +88,6 @@ def clock_blocks(findings: Findings) -> list[Block]:
 
 def speedup_blocks(findings: Findings) -> list[Block]:
     """For the whole study. Empty unless some contestant has several workers."""
-    if not any(about.get("parallel") for about in findings.records.surrogates.values()):
-        return []
     if (data := speedups(findings)).empty:
         return []
     header = ["surrogate", "workers", "work done"]
@@ -103,7 +101,7 @@ def speedup_blocks(findings: Findings) -> list[Block]:
             factor = BLANK if np.isnan(r.speedup) else f"{r.speedup:.1f}×{_between(r.speedup_low, r.speedup_high, 1)}"
             row += [fixed(r.target_regret), amount(r.time_against, "time"), amount(r.time, "time"), factor]
         about = findings.records.surrogates
-        fewest = sorted({about[name].get("parallel") or 1 for name in data["against"].dropna()})
+        fewest = sorted({about[name]["parallel"] for name in data["against"].dropna()})
         key += (
             " The speed-up is how much sooner the mean curve reaches a regret than the same surrogate's with the "
             f"fewest workers ({' or '.join(map(str, fewest))}), with a 95% interval. That regret is the worse of their "

@@ -17,12 +17,21 @@ def provenance(records: Records) -> Section:
     for name, about in records.surrogates.items():
         if settings := about["options"] | about["settings"]:
             blocks.append(Text(f"{name} is {about['reference'] or 'an object'} with {settings}."))
+        if len(
+            starts := records.starts[records.starts.index.isin(records.runs.index[records.runs["surrogate"] == name])]
+        ):
+            sizes = f"{_span(starts['tasks'])} earlier tasks with {_span(starts['rows'])} trials in all"
+            blocks.append(Text(f"{name} started from {about['earlier']}. Each run had {sizes}."))
     described = [
         f"{e['processor']}, {e['cores']} cores, {e['system']}, on {e['started'][:10]}; "
         + ", ".join(f"{name} {version}" for name, version in e["versions"].items())
         for e in records.environments
     ]
     return Section("How it was made", blocks + [Text(f"Run on {text}.") for text in dict.fromkeys(described)])
+
+
+def _span(counts: Any) -> str:
+    return " to ".join(f"{count:,}" for count in dict.fromkeys([counts.min(), counts.max()]))
 
 
 def credits(records: Records) -> Section:

@@ -43,12 +43,13 @@ PANELS = 12  # in one figure, which then still fits a page
 
 def study_report(findings: Findings, measure: str, against: str | None = None) -> Document:
     records, groups, controls = findings.records, findings.groups, findings.controls(against)
-    for group in groups.values():
+    begun = {name: group for name, group in groups.items() if group.curves.tasks} or groups
+    for group in begun.values():
         group.require_known(measure)
     looks, sections = _looks(records), []
     if records.tasks:
         sections.append(Section("Verdict", [*verdicts(findings, measure, against), *caveats(findings)]))
-        effects = [b for name, g in groups.items() for b in marked(effects_blocks(g.effects(measure), measure), name)]
+        effects = [b for name, g in begun.items() for b in marked(effects_blocks(g.effects(measure), measure), name)]
         sections += [Section("The contestants", [parts_table(records), *effects]), _speedups(findings)]
     for name, group in groups.items():
         own_looks = {surrogate: looks[surrogate] for surrogate in group.records.surrogates}

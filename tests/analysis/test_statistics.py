@@ -6,8 +6,8 @@ from scipy import stats
 import bench
 from bench.analysis.accuracy import score_prediction
 from bench.analysis.comparison import compare_all, separates, tasks_behind_a_lead
-from bench.analysis.scales import regret
 from bench.analysis.effects import effects
+from bench.analysis.scales import regret
 from bench.analysis.statistics import estimate, holm, level_of_each, paired_tests, seeds_for_t_test, sign_flip_test
 from surrogates.contract import Prediction
 
