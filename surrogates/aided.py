@@ -32,6 +32,7 @@ class Aids(NamedTuple):
 class AidedModel:
     """A subclass learns the residuals: the standardised losses, less the prior."""
 
+    can_join_trend = False  # whether `fit_residuals` fits the trend too, where the prior asks for a joint one
     _chosen = Aids()
     _prior_function: BuiltPart | None = None
     _spread_function: BuiltPart | None = None
@@ -62,12 +63,14 @@ class AidedModel:
         self._seen, self._centre, self._scale = X.copy(), y.mean(), y.std() or 1.0
         y = self._less_prior_function(X, (y - self._centre) / self._scale)
         warm = len(self._weights) == X.shape[1]
-        earlier = self._weights if warm else column_weights(np.zeros(X.shape[1]))
-        residuals, unexplained, by_shape = self._fit_trend(X, y, earlier) if self._prior.trend else self._fit_bowl(X, y)
+        if not warm:
+            self._weights = column_weights(np.zeros(X.shape[1]))
+        trend_first = self._prior.trend or (self._prior.joint_trend and not self.can_join_trend)
+        residuals, unexplained, by_shape = self._fit_trend(X, y) if trend_first else self._fit_bowl(X, y)
         importance = self.fit_residuals(X, residuals, self._spread == OWN)
         explained = importance * (unexplained / (importance.sum() or 1.0)) + by_shape
         # One fit's importances are noisy, so they are averaged with those before.
-        self._weights = (earlier + column_weights(explained)) / 2 if warm else column_weights(explained)
+        self._weights = (self._weights + column_weights(explained)) / 2 if warm else column_weights(explained)
 
     def predict(self, X: Array) -> tuple[Array, Array]:
         own_spread = self._spread == OWN
@@ -91,9 +94,9 @@ class AidedModel:
         self._function_mean = expected.mean()
         return y - (expected - self._function_mean)
 
-    def _fit_trend(self, X: Array, y: Array, weights: Array) -> tuple[Array, float, Array | float]:
+    def _fit_trend(self, X: Array, y: Array) -> tuple[Array, float, Array | float]:
         """The residuals, their variance, and the variance that the shape explains in each column."""
-        trend = QuadraticTrend(X, y, weights, self._prior.bowl)
+        trend = QuadraticTrend(X, y, self._weights, self._prior.bowl)
         rest = y - trend(X)
         self._shape: Callable[[Array], Array] = trend
         self._level = rest.mean() + self._prior.offset

@@ -4,8 +4,8 @@ import numpy as np
 
 from surrogates.contract import Array
 
-# Novelty reaches two thirds at a root-mean-square distance of about a fifth of each range.
-NOVELTY_RATE = 28.0
+# Novelty reaches two thirds at a root-mean-square distance of a little over a quarter of each range.
+NOVELTY_RATE = 14.0
 
 
 def squared_distances(A: Array, B: Array, weights: Array) -> Array:

@@ -2,10 +2,12 @@
 
 n, d    observations, columns
 theta   logs of the d inverse squared length scales, the signal variance and the noise variance
-K       covariance of the observations, noise included, (n, n); L is its lower Cholesky factor
+Φ       the joint trend's terms, (n, terms), each with a standard normal coefficient; none without that prior
+K       covariance of the observations, (n, n): Matérn + Φ Φᵀ + noise. L is its lower Cholesky factor
 alpha   K⁻¹ y, (n,)
 """
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -16,13 +18,15 @@ from scipy.optimize import minimize
 from surrogates.aided import AidedModel
 from surrogates.contract import Array
 from surrogates.distance import squared_distances
-from surrogates.priors import OFFSET, SHALLOW_BOWL, Prior
+from surrogates.priors import BOWL, OFFSET, Prior
 from surrogates.spreads import OWN, Spread
 from surrogates.thinning import thinned
+from surrogates.trend import TrendTerms
 
 JITTER = 1e-6
 # Both steps are cubic in the points. Hyperparameters settle on far fewer than the posterior can use.
 MOST_POINTS, MOST_POINTS_FOR_HYPERPARAMETERS = 600, 200
+RETUNE_AT = 1.12  # times the points on which the hyperparameters were last tuned
 
 
 def matern(A: Array, B: Array, inverse_squared_scales: Array) -> tuple[Array, Array, Array]:
@@ -32,12 +36,12 @@ def matern(A: Array, B: Array, inverse_squared_scales: Array) -> tuple[Array, Ar
     return ((r / 3 + 1) * r + 1) * decay, r, decay
 
 
-def negative_log_likelihood(theta: Array, X: Array, y: Array) -> tuple[float, Array]:
-    """Without its constant, and its gradient (Rasmussen and Williams, 2006, equations 5.8 and 5.9)."""
+def negative_log_likelihood(theta: Array, X: Array, y: Array, of_trend: Array | float = 0.0) -> tuple[float, Array]:
+    """Without its constant, and its gradient (Rasmussen and Williams, 2006, equations 5.8 and 5.9). `of_trend` is Φ Φᵀ."""
     values = np.exp(theta)
     scales, signal, noise = values[:-2], values[-2], values[-1]
     correlation, r, decay = matern(X, X, scales)
-    L = _cholesky(signal * correlation, noise)
+    L = _cholesky(signal * correlation + of_trend, noise)
     inverse_L = dtrtri(L, lower=1)[0]
     inverse_K = inverse_L.T @ inverse_L
     alpha = inverse_K @ y
@@ -60,30 +64,44 @@ def _cholesky(covariance: Array, noise: float) -> Array:
     return L
 
 
+def _no_terms(X: Array) -> Array:
+    return X[:, :0]
+
+
 class Posterior:
     """The zero-mean process at fixed hyperparameters, conditioned on the observations."""
 
-    def __init__(self, theta: Array, X: Array, y: Array) -> None:
+    def __init__(self, theta: Array, X: Array, y: Array, terms: Callable[[Array], Array] = _no_terms) -> None:
         values = np.exp(theta)
         self._X, self._scales, self._signal = X, values[:-2], values[-2]
-        L = _cholesky(self._signal * matern(X, X, self._scales)[0], values[-1])
+        self._terms, self._seen_terms = terms, terms(X)
+        L = _cholesky(self._covariance(X, self._seen_terms), values[-1])
         self._alpha = dpotrs(L, y, lower=1)[0]
         self._inverse_L = dtrtri(L, lower=1, overwrite_c=1)[0]
 
     def predict(self, X: Array) -> tuple[Array, Array]:
-        cross = self._signal * matern(X, self._X, self._scales)[0]
+        terms = self._terms(X)
+        cross = self._covariance(X, terms)
         mean = cross @ self._alpha
         whitened = dtrmm(1.0, self._inverse_L, cross.T, lower=1, overwrite_b=1)
-        variance = self._signal - np.einsum("ij,ij->j", whitened, whitened)
+        variance = self._signal + np.einsum("ij,ij->i", terms, terms) - np.einsum("ij,ij->j", whitened, whitened)
         return mean, np.sqrt(np.maximum(variance, 1e-12))
+
+    def _covariance(self, X: Array, terms: Array) -> Array:
+        """Between these rows and the observations."""
+        covariance = matern(X, self._X, self._scales)[0]
+        covariance *= self._signal
+        covariance += terms @ self._seen_terms.T
+        return covariance
 
 
 class GaussianProcess(AidedModel):
     """Hyperparameters are the posterior's mode, warm-started. Amounts are in standard deviations of the losses."""
 
-    bowl = SHALLOW_BOWL.bowl
+    bowl = BOWL.bowl
     pessimism = OFFSET.offset  # a constant is enough: far from the data, the process falls back to its mean
-    noise_share = 0.35  # of the noise variance in the spread: a lucky evaluation improves on the best too
+    noise_share = 0.2  # of the noise variance in the spread: a lucky evaluation improves on the best too
+    can_join_trend = True
 
     def __init__(self, rng: np.random.Generator | None = None) -> None:
         self._rng = np.random.default_rng(rng)
@@ -92,18 +110,20 @@ class GaussianProcess(AidedModel):
 
     @staticmethod
     def declared_aids(model: Any) -> tuple[Prior, Spread]:
-        return Prior(bowl=model.bowl, offset=model.pessimism), OWN
+        return Prior(bowl=model.bowl, joint_trend=True, offset=model.pessimism), OWN
 
     def fit(self, X: Array, y: Array) -> None:
         self._kept_rows = thinned(y, MOST_POINTS)  # by the losses, which the residuals do not rank
         super().fit(X, y)
 
     def fit_residuals(self, X: Array, residuals: Array, with_spread: bool) -> Array:
-        if not self._tuned_on <= len(X) < 1.08 * self._tuned_on or len(self._theta) != X.shape[1] + 2:
+        joined = self._prior.joint_trend and not self._prior.trend
+        terms = TrendTerms(X, self._weights) if joined else _no_terms
+        if not self._tuned_on <= len(X) < RETUNE_AT * self._tuned_on or len(self._theta) != X.shape[1] + 2:
             # At random, because the best points alone would suggest a flat and noisy function.
             rows = self._rng.permutation(len(X))[:MOST_POINTS_FOR_HYPERPARAMETERS]
-            self._theta, self._tuned_on = _tuned(self._theta, X[rows], residuals[rows]), len(X)
-        self._posterior = Posterior(self._theta, X[self._kept_rows].copy(), residuals[self._kept_rows])
+            self._theta, self._tuned_on = _tuned(self._theta, X[rows], residuals[rows], terms(X[rows])), len(X)
+        self._posterior = Posterior(self._theta, X[self._kept_rows].copy(), residuals[self._kept_rows], terms)
         return np.exp(self._theta[:-2])  # a column with a short length scale matters more
 
     def predict_residuals(self, X: Array, with_spread: bool) -> tuple[Array, Array]:
@@ -111,14 +131,14 @@ class GaussianProcess(AidedModel):
         return mean, np.sqrt(std * std + self.noise_share * np.exp(self._theta[-1]))
 
 
-def _tuned(earlier: Array, X: Array, y: Array) -> Array:
-    d = X.shape[1]
+def _tuned(earlier: Array, X: Array, y: Array, terms: Array) -> Array:
+    d, of_trend = X.shape[1], terms @ terms.T
     # Normal priors on theta. Length scales that grow with √d keep distant points correlated in many dimensions.
-    centre = np.r_[np.full(d, np.log(32 / d)), 0.6, -4.0]
-    width = np.r_[np.full(d, 1.0), 1.0, 2.3]
+    centre = np.r_[np.full(d, np.log(20 / d)), 0.0, -5.0]
+    width = np.r_[np.full(d, 1.2), 1.0, 2.3]
 
     def negative_log_posterior(theta: Array) -> tuple[float, Array]:
-        value, gradient = negative_log_likelihood(theta, X, y)
+        value, gradient = negative_log_likelihood(theta, X, y, of_trend)
         z = (theta - centre) / width
         return value + 0.5 * z @ z, gradient + z / width
 

@@ -14,6 +14,7 @@ class Prior:
 
     bowl: float = 0.0  # how much worse a corner is expected to be than the centre
     trend: bool = False  # a quadratic that is fitted to the trials, starting from the bowl
+    joint_trend: bool = False  # a trend that is fitted together with the model, where the model can do that
     pessimism: float = 0.0  # how much worse a place is expected to be, far from all trials
     offset: float = 0.0  # the same, as a constant: it acts on a model that falls back to 0 far from its data
     function: Part | None = None  # a user's own
@@ -45,9 +46,9 @@ class Prior:
 
 
 NONE = Prior()
-BOWL = Prior(bowl=3.5)
-SHALLOW_BOWL = Prior(bowl=2.4)
+BOWL = Prior(bowl=1.0)
 TREND = Prior(trend=True)
-PESSIMISM = Prior(pessimism=0.7)
-OFFSET = Prior(offset=1.0)
-_NAMED = {"bowl": BOWL, "shallow-bowl": SHALLOW_BOWL, "trend": TREND, "pessimism": PESSIMISM, "offset": OFFSET}
+JOINT_TREND = Prior(joint_trend=True)
+PESSIMISM = Prior(pessimism=0.35)
+OFFSET = Prior(offset=0.5)
+_NAMED = {"bowl": BOWL, "trend": TREND, "joint-trend": JOINT_TREND, "pessimism": PESSIMISM, "offset": OFFSET}

@@ -23,8 +23,8 @@ _OUR_PARTS = {
     "prior": {
         "none": Entry("surrogates.priors:NONE", "the model alone"),
         "bowl": Entry("surrogates.priors:BOWL", "corners are worse than the centre"),
-        "shallow-bowl": Entry("surrogates.priors:SHALLOW_BOWL", "the same, at two thirds of the depth"),
         "trend": Entry("surrogates.priors:TREND", "a quadratic, fitted to the trials"),
+        "joint-trend": Entry("surrogates.priors:JOINT_TREND", "a trend that is fitted together with the model"),
         "pessimism": Entry("surrogates.priors:PESSIMISM", "worse with the distance from the trials"),
         "offset": Entry("surrogates.priors:OFFSET", "worse by a constant, where the model falls back to it"),
     },

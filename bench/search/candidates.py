@@ -12,11 +12,12 @@ from bench.search.parameters import Choice, Numeric
 from bench.search.space import Space
 from surrogates.contract import Array
 
-UNIFORM_SHARE = 1 / 6
-FIRST_LEADER_SHARE = 0.55  # each further leader gets this share of the remaining candidates
+UNIFORM_SHARE = 0.04
+FIRST_LEADER_SHARE = 0.65  # each further leader gets this share of the remaining candidates
 SMALLEST_STEP, LARGEST_STEP = 0.045, 0.28  # as shares of a range, at REFERENCE_TRIALS
 REFERENCE_TRIALS = 15
 FEWEST_CELLS = 5  # a parameter with fewer values takes longer steps, or it would seldom leave its value
+END_SHARE = 0.06  # of all numbers go to the nearer end of their range, which small steps would be slow to reach
 CATEGORY_STEP = 0.1  # a longer step than this draws the category anew
 
 
@@ -40,14 +41,19 @@ class LocalCandidates:
     def __init__(self, space: ConfigurationSpace) -> None:
         self._space = Space(space)
         self._discrete = [(c, p) for c, p in enumerate(self._space.parameters) if p.kind != "float" and p.size > 1]
+        self._numeric = np.array([isinstance(parameter, Numeric) for parameter in self._space.parameters])
         self._movable = np.array([parameter.size > 1 for parameter in self._space.parameters])
 
     def __call__(self, count: int, leaders: Array, trials: int, rng: np.random.Generator) -> Array:
         uniform = math.ceil(count * UNIFORM_SHARE)
-        ranks = np.minimum(rng.geometric(FIRST_LEADER_SHARE, count - uniform), len(leaders))
-        return np.vstack([self.around(leaders[ranks - 1], rng, trials), self._space.sample(rng, uniform)])
+        parents = _mostly_the_first(leaders, count - uniform, FIRST_LEADER_SHARE, rng)
+        return np.vstack([self.around(parents, rng, trials), self._space.sample(rng, uniform)])
 
-    def around(self, parents: Array, rng: np.random.Generator, trials: int) -> Array:
+    def refined(self, best: Array, count: int, step: int, rng: np.random.Generator) -> Array:
+        """Neighbours of the most promising candidates, which are closer with each step."""
+        return self.around(_mostly_the_first(best, max(count, 1), 0.4, rng), rng, 1.5 * REFERENCE_TRIALS * 3**step)
+
+    def around(self, parents: Array, rng: np.random.Generator, trials: float) -> Array:
         active = ~np.isnan(parents)
         moving = _coordinates_to_move(active & self._movable, rng)
         steps = _steps(parents.shape, trials, rng)
@@ -55,10 +61,15 @@ class LocalCandidates:
         for column, parameter in self._discrete:
             vectors[:, column] = _discrete_move(parameter, parents[:, column], steps[:, column], rng)
         vectors = np.where(moving, vectors, parents)
+        vectors = np.where((rng.random(vectors.shape) < END_SHARE) & self._numeric, np.rint(vectors), vectors)
         if not active.all():
             # A move may wake a child, which then needs a value.
             vectors = np.where(active, vectors, self._space.from_levels(rng.random(parents.shape)))
         return self._space.legal(vectors)
+
+
+def _mostly_the_first(rows: Array, count: int, share: float, rng: np.random.Generator) -> Array:
+    return rows[np.minimum(rng.geometric(share, count), len(rows)) - 1]
 
 
 def _coordinates_to_move(movable: Array, rng: np.random.Generator) -> Array:
@@ -69,7 +80,7 @@ def _coordinates_to_move(movable: Array, rng: np.random.Generator) -> Array:
     return np.logical_and(movable, draws <= share[:, None])
 
 
-def _steps(shape: tuple[int, ...], trials: int, rng: np.random.Generator) -> Array:
+def _steps(shape: tuple[int, ...], trials: float, rng: np.random.Generator) -> Array:
     """Normal steps. Each row's size is log-uniform between two bounds, which shrink as trials^−0.6 and trials^−0.3."""
     progress = trials / REFERENCE_TRIALS
     smallest, largest = SMALLEST_STEP * progress**-0.6, LARGEST_STEP * progress**-0.3

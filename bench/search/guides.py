@@ -80,6 +80,10 @@ class LossGuide:
         targets, warp = fit_transform(partial(as_warp, self._transform), losses)
         best, leaders = targets.min(), vectors[np.argsort(targets, kind="stable")[:LEADERS]]
         self._model.fit(self._space.features(vectors), targets)
+        if len(pending):
+            believed = self._predict(pending).mean
+            best = min(best, believed.min())
+            self._model.fit(self._space.features(np.vstack([vectors, pending])), np.r_[targets, believed])
 
         def promise(candidates: Array) -> tuple[Array, Prediction]:
             prediction = self._predict(candidates)

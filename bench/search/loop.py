@@ -7,14 +7,15 @@ from typing import NamedTuple
 import numpy as np
 
 from bench.core import Config, Forecast, Proposal, Trial
-from bench.search.candidates import made_legal
 from bench.search.designs import initial_vectors
 from bench.search.guides import Guide, Kit, LossGuide, Outlook
+from bench.search.maximiser import Maximiser
+from bench.search.objectives.guide import GoalGuide, needs_goal_guide
 from bench.search.schedules import FullFidelity, Schedule
 from bench.search.streams import stream
 from bench.search.transforms import Warp
 from bench.search.unseen import Unseen
-from surrogates.contract import Array, Prediction
+from surrogates.contract import Prediction
 
 
 class _Expectation(NamedTuple):
@@ -42,9 +43,9 @@ class ModelSearch:
         self._space, self._seed, self._parts = kit.problem.space, kit.seed, kit.parts
         self._design = initial_vectors(kit.parts.design, self._space, kit.seed, kit.parts.initial)
         self._initial = kit.parts.initial
-        self._guide: Guide = LossGuide(kit, kit.model())
+        self._guide: Guide = GoalGuide(kit) if needs_goal_guide(kit.problem.goals) else LossGuide(kit, kit.model())
         self._schedule: Schedule = FullFidelity(len(self._space))
-        self._candidates = kit.part(kit.parts.candidates)
+        self._maximiser = Maximiser(kit)
         self._unseen = Unseen(self._space)
         self._outlook: Outlook | None = None  # set while the model is fitted to exactly the trials so far
         self._expectations: dict[str, _Expectation] = {}
@@ -82,18 +83,9 @@ class ModelSearch:
             return None, _Expectation(fallback=outlook)
         self._outlook = outlook
 
-        vectors = self._draw_candidates(outlook.leaders, len(evidence.losses), rng)
-        if not len(vectors):
-            return None, _Expectation(fallback="every candidate was forbidden")
-        promise, prediction = outlook.promise(vectors)
-        for row in np.argsort(-promise, kind="stable"):
-            if config := self._unseen.take_first([vectors[row]]):
-                return config, _Expectation(prediction and prediction.rows([row]), outlook.warp)
-        return None, _Expectation(fallback="every candidate had been tried")
-
-    def _draw_candidates(self, leaders: Array, trials: int, rng: np.random.Generator) -> Array:
-        vectors = self._candidates.points(
-            len(self._space), count=self._parts.candidate_count, leaders=leaders, trials=trials, rng=rng
-        )
-        are_legal = getattr(self._candidates.instance, "are_legal", False)
-        return vectors if are_legal else made_legal(vectors, self._space, rng)
+        reason = "every candidate was forbidden"
+        for vector, prediction in self._maximiser.ranked(outlook, len(evidence.losses), rng):
+            if config := self._unseen.take_first([vector]):
+                return config, _Expectation(prediction, outlook.warp)
+            reason = "every candidate had been tried"
+        return None, _Expectation(fallback=reason)

@@ -11,6 +11,8 @@ from surrogates.parts import Part
 from surrogates.priors import Prior
 from surrogates.spreads import Spread
 
+LOOP_VERSION = 2  # raise it with any change to the shared loop, so that `compare` can tell users of older baselines
+
 # None leaves the choice to the model.
 DEFAULTS: dict[str, Any] = {
     "design": "centre-sobol",
@@ -19,7 +21,7 @@ DEFAULTS: dict[str, Any] = {
     "prior": None,
     "spread": None,
     "candidates": "local",
-    "candidate_count": 320,
+    "candidate_count": 240,
     "acquisition": "log-ei",
 }
 LOOPS: dict[str, dict[str, Any]] = {

@@ -16,10 +16,10 @@ Warp = Callable[[Array], Array]
 
 
 def log(losses: Array) -> Warp:
-    """Nearly linear among the better half, and logarithmic beyond, so that no disaster sets the scale."""
+    """Nearly linear among the best third, and logarithmic beyond, so that no disaster sets the scale."""
     best = losses.min()
     gaps = np.sort(losses[losses > best] - best)
-    offset = gaps[len(gaps) // 2]
+    offset = gaps[len(gaps) // 3]
 
     def warp(values: Array) -> Array:
         gap = values - best

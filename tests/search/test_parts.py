@@ -104,8 +104,8 @@ def test_a_subclass_keeps_its_amounts_and_its_methods(square):
             calls.append(len(X))
             return super().predict(X)[0], np.zeros(len(X))
 
-    assert path(square, Flat) == path(square, prior="none")
-    assert parts_of(Flat)["prior"] == "none"
+    assert path(square, Flat) == path(square, prior="joint-trend")
+    assert parts_of(Flat)["prior"] == "joint-trend"
     optimizer = bench.Optimizer(square, Watched, loop="full")
     for _ in range(6):
         trial = optimizer.tell(config := optimizer.ask(), distance(config))
@@ -225,7 +225,7 @@ def test_an_edit_to_a_part_changes_the_definition(root, write, kind):
     [
         ({"loop": "plane"}, "Did you mean 'plain'"),
         ({"prior": "bowl+trnd"}, "Did you mean 'trend'"),
-        ({"prior": "bowl+shallow-bowl"}, "more than one bowl"),
+        ({"prior": "bowl+bowl"}, "more than one bowl"),
         ({"spread": 3}, "is no spread"),
         ({"candidates": 2.5}, "whole number"),
         ({"candidates": 10, "candidate_count": 20}, "just one"),
