@@ -1,0 +1,90 @@
+"""One cheap predictor for each earlier task, all on the same basis functions.
+
+Z       the centres: some of the earlier tasks' own trials, (m, d)
+k(X)    the Matérn correlations of X with Z, (n, m)
+f_t(X)  task t's prediction: level + k(X) (shared + own_t)
+
+`shared` is fitted to all trials together, and `own_t` to what it leaves of task t's. Each is a Gaussian process in the
+subset-of-regressors form (Rasmussen and Williams, 2006, equation 8.14), so a task costs one m × m solve.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+from scipy.linalg import solve
+
+from bench.core import EarlierTask
+from bench.search.space import Space
+from bench.search.streams import stream
+from bench.search.transfer.geometry import Sample, learn_geometry
+from bench.search.transforms import Warp, fit_transform
+from surrogates.contract import Array
+from surrogates.distance import squared_distances
+from surrogates.gp import matern
+
+CENTRES = 256
+LEVEL = 1.0  # what is expected far from all trials, in standard deviations above their mean
+OWN_SHARE = 0.5  # of the signal's variance
+POOL = 5.0  # to the shared part, what is a task's own counts as so much more noise
+QUANTILE, FLOOR = 0.04, 0.03
+
+
+class Predictors:
+    def __init__(self, earlier: Sequence[EarlierTask], space: Space) -> None:
+        rng = stream("earlier tasks")
+        samples = samples_of(earlier, space)
+        self.geometry = learn_geometry(samples, space.kinds, rng)
+        self._weights_of_columns = (5 * self.geometry.inverse_squared_scales).astype(np.float32)
+        self._centres = self.geometry.bent(_centres(samples, rng)).astype(np.float32)
+        self.weights = self._fitted(samples).astype(np.float32)  # (m, tasks)
+
+    def basis(self, X: Array) -> Array:
+        """k(X), in single precision, which takes a third of the time."""
+        bent = self.geometry.bent(X).astype(np.float32)
+        r = np.sqrt(squared_distances(bent, self._centres, self._weights_of_columns))
+        return ((r / 3 + 1) * r + 1) * np.exp(-r)
+
+    def __call__(self, X: Array) -> Array:
+        """(rows, tasks)."""
+        return LEVEL + self.basis(X) @ self.weights
+
+    def _fitted(self, samples: Sequence[Sample]) -> Array:
+        Z = self._centres.astype(np.float64)
+        penalty = self.geometry.noise_share * (
+            matern(Z, Z, self.geometry.inverse_squared_scales)[0] + 1e-3 * np.eye(len(Z))
+        )
+        grams, moments = [], []
+        for X, y in samples:
+            basis = self.basis(X).astype(np.float64)
+            grams.append(basis.T @ basis)
+            moments.append((y - LEVEL) @ basis)
+        shared = solve(sum(grams) + POOL * penalty, sum(moments), assume_a="pos") * (len(samples) > 1)
+        own = [
+            solve(gram + penalty / OWN_SHARE, moment - gram @ shared, assume_a="pos")
+            for gram, moment in zip(grams, moments, strict=True)
+        ]
+        return shared[:, None] + np.transpose(own)
+
+
+def samples_of(earlier: Sequence[EarlierTask], space: Space) -> list[Sample]:
+    return [Sample(space.features(task.vectors), _comparable(task.losses)) for task in earlier]
+
+
+def _comparable(losses: Array) -> Array:
+    """On a scale that is free of the task's unit, and that spreads out its best results. Failures rank last."""
+
+    def logarithm(finite: Array) -> Warp:
+        best = finite.min()
+        gaps = finite[finite > best] - best
+        offset = max(np.quantile(gaps, QUANTILE), FLOOR * np.quantile(gaps, 0.7))
+        return lambda values: np.log(values - best + offset)
+
+    return fit_transform(logarithm, losses)[0]
+
+
+def _centres(samples: Sequence[Sample], rng: np.random.Generator) -> Array:
+    """Good trials are likelier to be drawn, so that the basis is finest where a search will go."""
+    X, y = np.vstack([X for X, _ in samples]), np.concatenate([y for _, y in samples])
+    order = np.argsort(0.7 * y - rng.gumbel(size=len(y)))[: 4 * CENTRES]
+    distinct = np.sort(np.unique(X[order], axis=0, return_index=True)[1])
+    return X[order[distinct[:CENTRES]]]

@@ -1,0 +1,112 @@
+"""What a warm start changes in the loop: the first trials, the prior beneath the model, and the leaders."""
+
+import inspect
+from collections.abc import Iterator
+from itertools import chain, zip_longest
+from typing import NamedTuple
+
+import numpy as np
+
+from bench.search.guides import Evidence, Guide, Kit, LossGuide, Outlook
+from bench.search.streams import stream
+from bench.search.transfer.favourites import find_favourites, portfolio
+from bench.search.transfer.predictors import Predictors, samples_of
+from bench.search.transfer.regression import Regression, Terms
+from surrogates.contract import LEVELS, Array, Model, Prediction, name_of, predict
+from surrogates.thinning import thinned
+
+FIRST_TRIALS = 3  # then the regression has something to learn from
+HALF_SAY_AT = 30  # trials, at which the model has half the say beside a regression that is fully trusted
+LEAST_TRUST = 0.02  # below this the search is a cold one
+MOST_POINTS = 150  # for the regression, which is cubic in them
+TYPICAL_POINTS = 300
+POWER = 2
+
+
+class WarmStart(NamedTuple):
+    design: Iterator[Array]
+    initial: int  # the trials that come from the design
+    guide: Guide
+
+
+def warm_start(kit: Kit, design: Iterator[Array]) -> WarmStart:
+    """The loop's pieces for a problem with earlier tasks. `design` is that of a cold start.
+
+    A model whose constructor names `earlier` does its own transfer. It gets an (X, y) for each earlier task, coded as
+    in `fit`, and the rest of the loop stays cold.
+    """
+    earlier, space = kit.problem.earlier, kit.problem.space
+    if inspect.isclass(kit.target) and "earlier" in inspect.signature(kit.target).parameters:
+        return WarmStart(design, kit.parts.initial, LossGuide(kit, kit.model(earlier=samples_of(earlier, space))))
+    rng, predictors = stream(kit.seed, "warm start"), Predictors(earlier, space)
+    favourites, predicted = find_favourites(earlier, predictors, space, rng)
+    terms = Terms(predictors, space.features(np.vstack([favourites, space.sample(rng, TYPICAL_POINTS)])))
+    model = kit.model()
+    warm = (WarmQuantiles if hasattr(model, "predict_quantiles") else WarmModel)(model, terms, kit.parts.initial)
+    # The cold design's points show by contrast whether the favourites are any good.
+    in_turn = chain.from_iterable(zip_longest(portfolio(favourites, predicted, rng), design))
+    return WarmStart(
+        (vector for vector in in_turn if vector is not None),
+        min(FIRST_TRIALS, kit.parts.initial),
+        _WithFavourite(LossGuide(kit, warm), favourites),
+    )
+
+
+class WarmModel:
+    """Any model, on top of the regression on the earlier tasks.
+
+    The model learns what the earlier tasks leave unexplained. Its prediction is averaged with the regression's own.
+    Its say in that average grows with the trials, and is whole once the earlier tasks have lost their trust.
+    """
+
+    def __init__(self, model: Model, terms: Terms, initial: int) -> None:
+        self._model, self._terms, self._initial, self.__name__ = model, terms, initial, name_of(model)
+
+    def fit(self, X: Array, y: Array) -> None:
+        rows = thinned(y, MOST_POINTS)
+        self._regression = regression = Regression(self._terms, X[rows], y[rows])
+        self._trust = regression.trust if regression.trust >= LEAST_TRUST else 0.0
+        if len(y) < self._initial:  # a model may rely on having as many trials as in a cold start
+            self._say = 0.0
+            return
+        self._say = 1 - self._trust / (1 + (len(y) / HALF_SAY_AT) ** POWER)
+        explained = regression.explained if len(y) <= MOST_POINTS else regression.predict(X)[0]
+        residuals = y - self._trust * explained
+        self._centre, self._scale = residuals.mean(), residuals.std() or 1.0
+        self._model.fit(X, (residuals - self._centre) / self._scale)
+
+    def predict(self, X: Array) -> tuple[Array, Array]:
+        return self._prediction(X)[:2]
+
+    def _prediction(self, X: Array) -> Prediction:
+        explained, mean, variance = self._regression.predict(X) if self._say < 1 else np.zeros((3, len(X)))
+        if not self._say:
+            return Prediction(mean, np.sqrt(variance))
+        own = predict(self._model, X)
+        mean += self._say * (self._trust * explained + self._centre + self._scale * own.mean - mean)
+        std = np.sqrt((1 - self._say) * variance + self._say * np.square(self._scale * own.std))
+        if own.quantiles is None:
+            return Prediction(mean, std)
+        shape = (own.quantiles - own.mean[:, None]) / np.maximum(own.std, 1e-12)[:, None]
+        return Prediction(mean, std, mean[:, None] + std[:, None] * shape)
+
+
+class WarmQuantiles(WarmModel):
+    """The model's quantiles keep their shape."""
+
+    def predict_quantiles(self, X: Array, levels: Array) -> Array:
+        return self._prediction(X).at_levels()[:, np.searchsorted(LEVELS, levels)]
+
+
+class _WithFavourite:
+    """Puts the most promising of the earlier tasks' favourites among the leaders, so that candidates gather there."""
+
+    def __init__(self, guide: Guide, favourites: Array) -> None:
+        self._guide, self._favourites = guide, favourites
+
+    def outlook(self, evidence: Evidence, pending: Array, rng: np.random.Generator) -> Outlook | str:
+        outlook = self._guide.outlook(evidence, pending, rng)
+        if isinstance(outlook, str):
+            return outlook
+        best = self._favourites[np.argmax(outlook.promise(self._favourites)[0])]
+        return outlook._replace(leaders=np.insert(outlook.leaders, 1, best, axis=0))
