@@ -34,7 +34,7 @@ def validate(target: Any, settings: Mapping[str, Any]) -> None:
 def build_model(
     target: Any, settings: Mapping[str, Any], seed: int, kinds: Sequence[str], aids: Aids | None = None, **offered: Any
 ) -> Model:
-    model = construct(target, settings, seed, kinds=tuple(kinds), **offered)
+    model = construct(target, settings, seed, kinds=tuple(kinds), **{"earlier": []} | offered)
     prior, spread = aids or Aids()
     if prior is None or spread is None:
         prior, spread = Aids(prior, spread).completed_by(declared_aids(model))

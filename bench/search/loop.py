@@ -13,6 +13,7 @@ from bench.search.maximiser import Maximiser
 from bench.search.objectives.guide import GoalGuide, needs_goal_guide
 from bench.search.schedules import FullFidelity, Schedule
 from bench.search.streams import stream
+from bench.search.transfer.warm import warm_start
 from bench.search.transforms import Warp
 from bench.search.unseen import Unseen
 from surrogates.contract import Prediction
@@ -43,7 +44,13 @@ class ModelSearch:
         self._space, self._seed, self._parts = kit.problem.space, kit.seed, kit.parts
         self._design = initial_vectors(kit.parts.design, self._space, kit.seed, kit.parts.initial)
         self._initial = kit.parts.initial
-        self._guide: Guide = GoalGuide(kit) if needs_goal_guide(kit.problem.goals) else LossGuide(kit, kit.model())
+        self._guide: Guide
+        if needs_goal_guide(kit.problem.goals):
+            self._guide = GoalGuide(kit)
+        elif kit.problem.earlier:
+            self._design, self._initial, self._guide = warm_start(kit, self._design)
+        else:
+            self._guide = LossGuide(kit, kit.model())
         self._schedule: Schedule = FullFidelity(len(self._space))
         self._maximiser = Maximiser(kit)
         self._unseen = Unseen(self._space)
