@@ -62,12 +62,14 @@ def _maximized(scores: tuple[str, ...], given: Any) -> tuple[str, ...]:
 
 
 def _limits(option: str, given: Any) -> dict[str, float]:
-    if given is not None and not isinstance(given, Mapping):
+    if given is None:
+        return {}
+    if not isinstance(given, Mapping):
         raise InputError(f"{option} must map names to numbers, as in {{'seconds': 5}}, not {given!r:.80}.")
-    for name in _names(option, list(given or ())):
+    for name in _names(option, list(given)):
         if not _is_finite(given[name]):
             raise InputError(f"The limit on {name} must be a finite number, not {given[name]!r:.80}.")
-    return {name: float(given[name]) for name in sorted(given or ())}
+    return {name: float(given[name]) for name in sorted(given)}
 
 
 def _is_finite(value: Any) -> bool:

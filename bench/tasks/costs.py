@@ -48,6 +48,7 @@ class CostFunction:
     def typical(self, space: Space) -> float:
         """The mean at full fidelity over random configurations, which are checked at the lowest one too."""
         configs = [space.decode(vector) for vector in space.sample(np.random.default_rng(0), TYPICAL_DRAWS)]
-        for config in configs if self._fidelities else ():
-            self(config, self._fidelities and self._fidelities.lowest)
+        if self._fidelities:
+            for config in configs:
+                self(config, self._fidelities.lowest)
         return float(np.mean([self(config) for config in configs]))

@@ -145,7 +145,7 @@ class Task:
     @cached_property
     def typical_cost(self) -> float | None:
         """A random configuration's mean cost at full fidelity, where that is known without evaluating any."""
-        return self._cost_function and self._cost_function.typical(self.encoding)
+        return self._cost_function.typical(self.encoding) if self._cost_function else None
 
     def describe_modes(self) -> dict[str, Any]:
         """What analysis needs to know of the goals, the fidelity and the cost, as plain data."""
@@ -167,7 +167,7 @@ class Task:
         extras: dict[str, Any] = {"seed": seed} if self._signature.names("seed") else {}
         extras |= {"checkpoint": checkpoint} if self.takes_checkpoint else {}
         try:
-            cost = self._cost_function and self._cost_function(proposal.config, fidelity)
+            cost = self._cost_function(proposal.config, fidelity) if self._cost_function else None
         except InputError as error:
             return Result(error=str(error))
         result = attempt(self.objective, own_copy(proposal.config), *positional, read=self._read, **keywords, **extras)

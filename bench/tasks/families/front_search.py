@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from bench.search.objectives.fronts import on_front
 from bench.search.space import Space
@@ -54,7 +55,7 @@ def find_front_anchors(
     }
 
 
-def _leaders(scaled: Array, count: int, random: np.random.RandomState) -> Array:
+def _leaders(scaled: Array, count: int, random: np.random.RandomState) -> NDArray[np.integer]:
     """The rows that are best in each score alone, and under random weights."""
     scores = scaled.shape[1]
     weights = np.vstack([np.tile(np.eye(scores), (4, 1)), random.dirichlet(np.ones(scores), _SCALARISED)])
