@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -63,7 +64,8 @@ class Search:
 def frame_of(trials: Sequence[Trial], task: Task, out: Path | None) -> pd.DataFrame:
     """The objective's values keep their names. If one is called `error`, say, ours becomes `trial_error`."""
     ours: dict[str, list[Any]] = {name: [getattr(trial, name) for trial in trials] for name in TRIAL_COLUMNS}
-    ours["score"] = [task.to_loss(trial.loss) for trial in trials]
+    sign = task.to_loss(1.0)
+    ours["score"] = [sign * loss for loss in ours["loss"]]
     if task.goals.have_limits:
         ours["feasible"] = [is_feasible(trial, task.goals) for trial in trials]
     if scale := task.fidelities:
@@ -76,11 +78,16 @@ def frame_of(trials: Sequence[Trial], task: Task, out: Path | None) -> pd.DataFr
         ours |= {"start": [trial.start for trial in trials], "end": [trial.end for trial in trials]}
     if out and task.takes_checkpoint:
         ours["checkpoint"] = [_checkpoint_of(trial, out) for trial in trials]
-    returned = pd.DataFrame([{**(trial.details or {}), **(trial.values or {})} for trial in trials])
-    named = [*task.goals.scores, *task.goals.at_most, *task.goals.at_least, *returned.columns]
-    returned = returned.reindex(columns=[name for name in dict.fromkeys(named) if name not in (DETAIL, OVERTAKEN)])
-    frame = pd.DataFrame({f"trial_{name}" if name in returned else name: column for name, column in ours.items()})
-    return pd.concat([frame, returned], axis=1)
+    if not task.goals.scores:
+        return pd.DataFrame(ours)
+    returned = [{**(trial.details or {}), **(trial.values or {})} for trial in trials]
+    names = chain(task.goals.scores, task.goals.at_most, task.goals.at_least, *returned)
+    theirs = {
+        name: [values.get(name, math.nan) for values in returned]
+        for name in dict.fromkeys(names)
+        if name not in (DETAIL, OVERTAKEN)
+    }
+    return pd.DataFrame({f"trial_{name}" if name in theirs else name: column for name, column in ours.items()} | theirs)
 
 
 def why_nothing_was_found(trials: Sequence[Trial], task: Task) -> str:

@@ -14,7 +14,8 @@ def is_feasible(trial: Trial, goals: Goals) -> bool:
 
 def found(trials: Iterable[Trial], goals: Goals) -> list[Trial]:
     """Those that are feasible and at full fidelity."""
-    return [trial for trial in trials if trial.fidelity is None and is_feasible(trial, goals)]
+    succeeded = [trial for trial in trials if trial.fidelity is None and not trial.error]
+    return [trial for trial in succeeded if is_feasible(trial, goals)] if goals.have_limits else succeeded
 
 
 def best_of(trials: Iterable[Trial], goals: Goals) -> Trial | None:

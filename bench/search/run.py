@@ -81,10 +81,12 @@ class _Loop:
         self._seconds = 0.0
         self._held: dict[int, Trial] = {}  # simulated trials that have ended before one with a lower number
         self._kept = self._last_stored
-        count = budget.workers or 1
+        self._keeps_costs, count = budget.keeps_costs, budget.workers or 1
+        is_plain = not (self._keeps_costs or run.evaluations or any(trial.end is not None for trial in stored))
+        self._is_real = budget.real and not is_plain  # one worker without a clock is the same either way
         self._workers = (
             RealWorkers(count, budget.batch, run.evaluations or OneAtATime(run.evaluate), self._priced, stored)
-            if budget.real
+            if self._is_real
             else SimulatedWorkers(count, budget.batch, run.evaluate, self._priced)
         )
 
@@ -146,7 +148,7 @@ class _Loop:
 
     def _may_be_promoting(self, number: int) -> bool:
         """Whether a contestant without a new configuration may yet find one to continue, after the next result."""
-        is_timed_by_the_store = self._budget.real and number <= self._last_stored
+        is_timed_by_the_store = self._is_real and number <= self._last_stored
         return bool(self._run.problem.fidelity and self._workers) and not is_timed_by_the_store
 
     def _reusable_for(self, number: int, proposal: Proposal) -> Trial | None:
@@ -155,20 +157,20 @@ class _Loop:
             return None
         if trial.continues is not None and trial.continues not in self._reused:  # its seed and cost may differ now
             return None
-        if trial.cost is None and self._budget.keeps_costs and not self._budget.real:  # the clock needs it
+        if trial.cost is None and self._keeps_costs and not self._is_real:  # the clock needs it
             return None
         self._reused.add(number)
         return trial
 
     def _result_of(self, known: Trial) -> Result:
         result = known.result
-        if not self._budget.keeps_costs:
+        if not self._keeps_costs:
             result.cost = None
         return result
 
     def _priced(self, trial: Trial, result: Result) -> Result:
         """A new result, with the cost of this trial alone. A run without a clock stores none."""
-        cost = self._accounts.cost_of(trial, result.cost) if self._budget.keeps_costs else None
+        cost = self._accounts.cost_of(trial, result.cost) if self._keeps_costs else None
         return result if cost is result.cost else replace(result, cost=cost)
 
     def _observe_next(self) -> None:
@@ -198,7 +200,7 @@ class _Loop:
     def _hand_over(self, trial: Trial) -> None:
         if trial.trial in self._stored:
             return
-        if self._budget.real:
+        if self._is_real:
             self._keep(trial)
             return
         self._held[trial.trial] = trial
