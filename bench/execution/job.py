@@ -11,7 +11,7 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
-from bench.core import EarlierTask, Exhausted, Result, Trial
+from bench.core import EarlierTask, Exhausted, Goals, Result, Trial
 from bench.execution.checkpoints import Checkpoints, ObserverOutside
 from bench.execution.evaluators import EvaluationPool, Evaluator, SeededEvaluator, reseed_generators_of
 from bench.execution.generators import states_restored
@@ -168,9 +168,9 @@ class _Attempt:
             seed = evaluation_seed(self.job.seed, trial.trial)
             if self.pool:
                 self.submit(trial, seed)
-            loss = (self.finished()[trial.trial] if self.pool else self._evaluate(trial, seed)).loss
-            if not are_alike(loss, stored.loss):
-                return "finished", "", f"a stored loss of {stored.loss:.8g} now comes out as {loss:.8g}"
+            result = self.finished()[trial.trial] if self.pool else self._evaluate(trial, seed)
+            if difference := _difference(stored, result, self.task.subject.goals):
+                return "finished", "", difference
         return "finished", "", ""
 
     def _test_best(self) -> None:
@@ -191,7 +191,9 @@ class _Attempt:
 
     def _evaluate(self, trial: Trial, seed: int) -> Result:
         self._turn_to(contestant=False)
-        result = self.evaluator.evaluate(trial, seed, self.checkpoints and self.checkpoints.prepare(trial, seed))
+        result = self.evaluator.evaluate(
+            trial, seed, self.checkpoints.prepare(trial, seed) if self.checkpoints else None
+        )
         self._turn_to(contestant=True)
         if self.checkpoints:
             self.checkpoints.finish(trial.trial, result)
@@ -200,7 +202,7 @@ class _Attempt:
     def submit(self, trial: Trial, seed: int) -> None:
         assert self.pool
         self._turn_to(contestant=False)
-        self.pool.submit(trial, seed, self.checkpoints and self.checkpoints.prepare(trial, seed))
+        self.pool.submit(trial, seed, self.checkpoints.prepare(trial, seed) if self.checkpoints else None)
 
     def finished(self) -> dict[int, Result]:
         assert self.pool
@@ -265,6 +267,17 @@ def _trials_to_test(trials: Sequence[Trial], task: Task, budget: Budget) -> list
         until = typical_costs * (task.typical_cost or 1.0) * (1 + 1e-9)
         chosen.insert(0, best_of((trial for trial in trials if (trial.end or 0.0) <= until), task.goals))
     return list({trial.trial: trial for trial in chosen if trial}.values())
+
+
+def _difference(stored: Trial, result: Result, goals: Goals) -> str:
+    """The first number that counts and no longer comes out as it was stored, in words."""
+    pairs = [("loss", stored.loss, result.loss)]
+    for name in (*goals.scores[1:], *goals.at_most, *goals.at_least):
+        pairs.append((name, (stored.values or {}).get(name, math.nan), (result.values or {}).get(name, math.nan)))
+    if stored.cost is not None and result.cost is not None:
+        pairs.append(("cost", stored.cost, result.cost))
+    changed = (pair for pair in pairs if not are_alike(pair[1], pair[2]))
+    return next((f"a stored {name} of {then:.8g} now comes out as {now:.8g}" for name, then, now in changed), "")
 
 
 def are_alike(one: float, other: float) -> bool:

@@ -30,7 +30,7 @@ class Accounts:
     """The `stored` trials are charged from the start, so that a trial which fills a gap cannot take their share."""
 
     def __init__(self, budget: Budget, fidelity: Fidelity | None, stored: Sequence[Trial]) -> None:
-        self._budget, self._fidelity, self._is_limited = budget, fidelity, budget.evaluations is not None
+        self._budget, self._fidelity = budget, fidelity
         self._trials: dict[int | None, Trial] = {trial.trial: trial for trial in stored}
         self._continuations: dict[int, Trial] = {}  # the latest, by the trial that it goes on from
         self._first: dict[int, int] = {}  # for a continuation, the trial that began its configuration
@@ -40,14 +40,14 @@ class Accounts:
     @property
     def are_spent(self) -> bool:
         """Whether no trial could fit, so that the contestant need not be asked."""
-        return self._is_limited and not self._budget.allows(self._charged + (2 * ROUNDING if self._fidelity else 1.0))
+        return not self._budget.allows(self._charged + (2 * ROUNDING if self._fidelity else 1.0))
 
     def can_afford(self, proposal: Proposal) -> bool:
-        return not self._is_limited or self._budget.allows(self._charged + self._charge(proposal))
+        return self._budget.allows(self._charged + self._charge(proposal))
 
     def enter(self, trial: Trial) -> None:
         """Notes a trial as it starts."""
-        if self._is_limited and trial.trial not in self._trials:
+        if trial.trial not in self._trials:
             self._charged += self._charge(trial)
         self._trials[trial.trial] = trial
         if trial.continues is not None:
@@ -69,8 +69,6 @@ class Accounts:
 
     def checked(self, proposal: Proposal, pending: Container[int]) -> Proposal:
         """With its fidelity in normal form. Raises `ContractError` if it cannot be evaluated."""
-        if proposal.fidelity is None and proposal.continues is None:
-            return proposal
         proposal = Proposal(
             config=proposal.config,
             fidelity=normal_fidelity(proposal.fidelity, self._fidelity),

@@ -5,7 +5,7 @@ Stored trials are replayed by it too.
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Protocol
 
 from bench.core import Contestant, Exhausted, Problem, Proposal, Result, Trial
@@ -78,7 +78,8 @@ class _Loop:
         self._reusable = {trial.trial: trial for trial in run.reusable}
         self._reused: set[int] = set()
         self._accounts = Accounts(budget, run.problem.fidelity, stored)
-        self._seconds = 0.0
+        self._has_accounts = budget.keeps_costs or run.problem.fidelity is not None
+        self._seconds_left = budget.seconds or math.inf
         self._held: dict[int, Trial] = {}  # simulated trials that have ended before one with a lower number
         self._kept = self._last_stored
         self._keeps_costs, count = budget.keeps_costs, budget.workers or 1
@@ -104,8 +105,9 @@ class _Loop:
 
     def _try_to_start(self, number: int) -> bool:
         """False if the budget has run out."""
-        stored = self._stored.get(number)
-        if stored is None and (self._accounts.are_spent or self._seconds >= (self._budget.seconds or math.inf)):
+        stored, accounts = self._stored.get(number), self._accounts
+        must_fit = stored is None and self._budget.evaluations is not None
+        if (stored is None and self._seconds_left <= 0) or (must_fit and accounts.are_spent):
             return False
         self._run.before_suggesting(number)
         try:
@@ -118,13 +120,14 @@ class _Loop:
         except (Exception, SystemExit):
             self._keep_the_rest()
             raise
-        if stored is None and not self._accounts.can_afford(proposal):
+        if must_fit and not accounts.can_afford(proposal):
             return False
         self._run.snapper.use(proposal)
         trial = self._search.begin(proposal)
-        self._accounts.enter(trial)
-        known = stored or self._reusable_for(number, proposal)
-        seed = evaluation_seed(self._run.seed, self._accounts.first_of(number))
+        if self._has_accounts:
+            accounts.enter(trial)
+        known = stored or (self._reusable_for(number, proposal) if self._reusable else None)
+        seed = evaluation_seed(self._run.seed, number if trial.continues is None else accounts.first_of(number))
         self._workers.start(trial, seed, known and self._result_of(known))
         return True
 
@@ -133,8 +136,11 @@ class _Loop:
         suggested = None
         try:
             suggested = self._search.suggest()
-            suggested = self._accounts.checked(suggested, self._search.pending)
-            proposal = self._accounts.checked(self._run.snapper.snap(suggested), self._search.pending)
+            if suggested.fidelity is None and suggested.continues is None:
+                proposal = self._run.snapper.snap(suggested)
+            else:  # the task may move the fidelity too
+                checked = self._accounts.checked(suggested, self._search.pending)
+                proposal = self._accounts.checked(self._run.snapper.snap(checked), self._search.pending)
             if stored is None or self._is_same(stored, proposal):
                 return proposal
         except Exhausted:
@@ -170,8 +176,8 @@ class _Loop:
 
     def _priced(self, trial: Trial, result: Result) -> Result:
         """A new result, with the cost of this trial alone. A run without a clock stores none."""
-        cost = self._accounts.cost_of(trial, result.cost) if self._keeps_costs else None
-        return result if cost is result.cost else replace(result, cost=cost)
+        result.cost = self._accounts.cost_of(trial, result.cost) if self._keeps_costs else None
+        return result
 
     def _observe_next(self) -> None:
         trial, result = self._workers.take()
@@ -183,7 +189,8 @@ class _Loop:
             raise
         if trial.cost is not None:
             self._accounts.add_cost(trial, trial.cost)
-        self._seconds += self._stored.get(trial.trial, trial).seconds
+        if self._budget.seconds:
+            self._seconds_left -= self._stored.get(trial.trial, trial).seconds
         self._hand_over(trial)
 
     def _observe_the_rest(self) -> None:
@@ -204,9 +211,9 @@ class _Loop:
             self._keep(trial)
             return
         self._held[trial.trial] = trial
-        while self._kept + 1 in self._held:
+        while due := self._held.pop(self._kept + 1, None):
             self._kept += 1
-            self._keep(self._held.pop(self._kept))
+            self._keep(due)
 
     def _proposal_of(self, trial: Trial) -> Proposal:
         config = self._run.problem.space.clean(trial.config)  # the store gives a tuple back as a list

@@ -11,12 +11,9 @@ class Search:
     def __init__(self, contestant: Contestant) -> None:
         self.trials: list[Trial] = []  # those with a result, in the order in which they got it
         self.pending: dict[int, Trial] = {}  # the others, by number
+        self.next_number = 1
         self._contestant = contestant
         self._suggest_seconds = 0.0  # since the last trial began
-
-    @property
-    def next_number(self) -> int:
-        return len(self.trials) + len(self.pending) + 1
 
     def suggest(self) -> Proposal:
         """The contestant's wish for the next trial."""
@@ -36,6 +33,7 @@ class Search:
             suggest_seconds=self._suggest_seconds,
         )
         self.pending[trial.trial], self._suggest_seconds = trial, 0.0
+        self.next_number += 1
         return trial
 
     def settle(self, trial: Trial, result: Result) -> None:

@@ -11,7 +11,7 @@ from bench.core import Result, Trial
 
 # In a trial's details: the starts of the trials just before it that were still running when it ended, latest first.
 OVERTAKEN = "starts_of_overtaken_trials"
-Evaluate = Callable[[Trial, int], Result]  # given a trial that has no result yet, and a seed for it
+Evaluate = Callable[[Trial, int], Result]  # given a pending trial and a seed, it makes a new result
 Price = Callable[[Trial, Result], Result]  # puts the trial's own cost into a new result
 
 
