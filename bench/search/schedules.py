@@ -5,7 +5,8 @@ from typing import Protocol
 
 import numpy as np
 
-from bench.core import Config, Proposal, Trial
+from bench.core import Config, Problem, Proposal, Trial
+from bench.search.fidelities.schedule import EarlyStopping
 from bench.search.guides import Evidence
 from surrogates.contract import Array
 
@@ -38,3 +39,7 @@ class FullFidelity:
 
     def evidence(self) -> Evidence:
         return self._evidence
+
+
+def schedule_for(problem: Problem) -> Schedule:
+    return EarlyStopping(problem, problem.fidelity) if problem.fidelity else FullFidelity(len(problem.space))
