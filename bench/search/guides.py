@@ -46,6 +46,7 @@ class Evidence(NamedTuple):
     vectors: Array
     losses: Array  # infinite for a failure
     trials: Sequence[Trial]
+    margin: float = 0.0  # only a gain beyond so many standard deviations of the targets counts. It widens the search
 
     def plus(self, vector: Array, trial: Trial) -> "Evidence":
         loss = math.inf if trial.error else trial.loss
@@ -74,7 +75,7 @@ class LossGuide:
         self._transform, self._acquisition = kit.part(kit.parts.transform), kit.part(kit.parts.acquisition)
 
     def outlook(self, evidence: Evidence, pending: Array, rng: np.random.Generator) -> Outlook | str:
-        vectors, losses, _ = evidence
+        vectors, losses = evidence.vectors, evidence.losses
         if losses.min() == losses.max():
             return "all losses are equal" if math.isfinite(losses[0]) else "no trial has succeeded"
         targets, warp = fit_transform(partial(as_warp, self._transform), losses)
@@ -88,7 +89,7 @@ class LossGuide:
         def promise(candidates: Array) -> tuple[Array, Prediction]:
             prediction = self._predict(candidates)
             mean, std = prediction.mean.copy(), prediction.std.copy()
-            offered = {"mean": mean, "std": std, "best": best, "prediction": prediction, "rng": rng}
+            offered = {"mean": mean, "std": std, "best": best - evidence.margin, "prediction": prediction, "rng": rng}
             return self._acquisition.values(len(candidates), **offered), prediction
 
         return Outlook(leaders, promise, warp, self._predict)

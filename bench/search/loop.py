@@ -11,7 +11,7 @@ from bench.search.designs import initial_vectors
 from bench.search.guides import Guide, Kit, LossGuide, Outlook
 from bench.search.maximiser import Maximiser
 from bench.search.objectives.guide import GoalGuide, needs_goal_guide
-from bench.search.schedules import FullFidelity, Schedule
+from bench.search.schedules import schedule_for
 from bench.search.streams import stream
 from bench.search.transfer.warm import warm_start
 from bench.search.transforms import Warp
@@ -51,7 +51,7 @@ class ModelSearch:
             self._design, self._initial, self._guide = warm_start(kit, self._design)
         else:
             self._guide = LossGuide(kit, kit.model())
-        self._schedule: Schedule = FullFidelity(len(self._space))
+        self._schedule = schedule_for(kit.problem)
         self._maximiser = Maximiser(kit)
         self._unseen = Unseen(self._space)
         self._outlook: Outlook | None = None  # set while the model is fitted to exactly the trials so far
@@ -68,7 +68,9 @@ class ModelSearch:
 
     def observe(self, trial: Trial) -> Forecast:
         vector = self._space.encode(trial.config)
-        expectation = self._expectations.pop(repr(trial.config), None)
+        # Forecasts are of the loss at full fidelity, so a partial trial leaves its own for the trial that gets there.
+        key, is_partial = repr(trial.config), trial.fidelity is not None
+        expectation = self._expectations.pop(key, None)
         if expectation is None:  # not our proposal: a table moved it, or the user chose it
             outlook, expectation = self._outlook, _Expectation()
             if outlook and outlook.predict:
@@ -76,7 +78,8 @@ class ModelSearch:
         self._unseen.mark(trial.config)
         self._schedule.observe(vector, trial)
         self._outlook = None
-        if trial.fidelity is not None:  # forecasts are of the loss at full fidelity
+        if is_partial:
+            self._expectations[key] = expectation._replace(fallback="")
             return Forecast(fallback=expectation.fallback)
         return expectation.beside(math.inf if trial.error else trial.loss)
 
