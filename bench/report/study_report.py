@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 
 from bench.analysis.accuracy import accuracy_along_runs, summarise_diagnoses
-from bench.analysis.axes import WORKER_OPTIONS, Workers, but_for_workers, most_trials
+from bench.analysis.axes import WORKER_OPTIONS, Workers, but_for_workers
 from bench.analysis.comparison import MEASURES, REGRETS
 from bench.analysis.curves import Curves
 from bench.analysis.families import evenly_weighted
@@ -243,7 +243,8 @@ def _forecasts(findings: Findings, trials: pd.DataFrame, looks: Looks) -> list[B
         "Each model's predictions for its own proposals, made before they were evaluated. A search picks points "
         "that look alike, so these correlations run lower than on shared points."
     )
-    accuracy = accuracy_along_runs(trials, max(findings.records.budget, most_trials(findings.records)))
+    last = int(trials.loc[trials["observed"].notna(), "trial"].max())  # under a budget, there is no set number
+    accuracy = accuracy_along_runs(trials, max(findings.records.budget, last))
     return [Plot("forecasts", caption, figures.accuracy_along_runs(accuracy, looks))]
 
 
