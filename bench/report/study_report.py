@@ -1,6 +1,5 @@
 """A stored study as a document: who won, how surely, and why."""
 
-from collections import Counter
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
@@ -8,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from bench.analysis.accuracy import accuracy_along_runs, summarise_diagnoses
-from bench.analysis.axes import WORKER_OPTIONS, Workers, but_for_workers
+from bench.analysis.axes import Workers, but_for_workers
 from bench.analysis.comparison import MEASURES, REGRETS
 from bench.analysis.curves import Curves
 from bench.analysis.families import evenly_weighted
@@ -24,12 +23,12 @@ from bench.report.convergence_tables import (
     task_tables,
     tasks_against_surrogates,
 )
-from bench.report.drawing import looks as looks_for
 from bench.report.fairness import effects_blocks, parts_table
 from bench.report.family_tables import families_against_surrogates, has_families, is_large
 from bench.report.front_figures import front_plots
 from bench.report.goal_tables import feasibility, front_tables
 from bench.report.groups import marked, verdicts
+from bench.report.looks import looks_of
 from bench.report.model import Block, Code, Document, Plot, Section, Text
 from bench.report.modes import clock_blocks, speedup_blocks, warm_blocks, without_workers
 from bench.report.numbers import counted
@@ -46,7 +45,7 @@ def study_report(findings: Findings, measure: str, against: str | None = None) -
     begun = {name: group for name, group in groups.items() if group.curves.tasks} or groups
     for group in begun.values():
         group.require_known(measure)
-    looks, sections = _looks(records), []
+    looks, sections = looks_of(records), []
     if records.tasks:
         sections.append(Section("Verdict", [*verdicts(findings, measure, against), *caveats(findings)]))
         effects = [b for name, g in begun.items() for b in marked(effects_blocks(g.effects(measure), measure), name)]
@@ -83,27 +82,6 @@ def _of_group(findings: Findings, looks: Looks, measure: str, against: str | Non
         _by_task(findings, looks, measure),
         _chosen(findings, findings.runs.loc[compared], looks),
     ]
-
-
-def _looks(records: Records) -> Looks:
-    """A warm contestant has its cold twin's colour. One with other workers looks the same, in figures of its own."""
-    about = records.surrogates
-    firsts: dict[tuple[str, int], str] = {}
-    seen: Counter[tuple[str, Workers]] = Counter()  # two copies of one contestant in a group must look different
-    like = {}
-    for name, described in about.items():
-        seen[place := (but_for_workers(described), Workers.of(described))] += 1
-        like[name] = firsts.setdefault((place[0], seen[place]), name)
-    models = {name: (name, "") for name in [*firsts.values(), *records.diagnoses.get("surrogate", [])]}
-    colds = {a.get("cold") for a in about.values()} & about.keys()
-    for name in firsts.values():
-        cold = about.get(about[name].get("cold"), about[name])
-        varied = {key: value for key, value in about[name].get("varied", {}).items() if key not in WORKER_OPTIONS}
-        if varied or cold["name"] in colds:
-            models[name] = cold["parts"]["model"], str([sorted(varied.items()), about[name].get("earlier")])
-    controls = [n for kind in ("random-search", "no-model") for n in firsts.values() if about[n]["reference"] == kind]
-    looks = looks_for(models, controls)
-    return looks | {name: looks[first] for name, first in like.items()}
 
 
 def _speedups(findings: Findings) -> Section:

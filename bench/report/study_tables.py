@@ -87,7 +87,7 @@ def chosen_scores(records: Records, runs: pd.DataFrame) -> pd.DataFrame:
 
 def best_configurations(records: Records, scores: pd.DataFrame) -> Table:
     best = scores.loc[scores.groupby("task", sort=False)["best_loss"].idxmin()]
-    rows = [
+    rows: list[tuple[str, ...]] = [
         (run.task, run.surrogate, assignments(json.loads(run.config)), plain(run.validation, 4), plain(run.test, 4))
         for run in best.itertuples()
     ]
