@@ -109,7 +109,7 @@ def _draw(axes: Any, panel: _Panel, looks: Looks) -> None:
         axis.set_label_text(f"{shortened(score, 20)} ({'max' if sign < 0 else 'min'})")
         if sign > 0 and values.min() > 0 and values.max() > _WIDE * values.min():
             set_scale("log")
-            axis.get_major_locator().set_params(numticks=4)
+            axis.get_major_locator().set_params(numticks=3)
             log_axis(axis)
         else:
             axis.get_major_locator().set_params(nbins=4)
