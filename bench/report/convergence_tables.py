@@ -94,7 +94,7 @@ def cross_table(
         cells.pivot(index=corner, columns="surrogate", values=kind).reindex(index=down, columns=across)
         for kind in ("text", "loss")
     )
-    text, lowest = text.fillna(BLANK).to_numpy(), loss.eq(loss.min(axis=1), axis=0).to_numpy()
+    text, lowest = text.astype(object).fillna(BLANK).to_numpy(), loss.eq(loss.min(axis=1), axis=0).to_numpy()
     if len(across) > len(down):  # a page has more room downwards
         text, lowest, corner, across, down = text.T, lowest.T, "surrogate", down, across
     rows = [(label, *row) for label, row in zip(down, text.tolist(), strict=True)]

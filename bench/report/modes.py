@@ -14,7 +14,7 @@ from bench.analysis.workers import clock_table, speedups
 from bench.report.fairness import by_model
 from bench.report.model import Block, Table, Text
 from bench.report.numbers import BLANK, counted, fixed, gaps_with_intervals, listed, p_value, plain, some
-from bench.report.units import amount, words
+from bench.report.units import amount, with_unit, words
 from bench.search.naming import with_options
 
 _IDLE_BELOW = 0.8  # of the horizon. A surrogate whose runs end sooner was held back by its trials, not by the time
@@ -142,8 +142,8 @@ def warm_blocks(findings: Findings) -> list[Block]:
     needs = (f"{kind}, {side}" for side in ("cold", "warm"))
     header = ("surrogate", "regret, cold", "regret, warm", *needs, f"{kind} saved", "gain in area", "p")
     caption = (
-        f"Warm beside cold: the final regrets, and the {said.label} at which each mean curve reaches the worse of the "
-        "two, with 95% intervals"
+        f"Warm beside cold: the final regrets, and the {with_unit(findings.axis)} at which each mean curve reaches "
+        "the worse of the two, with 95% intervals"
     )
     sentences = " ".join(_saving(row, kind, said.unit) for _, row in data.head(6).iterrows())
     return [Text(sentences), Table("warm-starts", caption, header, rows, data)]
