@@ -8,12 +8,11 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from bench.api.baseline_grid import take_grid
 from bench.api.commands import command_line
 from bench.execution.options import Execution
 from bench.gate.baselines import read_baseline
-from bench.gate.rerunning import require_same_tasks
-from bench.study.options import StudyOptions, make_plan, read_study
+from bench.gate.rerunning import follow_baseline, require_same_tasks
+from bench.study.options import StudyOptions, make_plan, read_study, shared_options
 from bench.study.plan import Plan
 from bench.tasks.building import build_task
 from bench.tasks.options import OWN_SOURCES, TaskOptions
@@ -47,13 +46,20 @@ def plan_study(
     if like:
         header = read_baseline(Path(like).expanduser()).header
         described.name = described.name or Path(like).stem
-        take_grid(described, header)
+        for stored in header.surrogates:  # what this command asks for overrides the baseline
+            stored.options = {k: v for k, v in stored.options.items() if not _overrides(described, k, stored.options)}
+        follow_baseline(described, header)
     plan = make_plan(described, recipe)
     if like:
         require_same_tasks(plan, header)
     for task in plan.tasks:
         _announce(task)
     return described, plan
+
+
+def _overrides(described: StudyOptions, option: str, stored: dict[str, Any]) -> bool:
+    is_varied = any(str(pair).startswith(f"{option}=") for pair in stored.get("varied", ()))
+    return option in shared_options(described) and not is_varied
 
 
 def one_task(task: Any, options: dict[str, Any]) -> Task:

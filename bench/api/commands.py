@@ -30,6 +30,8 @@ def command_line(verb: str, options: Mapping[str, Any], *arguments: object) -> s
             value = [f"{name}={','.join(map(str, items))}" for name, items in lists.items()]
         if key == "fidelity" and isinstance(value, list | tuple):
             value = ",".join(map(str, value))
+        if key == "earlier" and value is False:
+            value = "none"
         if value is None:
             continue
         for item in value if isinstance(value, list | tuple) and key != "seeds" else [value]:

@@ -10,7 +10,6 @@ from typing import Any
 from bench.api.commands import command_line
 from bench.api.results import Results, load
 from bench.provenance.environment import describe_environment
-from bench.report.writing import write_table
 from bench.store.database import FILE, connect, explained, locate
 from bench.store.merging import copy_diagnoses, copy_runs, mark_bases_as_latest, runs_by_uid
 from bench.store.runs import StoredRun
@@ -78,7 +77,7 @@ def merge(
         f"Merged {len(chosen):,} runs." + (f" {repeats:,} more repeat one of these, and count once." if repeats else "")
     )
     results = load(folder)
-    write_table(results.table(), folder)
+    _ = results.table_file  # which writes it
     return results
 
 

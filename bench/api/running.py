@@ -8,7 +8,6 @@ from bench.api.arguments import execution, out_folder, plan_study
 from bench.api.results import Results, load
 from bench.execution.options import ProgressReport
 from bench.report.verdict import why_undecidable
-from bench.report.writing import write_table
 from bench.study.runner import run_plan
 
 log = logging.getLogger("surrobench")
@@ -49,7 +48,7 @@ def run(
     ) as how:
         run_plan(plan, folder, how)
     results = load(folder)
-    write_table(results.table(), folder)
+    _ = results.table_file  # which writes it
     for problem in results.problems:
         log.error(problem)
     return results

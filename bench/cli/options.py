@@ -131,6 +131,9 @@ class OptionalNames(TyperCommand):
             "--maximize=" if word == "--maximize" and not is_name(following) else word
             for word, following in pairwise([*args, "--"])
         ]
+        directions = [word for word in words if word.startswith(("--maximize", "--no-maximize"))]
+        if directions[-1:] != ["--no-maximize"]:  # the last one counts
+            words = [word for word in words if word != "--no-maximize"]
         return super().parse_args(ctx, words)
 
 

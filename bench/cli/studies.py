@@ -42,7 +42,7 @@ _ANY_TASK = (
 )
 def run(study: StudyFile = None, out: Out = None, report: Report = True, **options: Any) -> None:
     """Compare surrogates on tasks. The same command again resumes."""
-    with progress(_unit_of_progress(study, options)) as show:
+    with progress("full evaluations" if _has_budget(study, options) else "trials") as show:
         results = bench.run(study, out=out, progress=show, **options)
     _show(results, report)
     raise typer.Exit(1 if results.problems else 0)
@@ -117,16 +117,18 @@ def merge(
     _show(bench.merge(studies, out=out, new_versions=new_versions, prefer_first=prefer_first), report)
 
 
-def _unit_of_progress(study: Path | None, options: dict[str, Any]) -> str:
+def _has_budget(study: Path | None, options: dict[str, Any]) -> bool:
+    """Flags override a study file, which overrides a baseline."""
+    from bench.gate.baselines import read_baseline
     from bench.study.options import read_study
 
-    stated = options if study is None or options.keys() & {"trials", "budget"} else read_study(study.expanduser())
-    return "full evaluations" if stated.get("budget") else "trials"
+    for stated in (options, read_study(study.expanduser()) if study else {}):
+        if stated.keys() & {"trials", "budget"}:
+            return "budget" in stated
+    return "like" in options and bool(read_baseline(options["like"].expanduser()).header.budget)
 
 
 def _show(results: "bench.Results", report: bool) -> None:
-    from bench.report.writing import write_table
-
-    say(f"\n{results}\n\nTable: {write_table(results.table(), results.folder)}")
+    say(f"\n{results}\n\nTable: {results.table_file}")
     if report:
         say(f"Report: {results.report()}")

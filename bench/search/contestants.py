@@ -8,7 +8,7 @@ from typing import Any
 from ConfigSpace import ConfigurationSpace
 
 from bench.core import Config, Contestant, EarlierTask, Forecast, Problem, Proposal, Trial
-from bench.search.ask_and_tell import AskAndTell, supported_by
+from bench.search.ask_and_tell import AskAndTell
 from bench.search.designs import initial_vectors
 from bench.search.guides import Kit
 from bench.search.loop import ModelSearch
@@ -16,12 +16,13 @@ from bench.search.modes import MODE_OPTIONS, Mode, require_combinable, sources_o
 from bench.search.naming import without_options
 from bench.search.objectives.guide import require_usable_parts
 from bench.search.parameters import python_value
-from bench.search.parts import OPTIONS, LoopParts, checked_loop
+from bench.search.parts import LOOP_VERSION, OPTIONS, LoopParts, checked_loop
 from bench.search.space import Space
 from surrogates.aided import Aids
 from surrogates.building import lacks_spread, spread_source, validate
 from surrogates.construction import construct
 from surrogates.contract import is_optimiser, name_of, shown
+from surrogates.conversation import required_by, supported_by
 from surrogates.errors import InputError, unknown, whole_number
 from surrogates.loading import OURS
 from surrogates.registry import PARTS
@@ -105,7 +106,7 @@ class ContestantSpec:
         require_combinable(needs | ({"earlier tasks"} if self.mode.is_warm else set()), task)
         if self.mode.is_warm and "earlier tasks" not in self.supports:
             raise InputError(f"{self.name} cannot learn from earlier tasks. Leave out its `earlier`.")
-        if "earlier tasks" in getattr(self.target, "requires", ()) and not (self.mode.is_warm or problem.earlier):
+        if "earlier tasks" in required_by(self.target) and not (self.mode.is_warm or problem.earlier):
             raise InputError(f"{self.name} needs earlier tasks. Give --earlier others, or name a source.")
         if lacking := needs - {"fidelities"} - self.supports:
             raise InputError(f"{task} has {min(lacking)}, which {self.name} does not support. Leave one of them out.")
@@ -145,6 +146,7 @@ class ContestantSpec:
             "settings": json.loads(json.dumps(dict(self.settings), default=shown)),
             "options": json.loads(json.dumps(options, default=_plain)),
             "own_loop": is_optimiser(self.target),
+            "loop_version": None if is_optimiser(self.target) else LOOP_VERSION,
             "spread": spread_source(self.target, self.parts.aids.spread if self.parts else None),
             "parts": {"model": without_options(self.name, self.varied)} | self._part_names(),
             "varied": dict(self.varied),

@@ -58,7 +58,8 @@ class Mode:
         for key in ("batch", "fidelities"):
             if not isinstance(given.get(key, False), bool):
                 raise InputError(f"{key} must be true or false, not {given[key]!r:.80}.")
-        return cls(**given | {"earlier": sources_of(given.get("earlier"))})
+        given["earlier"] = sources_of(given.get("earlier"))
+        return cls(**given)
 
     @property
     def is_warm(self) -> bool:

@@ -28,7 +28,8 @@ def charges_of(trials: pd.DataFrame, tasks: Descriptions) -> Any:
 def found_among(trials: pd.DataFrame, values: pd.DataFrame, tasks: Descriptions) -> Any:
     """Whether each trial succeeded, was at full fidelity and kept its task's limits."""
     found = np.array(trials["loss"].notna() & trials["fidelity"].isna())
-    limited = {task["name"]: goals for task in tasks if (goals := Goals(**task.get("goals") or {})).have_limits}
+    all_goals = {task["name"]: Goals(**task.get("goals") or {}) for task in tasks}
+    limited = {name: goals for name, goals in all_goals.items() if goals.have_limits}
     if limited:
         aligned = values.reindex(pd.MultiIndex.from_arrays([trials["run"], trials["trial"]]))
         for name, rows in trials.groupby("task").indices.items():

@@ -41,7 +41,6 @@ def jobs_of(cells: Sequence[Cell], store: Store, folder: Path, plan: Plan, execu
         job.earlier = store.earlier_tasks(cell.start)
         if checkpoints and task.subject.takes_checkpoint:
             # All attempts at a cell share one, so that a retry finds the folders of the trials that it reuses.
-            job.checkpoints = str(
-                checkpoints / f"{min(filter(None, cell.task.ids))}-{derive_seed(contestant.name, cell.seed)}"
-            )
+            attempts = derive_seed(contestant.name, repr(contestant.mode), cell.seed)
+            job.checkpoints = str(checkpoints / f"{cell.task.bases[0].id}-{attempts}")
         yield job

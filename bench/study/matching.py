@@ -60,7 +60,7 @@ def match(cells: list[Cell], store: Store, plan: Plan, execution: Execution) -> 
             unfinished.append(cell)
             continue
         cell.run, cell.stored_trials, cell.reuses, cell.start = found.id, found.trials, found.retries, found.start
-        if shortfalls.has_work_left(found, cell.task.member.subject):
+        if shortfalls.has_work_left(found, cell.task.member.subject, cell.contestant.member.subject):
             unfinished.append(cell)
     for why, count in redone.items():
         log.warning(f"{why}: redoing {count:,} stored run{'s' * (count > 1)}, and keeping the old ones.")

@@ -4,7 +4,7 @@ import json
 import sqlite3
 from collections import defaultdict
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from bench.core import EarlierTask, Trial
 from bench.store.bases import Basis, read_bases
@@ -13,6 +13,13 @@ from bench.store.rows import read_trials
 from bench.store.runs import StoredRun, read_runs
 from bench.store.starts import read_earlier_tasks
 from surrogates.errors import InputError
+
+
+class Step(NamedTuple):
+    """A stored trial, as two studies' runs are compared."""
+
+    evaluated: tuple[Any, ...]  # the configuration's JSON, the fidelity, and the trial that it continues
+    scores: tuple[Any, ...]  # the loss and any further scores; none if it failed
 
 
 class Source:
@@ -53,7 +60,13 @@ class Source:
     def earlier_tasks(self, run: StoredRun) -> Sequence[EarlierTask]:
         return read_earlier_tasks(self.db, run.start) if run.start else ()
 
-    def path(self, run: StoredRun) -> list[tuple[Any, float | None]]:
-        """What each trial evaluated, as stored, and its loss."""
-        query = "SELECT config, fidelity, continues, loss FROM trials WHERE run = ? ORDER BY trial"
-        return [(row[:-1], row[-1]) for row in self.db.execute(query, (run.id,))]
+    def path(self, run: StoredRun) -> list[Step]:
+        goals = self.described("task")[run.task].get("goals") or {"scores": []}
+        further: dict[int, list[float | None]] = defaultdict(list)
+        for name in goals["scores"][1:]:
+            query = "SELECT trial, value FROM measurements WHERE run = ? AND name = ?"
+            for number, value in self.db.execute(query, (run.id, name)):
+                further[number].append(value)
+        query = "SELECT trial, loss, config, fidelity, continues FROM trials WHERE run = ? ORDER BY trial"
+        rows = self.db.execute(query, (run.id,))
+        return [Step(row[2:], () if row[1] is None else (row[1], *further.get(row[0], ()))) for row in rows]

@@ -5,7 +5,6 @@ studies share trials that are alike; the stored trials of both come out again on
 """
 
 import json
-import math
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import cache, partial
@@ -18,7 +17,7 @@ from bench.search.streams import derive_seed
 from bench.store.progress import Progress
 from bench.study.differences import differences, input_names
 from bench.study.members import identity
-from bench.study.merge_sources import Source
+from bench.study.merge_sources import Source, Step
 from bench.study.options import build_contestant
 from bench.study.plan import budget_for
 from bench.study.rechecking import Candidate, first_difference, reevaluations, replays
@@ -159,25 +158,27 @@ def _shared_losses(task: str, first: Source, other: Source) -> tuple[int, str]:
     seeds = set.intersection(*({run.seed for run in source.runs_of("task", task)} for source in (first, other)))
     ours, theirs = (
         {
-            (run.seed, number, repr(evaluated)): loss
+            (run.seed, number, repr(step.evaluated)): step.scores
             for run in source.runs_of("task", task)
             if run.seed in seeds
-            for number, (evaluated, loss) in enumerate(source.path(run))
-            if loss is not None
+            for number, step in enumerate(source.path(run))
+            if step.scores
         }
         for source in (first, other)
     )
     shared = sorted(ours.keys() & theirs.keys())
     for key in shared:
-        if not are_alike(ours[key], theirs[key]):
-            return 0, f"one configuration has a loss of {ours[key]:.8g} in one and {theirs[key]:.8g} in the other"
+        for position, (one, other) in enumerate(zip(ours[key], theirs[key], strict=True)):
+            if not are_alike(one, other):
+                what = "a further score" if position else "a loss"
+                return 0, f"one configuration has {what} of {one:.8g} in one and {other:.8g} in the other"
     return len(shared), ""
 
 
-def first_unlike(ours: Sequence[tuple[Any, Any]], theirs: Sequence[tuple[Any, Any]]) -> int | None:
+def first_unlike(ours: Sequence[Step], theirs: Sequence[Step]) -> int | None:
     """The number of the first trial in which two paths differ, as far as both go."""
     for number, (one, other) in enumerate(zip(ours, theirs, strict=False), 1):
-        losses = (math.nan if loss is None else loss for loss in (one[1], other[1]))
-        if one != other and not (one[0] == other[0] and are_alike(*losses)):
+        is_comparable = one.evaluated == other.evaluated and len(one.scores) == len(other.scores)
+        if one != other and not (is_comparable and all(map(are_alike, one.scores, other.scores))):
             return number
     return None

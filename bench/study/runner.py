@@ -94,7 +94,7 @@ def run_search(plan: Plan, folder: Path | None, execution: Execution) -> Progres
         sent: list[Progress] = []
         job = as_carried_out(new_job(plan, task, contestant, seed), plan, execution)
         if contestant.mode.is_warm:
-            job.earlier, notes = EarlierReader(plan.tasks).read(contestant.mode.earlier, task)
+            job.earlier, notes = EarlierReader(plan).read(contestant.mode.earlier, task)
             log.info("\n".join(notes))
         carry_out(job, payloads[0], payloads[1], sent.append)
         trials = [trial for progress in sent for trial in progress.trials]

@@ -2,7 +2,8 @@
 
 from functools import cached_property
 
-from bench.search.found import best_of
+from bench.execution.job import _trials_to_test
+from bench.search.contestants import ContestantSpec
 from bench.store.runs import StoredRun
 from bench.store.writing import Store
 from bench.study.plan import Plan
@@ -18,11 +19,13 @@ class Shortfalls:
             return run.status == "failed" or run.id in self._with_failed_trials
         return any(trial.error for trial in self._plan.trials_within(task, self._store.history(run.id)))
 
-    def has_work_left(self, run: StoredRun, task: Task) -> bool:
+    def has_work_left(self, run: StoredRun, task: Task, contestant: ContestantSpec) -> bool:
         is_short = self._is_short(run, task)
         if is_short and run.status == "failed":
             return False
-        return (is_short and run.status != "exhausted") or (task.test is not None and self._lacks_test(run, task))
+        if is_short and run.status != "exhausted":
+            return True
+        return task.test is not None and self._lacks_test(run, task, contestant)
 
     def _is_short(self, run: StoredRun, task: Task) -> bool:
         plan = self._plan
@@ -34,11 +37,12 @@ class Shortfalls:
             return True
         return not plan.is_spent_by(task, self._store.history(run.id))
 
-    def _lacks_test(self, run: StoredRun, task: Task) -> bool:
-        if self._plan.budget is None and not task.goals.have_limits:
+    def _lacks_test(self, run: StoredRun, task: Task, contestant: ContestantSpec) -> bool:
+        if not self._plan.has_clock and not task.goals.have_limits:
             return run.id in self._lacking_test
-        best = best_of(self._plan.trials_within(task, self._store.history(run.id)), task.goals)
-        return best is not None and not self._store.is_tested(run.id, best.trial, self._retry)
+        trials = self._plan.trials_within(task, self._store.history(run.id))
+        chosen = _trials_to_test(trials, task, self._plan.budget_of(contestant))
+        return not all(self._store.is_tested(run.id, trial.trial, self._retry) for trial in chosen)
 
     @cached_property
     def _with_failed_trials(self) -> set[int]:

@@ -30,7 +30,7 @@ Sources = tuple[EarlierSource, ...]
 
 class WarmStarts:
     def __init__(self, plan: Plan, folder: Path) -> None:
-        self._plan, self._folder, self._reader = plan, folder.resolve(), EarlierReader(plan.tasks)
+        self._plan, self._folder, self._reader = plan, folder.resolve(), EarlierReader(plan)
         self._read: dict[tuple[Task, str], tuple[Start, Sequence[EarlierTask]]] = {}
         self._marks: dict[Sources, list[dict[str, Any]]] = {}
 
@@ -55,10 +55,7 @@ class WarmStarts:
             sources = group[0].contestant.member.subject.mode.earlier
             held = [start for basis in group[0].task.bases for start in stored[basis.id].values()]
             if starts := [start for start in held if self._came_from(start, sources)]:
-                notes.append(
-                    f"The earlier tasks from {', '.join(source.name for source in sources)} are stored with this "
-                    "study, and were not read again. To start from them as they are now, choose another --out."
-                )
+                notes += [] if others_among(sources) else [_read_before(sources)]
             else:
                 start, tasks = self._fresh(task, sources)
                 save_start(store.db, start, tasks)
@@ -98,7 +95,8 @@ class WarmStarts:
         Only digests are stored, since a study may be published.
         """
         given = source.given if isinstance(source.given, Mapping) else {"table": source.given}
-        table, options = given.get("table"), repr(sorted(item for item in given.items() if item[0] != "table"))
+        table: Any = given.get("table")
+        options = repr(sorted(item for item in given.items() if item[0] != "table"))
         mark: dict[str, Any] = {"name": source.name}
         if isinstance(table, pd.DataFrame):
             mark["rows"], places = len(table), [_digest_of_frame(table.iloc[:rows])]
@@ -114,6 +112,13 @@ class WarmStarts:
         path = Path(file).expanduser().resolve()
         is_on_one_drive = path.anchor == self._folder.anchor
         return [str(path), os.path.relpath(path, self._folder)] if is_on_one_drive else [str(path)]
+
+
+def _read_before(sources: Sources) -> str:
+    return (
+        f"The earlier tasks from {', '.join(source.name for source in sources)} are stored with this study, and were "
+        "not read again. To start from them as they are now, choose another --out."
+    )
 
 
 def _digest_of_frame(frame: pd.DataFrame) -> str:

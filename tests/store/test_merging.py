@@ -151,3 +151,12 @@ def test_two_studies_that_differ_are_not_pooled_through_a_third(write):
     change("a", "DELETE FROM inputs")  # as in format 1
     with pytest.raises(bench.InputError, match=r"of c is not that of b: they differ in k\.txt"):
         bench.merge(["a", "b", "c"], out="all")
+
+
+@pytest.mark.slow
+def test_new_runs_merge_with_the_published_peers(root):
+    published = bench.load(root / "results" / "field", tasks="bbob/8/5", surrogates=["optuna-tpe", "random-search"])
+    published.export("peers.sqlite.xz")
+    bench.run(tasks="bbob/8/5", surrogates="no-model", seeds=[100, 101], trials=8, jobs=1, out="mine")
+    merged = bench.merge(["peers.sqlite.xz", "mine"], out="both")
+    assert merged.runs["surrogate"].value_counts().to_dict() == {"optuna-tpe": 10, "random-search": 10, "no-model": 2}
