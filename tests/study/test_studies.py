@@ -260,7 +260,7 @@ def test_a_study_file_lists_one_model_twice_and_finds_its_files(write, houses):
         ("trails = 3", "Did you mean 'trials'"),
         ("surrogates = [{ surrogate = 'xgboost', aquisition = 'lcb' }]", "Did you mean 'acquisition'"),
         ("tasks = [{ task = 'boston', fold = 3 }]", "Did you mean 'folds'"),
-        ("tasks = [{ task = 'boston', score = 'x' }]", "score goes with table"),
+        ("tasks = [{ task = 'boston', score = 'x' }]", "scores goes with table"),
         ("surrogates = ['xgboost', 'xgboost']", "listed 2 times"),
         ("seeds = 'many'", "whole number"),
         ("seeds = 1000000\ntrials = 1000", "past the limits"),
