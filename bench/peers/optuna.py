@@ -50,7 +50,7 @@ class OptunaPeer(FlatPeer):
         if shared_design and "n_startup_trials" in defaults:
             settings = {"n_startup_trials": shared_design} | settings
         known = defaults | settings
-        super().__init__(space, seed, known.get("n_startup_trials", known.get("population_size")))
+        super().__init__(space, seed, known["n_startup_trials" if "n_startup_trials" in known else "population_size"])
         goals = goals or Goals()
         self._scores, self._limits = max(1, len(goals.scores)), len(goals.at_most) + len(goals.at_least)
         optuna.logging.set_verbosity(optuna.logging.ERROR)

@@ -10,7 +10,7 @@ from optuna.trial import TrialState
 
 from bench.core import Config, Fidelity
 from bench.peers.optuna import OptunaTPE
-from bench.peers.translation import Attempt, Outcome, defaults_of
+from bench.peers.translation import ONLY_FULL, Attempt, Outcome, defaults_of
 from surrogates.errors import whole_number
 
 _REDUCTION_FACTOR = defaults_of(optuna.pruners.HyperbandPruner)["reduction_factor"]
@@ -35,8 +35,8 @@ class OptunaHyperband(OptunaTPE):
         **settings: Any,
     ) -> None:
         self._factor = whole_number("reduction_factor", reduction_factor, 2, 1000)
-        self._lowest, self._full = (fidelity.lowest, fidelity.full) if fidelity else (1, 1)
-        self._steps = math.ceil(round(self._full / self._lowest, 9))
+        fidelity = fidelity or ONLY_FULL
+        self._lowest, self._steps = fidelity.lowest, math.ceil(round(fidelity.full / fidelity.lowest, 9))
         self.pruner = optuna.pruners.HyperbandPruner(1, self._steps, self._factor)
         super().__init__(space, seed, shared_design, **settings)
         # It lays out its brackets when it is first asked to prune, which would be too late for the first trial.

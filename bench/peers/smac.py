@@ -17,7 +17,7 @@ from smac.runhistory import StatusType, TrialInfo, TrialValue
 
 from bench.core import Config, Exhausted, Fidelity, Goals
 from bench.peers.failures import FiniteLosses
-from bench.peers.translation import defaults_of, require_known
+from bench.peers.translation import ONLY_FULL, defaults_of, require_known
 from bench.peers.waiting import Waiting
 from bench.search.space import Space
 
@@ -42,6 +42,7 @@ class Smac:
     components: tuple[str, ...] = _COMPONENTS
     objectives: tuple[str, ...] = ("cost",)
     budgets: tuple[float, float] | tuple[None, None] = None, None  # SMAC's word for the lowest and the full fidelity
+    rungs = 1
 
     def __init__(
         self, space: ConfigurationSpace, seed: int, planned_trials: int = 60, shared_design: int = 0, **settings: Any
@@ -80,6 +81,10 @@ class Smac:
         return {"model": model} | {name: make(scenario, **_arguments(make, settings)) for name, make in makers.items()}
 
     def ask(self) -> Config | tuple[Config, float]:
+        # Until it has a result, SMAC would look for a new configuration for ever.
+        listing, history = self._space.listing, self.facade.runhistory
+        if listing is not None and len({(key.config_id, key.budget) for key in history}) >= len(listing) * self.rungs:
+            raise Exhausted(f"All {len(listing)} configurations of the space have been proposed.")
         try:
             with warnings.catch_warnings(action="ignore"):
                 info = self.facade.ask()
@@ -88,7 +93,7 @@ class Smac:
         config = self._waiting.add(self._rows.get(info.config, dict(info.config)), info)
         lowest, full = self.budgets
         # Its lowest budget is computed from the full one, and can fall a rounding error short.
-        return config if info.budget == full else (config, max(info.budget, lowest))
+        return config if lowest is None or info.budget == full else (config, max(info.budget, lowest))
 
     def tell(self, config: Config, loss: float, asked: Config | None = None, losses: Sequence[float] = ()) -> None:
         own = self._waiting.pop(asked or config)
@@ -128,8 +133,10 @@ class SmacMultiFidelity(Smac):
         fidelity: Fidelity | None = None,
         **settings: Any,
     ) -> None:
-        self.budgets = (float(fidelity.lowest), float(fidelity.full)) if fidelity else (1.0, 1.0)
+        fidelity = fidelity or ONLY_FULL
+        self.budgets = float(fidelity.lowest), float(fidelity.full)
         super().__init__(space, seed, planned_trials, shared_design, **settings)
+        self.rungs = math.floor(math.log(fidelity.full / fidelity.lowest, self.facade.meta["intensifier"]["eta"])) + 1
 
 
 class SmacParEGO(Smac):

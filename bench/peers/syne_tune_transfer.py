@@ -36,11 +36,12 @@ class _Transfer(SyneTunePeer):
     """Without `earlier` it only checks its settings. A forbidden proposal is always drawn again."""
 
     supports = requires = frozenset({"earlier tasks"})
+    fewest_trials = 1  # that an earlier task must have
 
     def __init__(self, space: ConfigurationSpace, seed: int, earlier: Earlier, settings: dict[str, Any]) -> None:
         super().__init__(space, seed, random_start=math.inf)
         if earlier:
-            with self.own_randomness():
+            with self.own_randomness(), contextlib.redirect_stdout(io.StringIO()):  # they print as they learn
                 self.searcher = self.learn(self._evaluations(earlier), seed, settings)
 
     def learn(self, evaluations: Evaluations, seed: int, settings: dict[str, Any]) -> Any:
@@ -50,18 +51,23 @@ class _Transfer(SyneTunePeer):
         evaluations = {}
         for number, trials in enumerate(earlier):
             losses = [loss for _, loss in trials]
-            if (failure := failure_loss(losses)) is not None:
+            if len(losses) >= self.fewest_trials and (failure := failure_loss(losses)) is not None:
                 points = pd.DataFrame([self.coded(self.point(config)) for config, _ in trials])
                 # The axes are trials, seeds, fidelities and objectives.
                 values = np.minimum(losses, failure).reshape(-1, 1, 1, 1)
                 evaluations[str(number)] = TransferLearningTaskEvaluations(self.domains, points, [METRIC], values)
         if not evaluations:
-            raise InputError("No trial of the earlier tasks succeeded, so there is nothing to start from.")
+            raise InputError(
+                f"{type(self).__name__} has nothing to start from. It needs an earlier task with a successful "
+                f"trial, and with at least {self.fewest_trials} in all."
+            )
         return evaluations
 
 
 class SyneTuneQuantiles(_Transfer):
     """The settings are `max_fit_samples` and `normalization`. It learns nothing from the new task."""
+
+    fewest_trials = 2  # its ranks are NaN for a task with one
 
     def __init__(self, space: ConfigurationSpace, seed: int, earlier: Earlier = (), **settings: Any) -> None:
         require_known(settings, defaults_of(QuantileBasedSurrogateSearcher, but=("random_seed",)), self)
@@ -91,12 +97,11 @@ class SyneTuneBoundingBox(_Transfer):
         def inside(box: dict[str, Any], metric: str, do_minimize: bool, seed: int) -> Any:
             return SingleObjectiveScheduler(box, metric, do_minimize, settings["searcher"], seed, {"random_seed": seed})
 
-        with contextlib.redirect_stdout(io.StringIO()):  # it prints the box
-            box = BoundingBox(inside, self.domains, METRIC, evaluations, True, settings["best"], seed)
+        box = BoundingBox(inside, self.domains, METRIC, evaluations, True, settings["best"], seed)
         return box.scheduler.searcher
 
 
-class _Portfolio(zero_shot.ZeroShotTransfer):  # type: ignore[misc]
+class _Portfolio(zero_shot.ZeroShotTransfer):
     """Mends three faults of `ZeroShotTransfer` in Syne Tune 0.16, which docs/peers.md describes."""
 
     def __init__(self, domains: dict[str, Any], evaluations: Evaluations, seed: int) -> None:

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from ConfigSpace import ConfigurationSpace
 
-from bench.core import Config
+from bench.core import Config, Fidelity
 from bench.peers.waiting import Waiting
 from bench.search.parameters import Choice
 from bench.search.space import Forbidden, Space
@@ -18,6 +18,7 @@ from bench.search.unseen import Unseen
 from surrogates.errors import unknown
 
 MOST_REFUSALS_IN_A_ROW = 20  # of proposals that are forbidden or already pending
+ONLY_FULL = Fidelity(lowest=1, full=1)  # the range that a multi-fidelity library is given in a run without a budget
 
 
 def defaults_of(function: Callable[..., Any], but: Iterable[str] = ()) -> dict[str, Any]:
