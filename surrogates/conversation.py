@@ -41,13 +41,14 @@ class Conversation:
     def __init__(self, optimiser: Any) -> None:
         self.optimiser = optimiser
         self._takes_pending = "pending" in _names(optimiser.ask)
-        self._told = _names(optimiser.tell)[2:]  # the first two are passed by position, whatever their names
+        self.named_by_tell = _names(optimiser.tell)[2:]  # the first two go by position, whatever their names
 
     def ask(self, pending: Sequence[Mapping[str, Any]]) -> tuple[Any, Any]:
         """The configuration as the optimiser gave it, and its fidelity, which is None for the full one."""
-        keywords = {"pending": [dict(config) for config in pending]} if self._takes_pending else {}
-        answer = self.optimiser.ask(**keywords)
+        answer = self.optimiser.ask(pending=list(map(dict, pending))) if self._takes_pending else self.optimiser.ask()
         return answer if isinstance(answer, tuple) and len(answer) == 2 else (answer, None)
 
     def tell(self, config: Mapping[str, Any], loss: float, **offered: Any) -> None:
-        self.optimiser.tell(dict(config), loss, **{name: offered[name] for name in self._told if name in offered})
+        self.optimiser.tell(
+            dict(config), loss, **{name: offered[name] for name in self.named_by_tell if name in offered}
+        )

@@ -68,18 +68,22 @@ class AskAndTell:
                 self._unseen.mark(other.config)
             config = self._unseen.take_first(self._design)
         self._open[number] = suggestion = _Open(config) if config else self._ask_for_another(pending)
-        return Proposal(config=suggestion.config, fidelity=suggestion.fidelity, continues=self._resume(suggestion))
+        continues = self._resume(suggestion) if self._paused else None
+        return Proposal(config=suggestion.config, fidelity=suggestion.fidelity, continues=continues)
 
     def observe(self, trial: Trial) -> None:
         if trial.trial <= self._initial:
             self._unseen.mark(trial.config)
-        self._tell(trial, self._open.pop(trial.trial, _Open(trial.config, trial.fidelity)))
+        self._tell(trial, self._open.pop(trial.trial, None) or _Open(trial.config, trial.fidelity))
 
     def _tell(self, trial: Trial, answered: _Open) -> None:
         if answered.fidelity is not None and not trial.error:
             self._paused[repr(trial.config)] = _Paused(trial, answered.fidelity)
-        goals, fidelity = self._problem.goals, self._problem.fidelity
         loss = math.inf if trial.error else trial.loss
+        if not self._conversation.named_by_tell:  # the usual case, which a cheap optimiser's speed depends on
+            self._conversation.optimiser.tell(dict(trial.config), loss)
+            return
+        goals, fidelity = self._problem.goals, self._problem.fidelity
         losses, violations = [loss] * max(1, len(goals.scores)), [math.inf] * (len(goals.at_most) + len(goals.at_least))
         if trial.values and not trial.error:
             losses, violations = goals.losses(trial.values) or losses, goals.violations(trial.values)
@@ -95,6 +99,8 @@ class AskAndTell:
 
     def _ask_for_another(self, pending: Sequence[Proposal]) -> _Open:
         """A second evaluation of what is already running would waste a worker, so the optimiser is asked again."""
+        if not pending and not self._paused:
+            return self._ask([])
         # Both as they are evaluated and as they were asked for, since a table would hide a repeat by moving it.
         running = [(other.config, other.fidelity) for other in pending]
         running += [(other.config, other.fidelity) for other in self._open.values()]
@@ -116,13 +122,11 @@ class AskAndTell:
     def _ask(self, pending: list[Config]) -> _Open:
         config, fidelity = self._conversation.ask(pending)
         try:
-            return _Open(self._space.clean(config), self._checked(fidelity), config)
+            return _Open(self._space.clean(config), None if fidelity is None else self._checked(fidelity), config)
         except InputError as error:
             raise ContractError(f"{self._name}.ask proposed an illegal configuration. {error}") from None
 
     def _checked(self, asked: Any) -> float | None:
-        if asked is None:
-            return None
         if (fidelity := self._problem.fidelity) is None:
             raise ContractError(
                 f"{self._name}.ask proposed the fidelity {asked!r}, but this run has no fidelities. Return the "
@@ -138,14 +142,14 @@ class AskAndTell:
 
     def _already_reached(self, suggestion: _Open) -> Trial | None:
         """The trial that answers a promotion without any cost, because a table took it that far the last time."""
-        paused = self._paused.get(repr(suggestion.config)) if self._paused else None
+        paused = self._paused.get(repr(suggestion.config))
         if paused and paused.asked < _level(suggestion.fidelity) <= _level(paused.trial.fidelity):
             return self._paused.pop(repr(suggestion.config)).trial
         return None
 
     def _resume(self, suggestion: _Open) -> int | None:
         """The trial that a suggestion goes on from. Each trial goes on only once, as its checkpoint does."""
-        paused = self._paused.get(repr(suggestion.config)) if self._paused else None
+        paused = self._paused.get(repr(suggestion.config))
         if paused and _level(paused.trial.fidelity) < _level(suggestion.fidelity):
             return self._paused.pop(repr(suggestion.config)).trial.trial
         return None
