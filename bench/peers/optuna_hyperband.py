@@ -10,7 +10,7 @@ from optuna.trial import TrialState
 
 from bench.core import Config, Fidelity
 from bench.peers.optuna import OptunaTPE
-from bench.peers.translation import ONLY_FULL, Attempt, Outcome, defaults_of
+from bench.peers.translation import ONLY_FULL, Attempt, Outcome, defaults_of, lowest_rung
 from surrogates.errors import whole_number
 
 _REDUCTION_FACTOR = defaults_of(optuna.pruners.HyperbandPruner)["reduction_factor"]
@@ -19,8 +19,8 @@ _REDUCTION_FACTOR = defaults_of(optuna.pruners.HyperbandPruner)["reduction_facto
 class OptunaHyperband(OptunaTPE):
     """A configuration is evaluated from one rung of its bracket to the next, until the pruner stops it.
 
-    The pruner counts whole steps. Here one step is the lowest fidelity. The settings are the sampler's arguments,
-    and the pruner's `reduction_factor`.
+    The pruner counts whole steps. Here one step is `min_resource`, the fidelity of the lowest rung. The other
+    settings are the sampler's arguments, and the pruner's `reduction_factor`.
     """
 
     supports = frozenset({"fidelities"})
@@ -31,12 +31,13 @@ class OptunaHyperband(OptunaTPE):
         seed: int,
         shared_design: int = 0,
         fidelity: Fidelity | None = None,
+        min_resource: float | None = None,
         reduction_factor: int = _REDUCTION_FACTOR,
         **settings: Any,
     ) -> None:
         self._factor = whole_number("reduction_factor", reduction_factor, 2, 1000)
-        fidelity = fidelity or ONLY_FULL
-        self._lowest, self._steps = fidelity.lowest, math.ceil(round(fidelity.full / fidelity.lowest, 9))
+        self._lowest = lowest_rung("min_resource", min_resource, fidelity)
+        self._steps = math.ceil(round((fidelity or ONLY_FULL).full / self._lowest, 9))
         self.pruner = optuna.pruners.HyperbandPruner(1, self._steps, self._factor)
         super().__init__(space, seed, shared_design, **settings)
         # It lays out its brackets when it is first asked to prune, which would be too late for the first trial.

@@ -22,7 +22,7 @@ from syne_tune.optimizer.schedulers.searchers.conformal.conformal_quantile_regre
 
 from bench.core import Config, Fidelity
 from bench.peers.failures import FiniteLosses
-from bench.peers.translation import ONLY_FULL, Attempt, FlatPeer, Outcome, defaults_of, require_known
+from bench.peers.translation import ONLY_FULL, Attempt, FlatPeer, Outcome, defaults_of, lowest_rung, require_known
 from bench.search.parameters import Choice, Numeric
 
 METRIC = "loss"
@@ -103,9 +103,8 @@ class SyneTuneAshaCQR(SyneTunePeer):
     def __init__(self, space: ConfigurationSpace, seed: int, fidelity: Fidelity | None = None, **settings: Any) -> None:
         require_known(settings, defaults_of(ASHACQR, but=("do_minimize", "random_seed", "points_to_evaluate")), self)
         super().__init__(space, seed, defaults_of(ConformalQuantileRegression)["num_init_random_draws"])
-        fidelity = fidelity or ONLY_FULL
-        self._full = fidelity.full
-        settings = {"grace_period": fidelity.lowest} | ({} if fidelity is ONLY_FULL else settings)
+        self._full = (fidelity or ONLY_FULL).full
+        settings["grace_period"] = lowest_rung("grace_period", settings.get("grace_period"), fidelity)
         # It warns of an argument that ASHACQR itself passes.
         logging.getLogger(last_value_multi_fidelity_searcher.__name__).setLevel(logging.ERROR)
         self.scheduler = ASHACQR(self.domains, METRIC, "fidelity", self._full, random_seed=seed, **settings)

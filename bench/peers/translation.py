@@ -15,7 +15,7 @@ from bench.search.parameters import Choice
 from bench.search.space import Forbidden, Space
 from bench.search.streams import stream
 from bench.search.unseen import Unseen
-from surrogates.errors import unknown
+from surrogates.errors import InputError, unknown
 
 MOST_REFUSALS_IN_A_ROW = 20  # of proposals that are forbidden or already pending
 ONLY_FULL = Fidelity(lowest=1, full=1)  # the range that a multi-fidelity library is given in a run without a budget
@@ -31,6 +31,15 @@ def require_known(settings: Mapping[str, Any], known: Iterable[str], peer: objec
     for key in settings:
         if key not in known:
             raise unknown(f"setting of {type(peer).__name__}:", key, known)
+
+
+def lowest_rung(setting: str, given: Any, fidelity: Fidelity | None) -> float:
+    """The fidelity at which a library first compares trials: the user's setting, or else the task's lowest."""
+    if fidelity is None or given is None:
+        return (fidelity or ONLY_FULL).lowest
+    if not isinstance(given, int | float) or not fidelity.lowest <= given <= fidelity.full:
+        raise InputError(f"{setting} must be a fidelity from {fidelity.lowest:g} to {fidelity.full:g}, not {given!r}.")
+    return given
 
 
 @dataclass(eq=False)

@@ -197,3 +197,15 @@ def test_a_transfer_peer_starts_near_the_earlier_optima(peer, search, capsys):
     assert capsys.readouterr().out == ""
     with pytest.raises(bench.InputError, match="earlier tasks"):
         search(task, peer, trials=1)
+
+
+@pytest.mark.peers
+@pytest.mark.parametrize(
+    ("peer", "setting"), [("optuna-hyperband", "min_resource"), ("syne-tune-asha-cqr", "grace_period")]
+)
+def test_the_first_rung_can_be_raised(peer, setting, square, search):
+    task = bench.Task("epochs", lambda config, fidelity: config["x"], square, fidelity=(1, 20), resumes=True)
+    trials = search(task, peer, trials=8, evaluations=9, settings={setting: 2})
+    assert {2, 6} <= {trial.fidelity for trial in trials} <= {2, 6, 18, None}
+    with pytest.raises(bench.InputError, match=f"{setting} must be a fidelity from 1 to 20, not 30"):
+        search(task, peer, evaluations=9, settings={setting: 30})
