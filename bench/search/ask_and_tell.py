@@ -74,7 +74,8 @@ class AskAndTell:
     def observe(self, trial: Trial) -> None:
         if trial.trial <= self._initial:
             self._unseen.mark(trial.config)
-        self._tell(trial, self._open.pop(trial.trial, None) or _Open(trial.config, trial.fidelity))
+        answered = self._open.pop(trial.trial, None)
+        self._tell(trial, answered or _Open(trial.config, trial.fidelity))
 
     def _tell(self, trial: Trial, answered: _Open) -> None:
         if answered.fidelity is not None and not trial.error:
