@@ -175,7 +175,7 @@ class _Attempt:
 
     def _test_best(self) -> None:
         task: Task = self.task.subject
-        for best in _trials_to_test(self._trials, task, self.job.budget) if task.test is not None else ():
+        for best in trials_to_test(self._trials, task, self.job.budget) if task.test is not None else ():
             self._flush()
             result = self.evaluator.evaluate_on_test(task.encoding.clean(best.config))
             self.check_interrupt()
@@ -259,7 +259,7 @@ def _of_a_replay(job: Job) -> Budget:
     return replace(job.budget, trials=unbroken, seconds=None, evaluations=evaluations)
 
 
-def _trials_to_test(trials: Sequence[Trial], task: Task, budget: Budget) -> list[Trial]:
+def trials_to_test(trials: Sequence[Trial], task: Task, budget: Budget) -> list[Trial]:
     """The run's best. On a simulated clock, also its best at the horizon, where parallel runs are judged."""
     chosen = [best_of(trials, task.goals)]
     if budget.workers and not budget.real:

@@ -2,7 +2,7 @@
 
 from functools import cached_property
 
-from bench.execution.job import _trials_to_test
+from bench.execution.job import trials_to_test
 from bench.search.contestants import ContestantSpec
 from bench.store.runs import StoredRun
 from bench.store.writing import Store
@@ -41,7 +41,7 @@ class Shortfalls:
         if not self._plan.has_clock and not task.goals.have_limits:
             return run.id in self._lacking_test
         trials = self._plan.trials_within(task, self._store.history(run.id))
-        chosen = _trials_to_test(trials, task, self._plan.budget_of(contestant))
+        chosen = trials_to_test(trials, task, self._plan.budget_of(contestant))
         return not all(self._store.is_tested(run.id, trial.trial, self._retry) for trial in chosen)
 
     @cached_property
