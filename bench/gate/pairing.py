@@ -88,7 +88,7 @@ def differing_loops(old: Header, new: Header, judged: Collection[str]) -> list[s
             f"The candidate predates a change to the loop that all models share, which moves the results of "
             f"{some(newer)} by itself. Run the candidate again with the release that made the baseline."
         )
-    if old.format == 1 and FIRST_LOOP in (one for one, other in versions.values() if one == other):
+    if FIRST_LOOP in (one for one, other in versions.values() if one == other):
         notes.append(
             "The baseline predates a change to the loop that all models share, and so does the candidate. Remake the "
             "baseline before you compare it with models that this release has run."

@@ -128,3 +128,13 @@ def test_like_asks_for_the_sources_that_a_baseline_only_names():
     study = bench.run(tasks=EPOCHS, surrogates="no-model", earlier=SOURCE, trials=2, seeds=1, jobs=1)
     with pytest.raises(bench.InputError, match=r"from frame.*--earlier"):
         bench.run(like=bench.baseline(study, "b.json"), tasks=EPOCHS)
+
+
+def test_a_baseline_of_format_1_predates_the_loop(root):
+    old = root / "tests/fixtures/format-1/baseline.json"
+    today = bench.run(
+        tasks="branin", surrogates=[{"surrogate": "no-model", "name": "gaussian-process"}], trials=2, **GRID
+    )
+    assert "moves the results of gaussian-process" in bench.compare(old, today).notes[0]
+    assert "and so does the candidate" in bench.compare(old, old).notes[0]
+    assert bench.compare(today, today).notes == []
