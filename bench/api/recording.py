@@ -39,6 +39,11 @@ def record(
     if not out.name.endswith((".csv", ".csv.gz")):
         raise InputError(f"The table's name must end in .csv or .csv.gz, not {out.name}.")
     built = one_task(task, options)
+    if built.goals.are_several or built.goals.have_limits:
+        raise InputError(
+            f"A recorded table holds one loss, but {built.name} has several scores or limits. Use `run` with "
+            "--surrogate random-search: its `Results.trials` has a column for each value."
+        )
     if taken := {"loss", "seconds"} & set(built.space):
         raise InputError(f"The table needs the column {min(taken)} for itself. Rename that parameter.")
     folder = out.with_name(f"{out.name}.study")

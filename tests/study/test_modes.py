@@ -198,6 +198,12 @@ def test_a_shorter_parallel_run_gets_the_test_scores_that_it_would_have_had(leng
     assert work_done(**study, **{length: 6}, out="cut") == 0
 
 
+@pytest.mark.parametrize("goals", ["two scores", "a limit"])
+def test_record_refuses_what_one_loss_cannot_hold(goals):
+    with pytest.raises(bench.InputError, match="holds one loss"):
+        bench.record(network(**GOALS[goals]), rows=5, out="table.csv")
+
+
 def test_the_best_trial_keeps_the_limits():
     records = bench.run(**GRID, tasks=[network(**GOALS["a limit"])], seeds=2, trials=8, out="study").records
     feasible = records.values[records.values["speed"] >= 0.5]
