@@ -1,6 +1,9 @@
 """`minimize` on a real Dask cluster, on loopback."""
 
+import contextlib
 import os
+import subprocess
+import sys
 import time
 from pathlib import Path
 
@@ -63,3 +66,40 @@ def test_checkpoints_travel_with_their_trials_and_a_hang_times_out(client):
     assert list(trials["trained"]) == list((9 * trials["charge"]).round())
     assert not any(Path(folder).is_relative_to(Path.cwd()) for folder in trials["folder"])
     assert (search.best_checkpoint / "epochs").read_text() == "9"
+
+
+SCRIPT = """
+import os, sys, time
+from pathlib import Path
+import bench
+
+HERE = Path.cwd()
+
+def objective(config):
+    (HERE / f"{config['x']} in {os.getpid()}.began").touch()
+    while config["x"] == 0.1 and not (HERE / "go").exists():
+        time.sleep(0.05)
+    return config["x"]
+
+options = {"start": [{"x": 0.1}], "parallel": 2, "scheduler": sys.argv[1], "out": "kept"}
+bench.minimize(objective, {"x": (0.0, 1.0)}, "random-search", 5, **options)
+"""
+
+
+def test_a_killed_driver_leaves_nothing_running_and_resumes(client, write):
+    def stored():
+        with contextlib.suppress(bench.InputError):  # not yet
+            return list(bench.load("kept").trials["trial"])
+
+    command = [sys.executable, write("search.py", SCRIPT), client.scheduler.address]
+    with subprocess.Popen(command) as driver:
+        while driver.poll() is None and not (list(Path().glob("0.1 in *")) and stored() == [2, 3, 4, 5]):
+            time.sleep(0.2)
+        driver.kill()
+    [hanging] = Path().glob("0.1 in *")
+    with contextlib.suppress(psutil.NoSuchProcess):
+        psutil.Process(int(hanging.stem.split()[-1])).wait(60)
+    Path("go").touch()
+    subprocess.run(command, check=True)
+    assert stored() == [1, 2, 3, 4, 5]
+    assert len(list(Path().glob("*.began"))) == 6
