@@ -76,7 +76,8 @@ def test_a_blind_baseline_of_format_1_is_judged_if_its_digits_allow_and_else_is_
         verdict = bench.compare(coarse, candidate, time_margin=None)
         assert verdict.status == "inconclusive"
         assert "Remake it" in " ".join(verdict.surrogates["mine"].reasons)
-    fine = as_format_1(sound, "fine.json", 50 * sound.findings.curves.anchors[0, 1])
+    floor, top = sound.findings.curves.anchors[0]
+    fine = as_format_1(sound, "fine.json", floor + 50 * (top - floor))
     assert [bench.compare(fine, new, time_margin=None).status for new in (sound, broken)] == ["pass", "regression"]
 
 
