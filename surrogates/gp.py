@@ -26,6 +26,7 @@ from surrogates.trend import TrendTerms
 JITTER = 1e-6
 # Both steps are cubic in the points. Hyperparameters settle on far fewer than the posterior can use.
 MOST_POINTS, MOST_POINTS_FOR_HYPERPARAMETERS = 600, 200
+OWN_VARIANCE, SHARED_VARIANCE = 1.4, 0.6  # of the prior on the log of an inverse squared length scale
 RETUNE_AT = 1.12  # times the points on which the hyperparameters were last tuned
 
 
@@ -134,13 +135,17 @@ class GaussianProcess(AidedModel):
 def _tuned(earlier: Array, X: Array, y: Array, terms: Array) -> Array:
     d, of_trend = X.shape[1], terms @ terms.T
     # Normal priors on theta. Length scales that grow with √d keep distant points correlated in many dimensions.
-    centre = np.r_[np.full(d, np.log(20 / d)), 0.0, -5.0]
-    width = np.r_[np.full(d, 1.2), 1.0, 2.3]
+    centre = np.r_[np.full(d, np.log(20 / d)), 0.0, -4.5]
+    precision = np.r_[np.full(d, 1 / OWN_VARIANCE), 1.0, 1 / 2.3**2]
+    # The scales also share one normal term, so that all can be short on a rough function (Sherman and Morrison).
+    shared = SHARED_VARIANCE / (OWN_VARIANCE * (OWN_VARIANCE + d * SHARED_VARIANCE))
 
     def negative_log_posterior(theta: Array) -> tuple[float, Array]:
         value, gradient = negative_log_likelihood(theta, X, y, of_trend)
-        z = (theta - centre) / width
-        return value + 0.5 * z @ z, gradient + z / width
+        gap = theta - centre
+        pull = precision * gap
+        pull[:d] -= shared * gap[:d].sum()
+        return value + 0.5 * gap @ pull, gradient + pull
 
     warm = len(earlier) == d + 2
     return minimize(

@@ -10,6 +10,7 @@ import numpy as np
 
 from bench.core import Problem, Trial
 from bench.search.parts import LoopParts
+from bench.search.pending import believed, discounted
 from bench.search.streams import derive_seed
 from bench.search.transforms import Warp, as_warp, fit_transform
 from surrogates.building import build_model
@@ -17,6 +18,7 @@ from surrogates.contract import Array, Model, Prediction, predict
 from surrogates.parts import BuiltPart, Part
 
 LEADERS = 8  # the best trials, which the candidates may gather round
+LEAST_MARGIN = 0.04  # without one, the search creeps along a plateau for gains too small to matter
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -73,24 +75,30 @@ class LossGuide:
     def __init__(self, kit: Kit, model: Model) -> None:
         self._space, self._model = kit.problem.space, model
         self._transform, self._acquisition = kit.part(kit.parts.transform), kit.part(kit.parts.acquisition)
+        self._is_fitted = False
 
     def outlook(self, evidence: Evidence, pending: Array, rng: np.random.Generator) -> Outlook | str:
         vectors, losses = evidence.vectors, evidence.losses
         if losses.min() == losses.max():
             return "all losses are equal" if math.isfinite(losses[0]) else "no trial has succeeded"
         targets, warp = fit_transform(partial(as_warp, self._transform), losses)
-        best, leaders = targets.min(), vectors[np.argsort(targets, kind="stable")[:LEADERS]]
-        self._model.fit(self._space.features(vectors), targets)
-        if len(pending):
-            believed = self._predict(pending).mean
-            best = min(best, believed.min())
-            self._model.fit(self._space.features(np.vstack([vectors, pending])), np.r_[targets, believed])
+        leaders = vectors[np.argsort(targets, kind="stable")[:LEADERS]]
+        X, waiting = self._space.features(vectors), self._space.features(pending) if len(pending) else None
+        if waiting is not None:
+            if not self._is_fitted:
+                self._model.fit(X, targets)
+            # The last fit forecasts the pending trials, so that a suggestion still costs one fit.
+            X, targets = np.vstack([X, waiting]), np.r_[targets, believed(predict(self._model, waiting))]
+        self._model.fit(X, targets)
+        self._is_fitted, best = True, targets.min()
+        to_beat = best - max(evidence.margin, LEAST_MARGIN)
 
         def promise(candidates: Array) -> tuple[Array, Prediction]:
-            prediction = self._predict(candidates)
-            mean, std = prediction.mean.copy(), prediction.std.copy()
-            offered = {"mean": mean, "std": std, "best": best - evidence.margin, "prediction": prediction, "rng": rng}
-            return self._acquisition.values(len(candidates), **offered), prediction
+            features = self._space.features(candidates)
+            forecast = predict(self._model, features)
+            judged = forecast if waiting is None else discounted(forecast, features, waiting, best)
+            offered = {"mean": judged.mean.copy(), "std": judged.std.copy(), "prediction": judged, "rng": rng}
+            return self._acquisition.values(len(candidates), best=to_beat, **offered), forecast
 
         return Outlook(leaders, promise, warp, self._predict)
 

@@ -8,7 +8,7 @@ from bench.search.candidates import LocalCandidates, made_legal
 from bench.search.guides import Kit, Outlook
 from surrogates.contract import Array, Prediction
 
-REFINEMENTS = 1
+REFINEMENTS = 2
 REFINED = 8  # so many of the best candidates get neighbours of their own
 
 
@@ -28,11 +28,9 @@ class Maximiser:
             return
         promise, prediction = outlook.promise(vectors)
         draws = [(0, prediction)]  # the first row of each draw, and its forecasts
-        for step in range(REFINEMENTS):
-            if self._local is None:
-                break
+        for step in range(REFINEMENTS if self._local else 0):
             best = vectors[np.argsort(-promise, kind="stable")[:REFINED]]
-            if len(closer := self._local.refined(best, self._count // 2, step, rng)):
+            if self._local and len(closer := self._local.refined(best, self._count // 2, step, rng)):
                 more_promise, prediction = outlook.promise(closer)
                 draws.append((len(vectors), prediction))
                 vectors, promise = np.vstack([vectors, closer]), np.concatenate([promise, more_promise])

@@ -21,7 +21,7 @@ DEFAULTS: dict[str, Any] = {
     "prior": None,
     "spread": None,
     "candidates": "local",
-    "candidate_count": 240,
+    "candidate_count": 200,
     "acquisition": "log-ei",
 }
 LOOPS: dict[str, dict[str, Any]] = {
