@@ -44,8 +44,8 @@ def loss(config):
     return float(np.sum((x - 0.3) ** 2 / np.arange(1, len(x) + 1)) + 0.1 * np.sin(9 * x).mean())
 
 
-def per_suggestion(name, size, known, steps):
-    """Mean seconds in ask and tell over `steps` trials, after `known` random ones."""
+def per_suggestion(name, size, known, steps, pending=0):
+    """Mean seconds in ask and tell over `steps` trials, after `known` random ones, with so many `pending`."""
     space = space_of(size)
     # With a history given, SMAC is to start modelling at once, as the others do.
     optimizer = bench.Optimizer(space, name, settings={"planned_trials": 4} if name == "smac" and known else {})
@@ -61,8 +61,10 @@ def per_suggestion(name, size, known, steps):
         for config in history:
             optimizer.tell(config, loss(config))
     warm_up = 2 if known else 0
+    running = [optimizer.ask() for _ in range(pending)]
     for _ in range(warm_up + steps):
-        optimizer.tell(config := optimizer.ask(), loss(config))
+        running.append(optimizer.ask())
+        optimizer.tell(config := running.pop(0), loss(config))
     return np.mean([trial.suggest_seconds for trial in optimizer.trials[-steps:]])
 
 
@@ -90,6 +92,10 @@ def require_targets(ratios, case, targets, model, *grid, rounds=1):
 @pytest.mark.parametrize("model", MODELS)
 def test_8_dimensions_100_trials(ratios, model):
     require_targets(ratios, "8 dimensions", TARGETS[model], model, 8, 0, 100, rounds=5)
+
+
+def test_8_pending(ratios):
+    require_targets(ratios, "8 pending", {"optuna-gp": 20}, "gaussian-process", 8, 0, 100, 8, rounds=5)
 
 
 @pytest.mark.parametrize("model", MODELS)

@@ -187,3 +187,15 @@ def test_transforms_are_finite_and_keep_the_order(transform, values):
     assert np.isfinite(targets).all()
     assert (np.diff(targets) >= 0).all()
     np.testing.assert_allclose(warp(losses[np.isfinite(losses)]), targets[np.isfinite(losses)])
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("surrogate", ["gaussian-process", "random-forest"])
+def test_the_bowl_turns_over_where_the_optimum_lies_in_a_corner(surrogate):
+    corner = {"a": 0.0, "b": 1.0, "c": 1.0, "d": 0.0, "e": 0.0, "f": 1.0}
+
+    def distance(config):
+        return sum(abs(config[name] - end) for name, end in corner.items())
+
+    space = dict.fromkeys(corner, (0.0, 1.0))
+    assert np.median([bench.minimize(distance, space, surrogate, 25, seed).best_loss for seed in range(5)]) < 0.05
