@@ -10,7 +10,7 @@ from bench.search.space import Space
 from bench.search.transfer.predictors import Predictors
 from surrogates.contract import Array
 
-ROUNDS, NEIGHBOURS = 4, 600  # of the local search that starts from each task's best trials
+ROUNDS, NEIGHBOURS = 3, 600  # of the local search that starts from each task's best trials
 STEP_AS_AT = 10  # its steps are as long as a search's at this trial
 FOR_EACH_TASK, FOR_THEIR_MEAN = 90, 20  # about so many favourites in all, but at least one for each task
 

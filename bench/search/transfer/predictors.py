@@ -8,10 +8,11 @@ f_t(X)  task t's prediction: level + k(X) (shared + own_t)
 subset-of-regressors form (Rasmussen and Williams, 2006, equation 8.14), so a task costs one m × m solve.
 """
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.linalg import solve
+from scipy.linalg import cho_factor, cho_solve
 
 from bench.core import EarlierTask
 from bench.search.space import Space
@@ -23,10 +24,11 @@ from surrogates.distance import squared_distances
 from surrogates.gp import matern
 
 CENTRES = 256
+JITTER = 1e-3  # keeps the weights small enough for single precision
 LEVEL = 1.0  # what is expected far from all trials, in standard deviations above their mean
 OWN_SHARE = 0.5  # of the signal's variance
 POOL = 5.0  # to the shared part, what is a task's own counts as so much more noise
-QUANTILE, FLOOR = 0.04, 0.03
+QUANTILE, FLOOR = 0.0, 0.03
 
 
 class Predictors:
@@ -36,7 +38,8 @@ class Predictors:
         self.geometry = learn_geometry(samples, space.kinds, rng)
         self._weights_of_columns = (5 * self.geometry.inverse_squared_scales).astype(np.float32)
         self._centres = self.geometry.bent(_centres(samples, rng)).astype(np.float32)
-        self.weights = self._fitted(samples).astype(np.float32)  # (m, tasks)
+        # The weights are (m, tasks). The agreement is the mean correlation of one task's losses with another's predictor.
+        self.weights, self.agreement = self._fit(samples)
 
     def basis(self, X: Array) -> Array:
         """k(X), in single precision, which takes a third of the time."""
@@ -48,22 +51,39 @@ class Predictors:
         """(rows, tasks)."""
         return LEVEL + self.basis(X) @ self.weights
 
-    def _fitted(self, samples: Sequence[Sample]) -> Array:
+    def _fit(self, samples: Sequence[Sample]) -> tuple[Array, float]:
         Z = self._centres.astype(np.float64)
-        penalty = self.geometry.noise_share * (
-            matern(Z, Z, self.geometry.inverse_squared_scales)[0] + 1e-3 * np.eye(len(Z))
-        )
-        grams, moments = [], []
+        prior = matern(Z, Z, self.geometry.inverse_squared_scales)[0] + JITTER * np.eye(len(Z))
+        penalty = self.geometry.noise_share * prior
+        grams, moments, sums = [], [], []
         for X, y in samples:
             basis = self.basis(X).astype(np.float64)
             grams.append(basis.T @ basis)
-            moments.append((y - LEVEL) @ basis)
-        shared = solve(sum(grams) + POOL * penalty, sum(moments), assume_a="pos") * (len(samples) > 1)
-        own = [
-            solve(gram + penalty / OWN_SHARE, moment - gram @ shared, assume_a="pos")
-            for gram, moment in zip(grams, moments, strict=True)
-        ]
-        return shared[:, None] + np.transpose(own)
+            moments.append(y @ basis)
+            sums.append(basis.sum(axis=0))
+        below_level = np.array(moments) - LEVEL * np.array(sums)
+        shared = cho_solve(cho_factor(sum(grams) + POOL * penalty), below_level.sum(axis=0)) * (len(samples) > 1)
+        solved = np.array(
+            [
+                cho_solve(cho_factor(gram + penalty / OWN_SHARE), np.c_[target - gram @ shared, moment])
+                for gram, target, moment in zip(grams, below_level, moments, strict=True)
+            ]
+        )
+        own, alone = solved.T
+        return (shared[:, None] + own).astype(np.float32), self._agreement(samples, alone)
+
+    def _agreement(self, samples: Sequence[Sample], alone: Array) -> float:
+        """`alone` are the weights of each task, fitted without the others. A reversed task counts as agreeing."""
+        if len(samples) == 1:
+            return math.nan
+        correlations = []
+        for task, (X, y) in enumerate(samples):
+            rows = slice(None, None, 1 + len(y) // 201)
+            predicted = np.delete(self.basis(X[rows]) @ alone, task, axis=1)
+            predicted, actual = predicted - predicted.mean(axis=0), y[rows] - y[rows].mean()
+            lengths = np.linalg.norm(predicted, axis=0) * np.linalg.norm(actual)
+            correlations.append(np.abs(actual @ predicted / np.maximum(lengths, 1e-12)).mean())
+        return float(np.mean(correlations))
 
 
 def samples_of(earlier: Sequence[EarlierTask], space: Space) -> list[Sample]:

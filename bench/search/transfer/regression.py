@@ -23,10 +23,12 @@ from surrogates.trend import edginess
 
 MOST_COMPONENTS = 24
 # The prior's standard deviations, in those of an earlier task's losses.
-CONSTANT, MEAN, DIFFERENCES, SLOPES, BOWL = 10.0, 0.7, 2.2, 0.4, 1.5
+CONSTANT, MEAN, DIFFERENCES, SLOPES, BOWL = 10.0, 0.7, 3.0, 0.3, 1.5
 # The variance of the rest and that of the noise, each pair with its prior probability.
 RESTS = ((0.35, 0.003, 0.55), (0.5, 0.06, 0.2), (2.5, 0.02, 0.15), (2.5, 0.3, 0.1))
-RELATED, REVERSED, UNRELATED = 0.8, 0.08, 0.12
+REVERSED = 0.1  # the prior probability that related tasks rank the other way round
+BY_CHANCE, CLEARLY = 0.15, 0.35  # agreements among the earlier tasks
+LOG_ODDS = 2.0  # that they are related to the new task, where they clearly agree
 LEAST_RELEVANCE = 3.0  # over all columns: one that never mattered before may matter now
 SCALES = 1.0
 PLAIN = 12.0
@@ -47,6 +49,7 @@ class Terms:
         self._centre = (basis @ self._weights).mean(axis=0)
         learnt = predictors.geometry.inverse_squared_scales
         self._scales = SCALES * learnt + LEAST_RELEVANCE / len(learnt)
+        self.log_odds = _prior_log_odds(predictors.agreement, predictors.weights.shape[1])
 
     def at(self, X: Array) -> "Points":
         learnt = (self._predictors.basis(X) @ self._weights - self._centre).astype(np.float64)
@@ -86,7 +89,7 @@ class Regression:
             for rest, noise, prior in RESTS
             for fit in _fits(rest * correlation + by_terms, rest, noise, prior, y, self._seen.mean)
         ]
-        related = np.logaddexp.reduce([fit.log_probability for fit in fits])
+        related = terms.log_odds + np.logaddexp.reduce([fit.log_probability for fit in fits])
         self.trust = float(np.exp(related - np.logaddexp(related, _log_probability_if_unrelated(X, y))))
         self._fit = max(fits, key=lambda fit: fit.log_probability)
         self._inverse_L = dtrtri(self._fit.L, lower=1)[0]
@@ -108,6 +111,13 @@ class Regression:
         return (self._fit.sign * points.mean + points.terms[:, learnt] @ self._z[learnt]) / self._fit.stretch
 
 
+def _prior_log_odds(agreement: float, tasks: int) -> float:
+    """That the earlier tasks are related to the new one. Tasks that do not predict one another will hardly predict it."""
+    if tasks == 1:
+        return LOG_ODDS
+    return float(np.interp(agreement, [BY_CHANCE, CLEARLY], [-1 - 1.2 * math.log(tasks), LOG_ODDS]))
+
+
 def _fits(covariance: Array, rest: float, noise: float, prior: float, y: Array, mean: Array) -> list[_Fit]:
     """One for each sign. The stretch u maximises u^(n−1) exp(−|u a − sign b|² / 2), with a = L⁻¹ y and b = L⁻¹ mean."""
     covariance.flat[:: len(y) + 1] += noise
@@ -115,7 +125,7 @@ def _fits(covariance: Array, rest: float, noise: float, prior: float, y: Array, 
     a, b = dtrtrs(L, np.column_stack([y, mean]), lower=1)[0].T
     aa, ab, freedom, constant = a @ a, a @ b, len(y) - 1, np.log(prior) - np.log(L.diagonal()).sum()
     fits = []
-    for sign, sign_prior in ((1, RELATED), (-1, REVERSED)):
+    for sign, sign_prior in ((1, 1 - REVERSED), (-1, REVERSED)):
         stretch = (sign * ab + math.sqrt(ab * ab + 4 * aa * freedom)) / (2 * aa)
         whitened = stretch * a - sign * b
         log_probability = constant + math.log(sign_prior) + freedom * math.log(stretch) - whitened @ whitened / 2
@@ -128,6 +138,5 @@ def _log_probability_if_unrelated(X: Array, y: Array) -> float:
     d = X.shape[1]
     plain = np.column_stack([np.full(len(X), CONSTANT), 2 * BOWL * edginess(X), (2 * X - 1) / np.sqrt(d)])
     covariance = matern(X, X, np.full(d, PLAIN / d))[0] + plain @ plain.T
-    share = UNRELATED / (RELATED + REVERSED) / 2
-    fits = [_fits(covariance.copy(), 1.0, noise, share, y, np.zeros(len(y))) for noise in (0.005, 0.15)]
+    fits = [_fits(covariance.copy(), 1.0, noise, 0.5, y, np.zeros(len(y))) for noise in (0.005, 0.15)]
     return float(np.logaddexp.reduce([fit.log_probability for pair in fits for fit in pair]))

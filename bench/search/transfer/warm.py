@@ -16,11 +16,12 @@ from surrogates.contract import LEVELS, Array, Model, Prediction, name_of, predi
 from surrogates.thinning import thinned
 
 FIRST_TRIALS = 3  # then the regression has something to learn from
-HALF_SAY_AT = 30  # trials, at which the model has half the say beside a regression that is fully trusted
+HALF_SAY_AT = 40  # trials, at which the model has half the say beside a regression that is fully trusted
 LEAST_TRUST = 0.02  # below this the search is a cold one
 MOST_POINTS = 150  # for the regression, which is cubic in them
 TYPICAL_POINTS = 300
 POWER = 2
+RANK = 0
 
 
 class WarmStart(NamedTuple):
@@ -43,12 +44,15 @@ def warm_start(kit: Kit, design: Iterator[Array]) -> WarmStart:
     terms = Terms(predictors, space.features(np.vstack([favourites, space.sample(rng, TYPICAL_POINTS)])))
     model = kit.model()
     warm = (WarmQuantiles if hasattr(model, "predict_quantiles") else WarmModel)(model, terms, kit.parts.initial)
+    guide = _WithFavourite(LossGuide(kit, warm), favourites, warm)
+    if terms.log_odds < 0:
+        return WarmStart(design, kit.parts.initial, guide)
     # The cold design's points show by contrast whether the favourites are any good.
     in_turn = chain.from_iterable(zip_longest(portfolio(favourites, predicted, rng), design))
     return WarmStart(
         (vector for vector in in_turn if vector is not None),
         min(FIRST_TRIALS, kit.parts.initial),
-        _WithFavourite(LossGuide(kit, warm), favourites),
+        guide,
     )
 
 
@@ -65,13 +69,13 @@ class WarmModel:
     def fit(self, X: Array, y: Array) -> None:
         rows = thinned(y, MOST_POINTS)
         self._regression = regression = Regression(self._terms, X[rows], y[rows])
-        self._trust = regression.trust if regression.trust >= LEAST_TRUST else 0.0
+        self.trust = regression.trust if regression.trust >= LEAST_TRUST else 0.0
         if len(y) < self._initial:  # a model may rely on having as many trials as in a cold start
             self._say = 0.0
             return
-        self._say = 1 - self._trust / (1 + (len(y) / HALF_SAY_AT) ** POWER)
+        self._say = 1 - self.trust / (1 + (len(y) / HALF_SAY_AT) ** POWER)
         explained = regression.explained if len(y) <= MOST_POINTS else regression.predict(X)[0]
-        residuals = y - self._trust * explained
+        residuals = y - self.trust * explained
         self._centre, self._scale = residuals.mean(), residuals.std() or 1.0
         self._model.fit(X, (residuals - self._centre) / self._scale)
 
@@ -83,7 +87,7 @@ class WarmModel:
         if not self._say:
             return Prediction(mean, np.sqrt(variance))
         own = predict(self._model, X)
-        mean += self._say * (self._trust * explained + self._centre + self._scale * own.mean - mean)
+        mean += self._say * (self.trust * explained + self._centre + self._scale * own.mean - mean)
         std = np.sqrt((1 - self._say) * variance + self._say * np.square(self._scale * own.std))
         if own.quantiles is None:
             return Prediction(mean, std)
@@ -101,12 +105,12 @@ class WarmQuantiles(WarmModel):
 class _WithFavourite:
     """Puts the most promising of the earlier tasks' favourites among the leaders, so that candidates gather there."""
 
-    def __init__(self, guide: Guide, favourites: Array) -> None:
-        self._guide, self._favourites = guide, favourites
+    def __init__(self, guide: Guide, favourites: Array, model: WarmModel) -> None:
+        self._guide, self._favourites, self._model = guide, favourites, model
 
     def outlook(self, evidence: Evidence, pending: Array, rng: np.random.Generator) -> Outlook | str:
         outlook = self._guide.outlook(evidence, pending, rng)
-        if isinstance(outlook, str):
+        if isinstance(outlook, str) or not self._model.trust:
             return outlook
         best = self._favourites[np.argmax(outlook.promise(self._favourites)[0])]
-        return outlook._replace(leaders=np.insert(outlook.leaders, 1, best, axis=0))
+        return outlook._replace(leaders=np.insert(outlook.leaders, RANK, best, axis=0))
