@@ -11,8 +11,9 @@ from ConfigSpace import ConfigurationSpace
 import bench
 from bench.core import EarlierTask
 from bench.search.space import Space
-from bench.search.transfer.predictors import Predictors
-from bench.search.transfer.regression import Regression, Terms
+from bench.search.transfer.predictors import LEVEL, OWN_SHARE, Predictors, samples_of
+from bench.search.transfer.regression import Regression
+from bench.search.transfer.terms import Terms
 from surrogates.gp import matern
 
 CUBE = ConfigurationSpace({f"x{i}": (0.0, 1.0) for i in range(4)})
@@ -79,7 +80,7 @@ def terms_of(function, count):
 def regression_on(terms, function, rows):
     X = np.random.default_rng(2).random((rows, 4))
     y = function(X)
-    return Regression(terms, X, (y - y.mean()) / y.std())
+    return Regression(terms, 0.0, X, (y - y.mean()) / y.std())
 
 
 def test_trust_follows_the_new_trials():
@@ -101,14 +102,12 @@ def test_sources_that_disagree_leave_the_first_trials_cold():
 
 
 def test_a_predictor_is_the_exact_process_while_every_trial_is_a_centre():
-    from bench.search.transfer import predictors as module
-
     [task] = tasks(waves, 1)
-    fitted, [(X, y)] = Predictors([task], SPACE), module.samples_of([task], SPACE)
+    fitted, [(X, y)] = Predictors([task], SPACE), samples_of([task], SPACE)
     geometry, new = fitted.geometry, np.random.default_rng(4).random((20, 4))
     cross, among = (matern(geometry.bent(A), geometry.bent(X), geometry.inverse_squared_scales)[0] for A in (new, X))
-    noise = geometry.noise_share / module.OWN_SHARE * np.eye(len(X))
-    exact = module.LEVEL + cross @ np.linalg.solve(among + noise, y - module.LEVEL)
+    noise = geometry.noise_share / OWN_SHARE * np.eye(len(X))
+    exact = LEVEL + cross @ np.linalg.solve(among + noise, y - LEVEL)
     assert fitted(new)[:, 0] == pytest.approx(exact, abs=0.03)
 
 

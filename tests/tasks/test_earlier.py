@@ -80,6 +80,12 @@ def test_trials_outside_the_new_space_are_left_out_and_those_near_it_move_in():
     assert all(part in said for part in ("4 trials", "rate in 2", "depth in 2", "kind in 1", "lacks them: width"))
 
 
+def test_a_trial_with_a_blank_is_left_out_and_spaces_round_a_tasks_name_do_not_count():
+    rows = pd.concat([ROWS, ROWS.iloc[:1].assign(depth=np.nan)]).assign(task=["x", "x ", " x", "x"])
+    [task], notes = read_earlier([rows], SPACE)
+    assert configs(task) == CONFIGS and "depth in 1" in notes[1]
+
+
 @pytest.mark.parametrize("rows", [ROWS.drop(columns="depth"), ROWS.assign(depth=[100, 200, 300])])
 def test_a_parameter_that_a_source_says_nothing_about_gets_legal_values(rows):
     tasks, notes = read_earlier([pd.concat([rows] * 20)], SPACE)

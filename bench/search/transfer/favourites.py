@@ -12,7 +12,7 @@ from surrogates.contract import Array
 
 ROUNDS, NEIGHBOURS = 3, 600  # of the local search that starts from each task's best trials
 STEP_AS_AT = 10  # its steps are as long as a search's at this trial
-FOR_EACH_TASK, FOR_THEIR_MEAN = 90, 20  # about so many favourites in all, but at least one for each task
+FOR_THE_TASKS, FOR_THEIR_MEAN = 90, 20  # favourites. The tasks share theirs, but each gets at least one
 
 
 def find_favourites(
@@ -27,12 +27,12 @@ def find_favourites(
         neighbours = local.around(parents, rng, STEP_AS_AT)
         vectors = np.vstack([vectors, neighbours])
         predicted = np.vstack([predicted, predictors(space.features(neighbours))])
-    rows = _best_rows(predicted, max(1, FOR_EACH_TASK // len(earlier)), FOR_THEIR_MEAN)
+    rows = _best_rows(predicted, max(1, FOR_THE_TASKS // len(earlier)), FOR_THEIR_MEAN)
     return vectors[rows], predicted[rows]
 
 
 def portfolio(vectors: Array, predicted: Array, rng: np.random.Generator) -> Iterator[Array]:
-    """Each is the one that most lowers the tasks' mean regret, given those before it (Wistuba et al., 2015)."""
+    """Each is the one that most lowers the tasks' mean regret, given those before it."""
     regret = predicted - predicted.min(axis=0)
     weights = rng.dirichlet(np.full(regret.shape[1], 4.0))  # so that seeds differ
     so_far, left = np.full(regret.shape[1], np.inf), list(range(len(vectors)))

@@ -12,7 +12,7 @@ from surrogates.contract import Array
 from surrogates.gp import matern, negative_log_likelihood
 
 MOST_TASKS, MOST_ROWS = 8, 100  # a sample settles these few numbers, and each step is cubic in the rows
-BENDS = (6.0, -6.0, 60.0, -60.0)
+BENDS = (6.0, -6.0, 60.0, -60.0)  # a bend b takes x to log(1 + b x) / log(1 + b)
 MOST_BENT = 12  # only the columns that matter most are tried
 LEAST_GAIN = 3.0  # in log likelihood, for a bend to be kept
 
@@ -39,16 +39,12 @@ class Geometry:
             X[:, column] = stretched if bend > 0 else 1 - stretched
         return X
 
-    def half_bent(self, X: Array) -> Array:
-        """For a new task, whose loss may move fast elsewhere."""
-        return (X + self.bent(X)) / 2
-
 
 def learn_geometry(samples: Sequence[Sample], kinds: Sequence[str], rng: np.random.Generator) -> Geometry:
     """Maximises the tasks' joint marginal likelihood: the scales, then each column's bend, then the scales again."""
     chosen = [samples[task] for task in rng.permutation(len(samples))[:MOST_TASKS]]
-    share = round(MOST_ROWS * min(1.6, (MOST_TASKS / len(chosen)) ** (1 / 3)))
-    chosen = [Sample(X[rows], y[rows]) for X, y in chosen for rows in [rng.permutation(len(y))[:share]]]
+    each = round(MOST_ROWS * min(1.6, (MOST_TASKS / len(chosen)) ** (1 / 3)))  # fewer tasks leave time for more rows
+    chosen = [Sample(X[rows], y[rows]) for X, y in chosen for rows in [rng.permutation(len(y))[:each]]]
     geometry = _with_best_scales(Geometry(np.zeros(len(kinds)), np.full(len(kinds), 8 / len(kinds)), 0.05), chosen)
     best = _log_likelihood(geometry, chosen)
     for column in np.argsort(-geometry.inverse_squared_scales)[:MOST_BENT]:

@@ -24,14 +24,17 @@ from surrogates.distance import squared_distances
 from surrogates.gp import matern
 
 CENTRES = 256
+ROWS_FOR_AGREEMENT = 200
 JITTER = 1e-3  # keeps the weights small enough for single precision
 LEVEL = 1.0  # what is expected far from all trials, in standard deviations above their mean
 OWN_SHARE = 0.5  # of the signal's variance
 POOL = 5.0  # to the shared part, what is a task's own counts as so much more noise
-QUANTILE, FLOOR = 0.0, 0.03
+RESOLUTION = 0.03  # gaps to a task's best loss count on a logarithmic scale down to this share of a typical gap
 
 
 class Predictors:
+    """They depend on the earlier tasks alone, and on no run's seed."""
+
     def __init__(self, earlier: Sequence[EarlierTask], space: Space) -> None:
         rng = stream("earlier tasks")
         samples = samples_of(earlier, space)
@@ -63,6 +66,7 @@ class Predictors:
             sums.append(basis.sum(axis=0))
         below_level = np.array(moments) - LEVEL * np.array(sums)
         shared = cho_solve(cho_factor(sum(grams) + POOL * penalty), below_level.sum(axis=0)) * (len(samples) > 1)
+        # One factor serves two fits of each task: what `shared` leaves of it, and the task alone.
         solved = np.array(
             [
                 cho_solve(cho_factor(gram + penalty / OWN_SHARE), np.c_[target - gram @ shared, moment])
@@ -78,7 +82,7 @@ class Predictors:
             return math.nan
         correlations = []
         for task, (X, y) in enumerate(samples):
-            rows = slice(None, None, 1 + len(y) // 201)
+            rows = slice(None, None, math.ceil(len(y) / ROWS_FOR_AGREEMENT))
             predicted = np.delete(self.basis(X[rows]) @ alone, task, axis=1)
             predicted, actual = predicted - predicted.mean(axis=0), y[rows] - y[rows].mean()
             lengths = np.linalg.norm(predicted, axis=0) * np.linalg.norm(actual)
@@ -87,6 +91,7 @@ class Predictors:
 
 
 def samples_of(earlier: Sequence[EarlierTask], space: Space) -> list[Sample]:
+    """Each task's trials as a model sees them."""
     return [Sample(space.features(task.vectors), _comparable(task.losses)) for task in earlier]
 
 
@@ -96,7 +101,7 @@ def _comparable(losses: Array) -> Array:
     def logarithm(finite: Array) -> Warp:
         best = finite.min()
         gaps = finite[finite > best] - best
-        offset = max(np.quantile(gaps, QUANTILE), FLOOR * np.quantile(gaps, 0.7))
+        offset = max(gaps.min(), RESOLUTION * np.quantile(gaps, 0.7))
         return lambda values: np.log(values - best + offset)
 
     return fit_transform(logarithm, losses)[0]
@@ -105,6 +110,6 @@ def _comparable(losses: Array) -> Array:
 def _centres(samples: Sequence[Sample], rng: np.random.Generator) -> Array:
     """Good trials are likelier to be drawn, so that the basis is finest where a search will go."""
     X, y = np.vstack([X for X, _ in samples]), np.concatenate([y for _, y in samples])
-    order = np.argsort(0.7 * y - rng.gumbel(size=len(y)))[: 4 * CENTRES]
+    order = np.argsort(0.7 * y - rng.gumbel(size=len(y)))[: 4 * CENTRES]  # draws in proportion to exp(−0.7 y)
     distinct = np.sort(np.unique(X[order], axis=0, return_index=True)[1])
     return X[order[distinct[:CENTRES]]]

@@ -11,17 +11,16 @@ from bench.search.guides import Evidence, Guide, Kit, LossGuide, Outlook
 from bench.search.streams import stream
 from bench.search.transfer.favourites import find_favourites, portfolio
 from bench.search.transfer.predictors import Predictors, samples_of
-from bench.search.transfer.regression import Regression, Terms
+from bench.search.transfer.regression import Regression, prior_log_odds
+from bench.search.transfer.terms import Terms
 from surrogates.contract import LEVELS, Array, Model, Prediction, name_of, predict
 from surrogates.thinning import thinned
 
 FIRST_TRIALS = 3  # then the regression has something to learn from
 HALF_SAY_AT = 40  # trials, at which the model has half the say beside a regression that is fully trusted
-LEAST_TRUST = 0.02  # below this the search is a cold one
+LEAST_TRUST = 0.5  # below this the search is a cold one: even a small share of a wrong regression misleads it
 MOST_POINTS = 150  # for the regression, which is cubic in them
 TYPICAL_POINTS = 300
-POWER = 2
-RANK = 0
 
 
 class WarmStart(NamedTuple):
@@ -42,18 +41,16 @@ def warm_start(kit: Kit, design: Iterator[Array]) -> WarmStart:
     rng, predictors = stream(kit.seed, "warm start"), Predictors(earlier, space)
     favourites, predicted = find_favourites(earlier, predictors, space, rng)
     terms = Terms(predictors, space.features(np.vstack([favourites, space.sample(rng, TYPICAL_POINTS)])))
-    model = kit.model()
-    warm = (WarmQuantiles if hasattr(model, "predict_quantiles") else WarmModel)(model, terms, kit.parts.initial)
+    model, log_odds = kit.model(), prior_log_odds(predictors.agreement, len(earlier))
+    warm = (WarmQuantiles if hasattr(model, "predict_quantiles") else WarmModel)(
+        model, terms, log_odds, kit.parts.initial
+    )
     guide = _WithFavourite(LossGuide(kit, warm), favourites, warm)
-    if terms.log_odds < 0:
+    if log_odds < 0:
         return WarmStart(design, kit.parts.initial, guide)
     # The cold design's points show by contrast whether the favourites are any good.
     in_turn = chain.from_iterable(zip_longest(portfolio(favourites, predicted, rng), design))
-    return WarmStart(
-        (vector for vector in in_turn if vector is not None),
-        min(FIRST_TRIALS, kit.parts.initial),
-        guide,
-    )
+    return WarmStart((vector for vector in in_turn if vector is not None), min(FIRST_TRIALS, kit.parts.initial), guide)
 
 
 class WarmModel:
@@ -63,17 +60,18 @@ class WarmModel:
     Its say in that average grows with the trials, and is whole once the earlier tasks have lost their trust.
     """
 
-    def __init__(self, model: Model, terms: Terms, initial: int) -> None:
-        self._model, self._terms, self._initial, self.__name__ = model, terms, initial, name_of(model)
+    def __init__(self, model: Model, terms: Terms, log_odds: float, initial: int) -> None:
+        self._model, self._terms, self._log_odds, self._initial = model, terms, log_odds, initial
+        self.__name__ = name_of(model)
 
     def fit(self, X: Array, y: Array) -> None:
         rows = thinned(y, MOST_POINTS)
-        self._regression = regression = Regression(self._terms, X[rows], y[rows])
+        self._regression = regression = Regression(self._terms, self._log_odds, X[rows], y[rows])
         self.trust = regression.trust if regression.trust >= LEAST_TRUST else 0.0
         if len(y) < self._initial:  # a model may rely on having as many trials as in a cold start
             self._say = 0.0
             return
-        self._say = 1 - self.trust / (1 + (len(y) / HALF_SAY_AT) ** POWER)
+        self._say = 1 - self.trust / (1 + (len(y) / HALF_SAY_AT) ** 2)
         explained = regression.explained if len(y) <= MOST_POINTS else regression.predict(X)[0]
         residuals = y - self.trust * explained
         self._centre, self._scale = residuals.mean(), residuals.std() or 1.0
@@ -103,7 +101,7 @@ class WarmQuantiles(WarmModel):
 
 
 class _WithFavourite:
-    """Puts the most promising of the earlier tasks' favourites among the leaders, so that candidates gather there."""
+    """While the earlier tasks are trusted, their most promising favourite leads, so that candidates gather there."""
 
     def __init__(self, guide: Guide, favourites: Array, model: WarmModel) -> None:
         self._guide, self._favourites, self._model = guide, favourites, model
@@ -113,4 +111,4 @@ class _WithFavourite:
         if isinstance(outlook, str) or not self._model.trust:
             return outlook
         best = self._favourites[np.argmax(outlook.promise(self._favourites)[0])]
-        return outlook._replace(leaders=np.insert(outlook.leaders, RANK, best, axis=0))
+        return outlook._replace(leaders=np.vstack([best, outlook.leaders]))

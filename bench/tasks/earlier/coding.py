@@ -32,7 +32,7 @@ class Coded:
     shared: list[str] = field(default_factory=list)  # the parameters that the rows tell something about
     outside: dict[str, int] = field(default_factory=dict)  # rows left out, by the parameter that does not fit
     forbidden: int = 0
-    blank: list[str] = field(default_factory=list)  # shared parameters that some rows lack, though they are active
+    blank: list[str] = field(default_factory=list)  # shared parameters that most rows lack, though they are active
 
 
 def parameter_columns(names: list[str], space: Space) -> dict[str, str]:
@@ -76,7 +76,10 @@ def as_vectors(positions: Array, space: Space) -> Coded:
     filled = np.where(np.isfinite(positions), positions, space.from_levels(levels))
     columns = space._deactivated(filled)
     vectors, active = columns.T, ~np.isnan(columns.T)
-    outside, allowed = np.isinf(positions) & active, space._allowed(columns)
+    blank = np.isnan(positions) & active
+    # Where most rows have a value, a blank stands for one that the space lacks, such as a depth of None.
+    is_exception = blank.sum(axis=0) < active.sum(axis=0) / 2
+    outside, allowed = (np.isinf(positions) & active) | (blank & is_exception), space._allowed(columns)
     fits = ~outside.any(axis=1)
     usable = fits & allowed & (np.isfinite(positions) & active).any(axis=1)
     names = np.array(list(space.index), dtype=object)
@@ -86,7 +89,7 @@ def as_vectors(positions: Array, space: Space) -> Coded:
         shared=names[is_shared].tolist(),
         outside={name: int(count) for name, count in zip(names, outside.sum(axis=0), strict=True) if count},
         forbidden=int((fits & ~allowed).sum()),
-        blank=names[is_shared & (np.isnan(positions) & active)[usable].any(axis=0)].tolist(),
+        blank=names[is_shared & blank[usable].any(axis=0)].tolist(),
     )
 
 

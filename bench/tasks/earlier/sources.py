@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from bench.core import EarlierTask
+from bench.data.reading.categories import as_categories
 from bench.search.space import Space
 from bench.tasks.earlier.coding import Coded, as_vectors, positions_in
 from bench.tasks.earlier.source import Source, SourceOptions, listed, read_source, shares_nothing
@@ -86,7 +87,7 @@ def _rows_by_task(source: Source) -> Iterator[tuple[str, Any]]:
     if source.task_column is None:
         yield source.name, slice(None)
         return
-    codes, names = pd.factorize(source.sheet.frame[source.task_column], use_na_sentinel=False)
+    codes, names = pd.factorize(as_categories(source.sheet.frame[source.task_column], []), use_na_sentinel=False)
     groups = np.split(np.argsort(codes, kind="stable"), np.cumsum(np.bincount(codes))[:-1])
     for name, rows in zip(names, groups, strict=True):
         yield f"{source.name}: {name}", rows
@@ -99,10 +100,10 @@ def _what_was_left_out(source: Source, space: Space, coded: list[Coded]) -> Iter
     if lacking := [name for name in space.index if not any(name in part.shared for part in coded)]:
         yield f"It has no value within the new space for: {listed(lacking)}."
     if blank := [name for name in space.index if any(name in part.blank for part in coded)]:
-        yield f"Some trials have no value for: {listed(blank)}."
+        yield f"Many trials have no value for: {listed(blank)}."
     if outside := sum((Counter(part.outside) for part in coded), Counter()):
         causes = listed([f"{name} in {count:,}" for name, count in outside.most_common()])
-        yield f"Left out the trials with a value outside the new space: {causes}."
+        yield f"Left out the trials with a blank or a value outside the new space: {causes}."
     if forbidden := sum(part.forbidden for part in coded):
         yield f"Left out {forbidden:,} trials that the new space forbids."
 
