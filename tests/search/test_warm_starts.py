@@ -80,18 +80,19 @@ def terms_of(function, count):
 def regression_on(terms, function, rows):
     X = np.random.default_rng(2).random((rows, 4))
     y = function(X)
-    return Regression(terms, 0.0, X, (y - y.mean()) / y.std())
+    return Regression(terms, X, (y - y.mean()) / y.std())
 
 
 def test_trust_follows_the_new_trials():
     terms = terms_of(related, 4)
-    assert regression_on(terms, lambda X: np.log(bowl(X) + 0.05), 15).trust > 0.95
-    assert regression_on(terms, lambda X: waves(X, 7), 40).trust < 0.5
+    assert regression_on(terms, lambda X: np.log(bowl(X) + 0.05), 15).trust(0) > 0.95
+    assert regression_on(terms, lambda X: waves(X, 7), 40).trust(0) < 0.5
 
 
 def test_the_one_source_that_matches_gets_the_weight():
     X = np.random.default_rng(3).random((300, 4))
-    explained = regression_on(terms_of(waves, 4), lambda X: waves(X, 2), 25).predict(X)[0]
+    terms = terms_of(waves, 4)
+    explained = regression_on(terms, lambda X: waves(X, 2), 25).explained(terms.at(X))
     correlations = [np.corrcoef(explained, waves(X, seed))[0, 1] for seed in range(4)]
     assert correlations[2] > 0.5 and correlations[2] > 1.5 * max(np.delete(correlations, 2))
 

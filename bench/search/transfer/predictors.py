@@ -20,7 +20,6 @@ from bench.search.streams import stream
 from bench.search.transfer.geometry import Sample, learn_geometry
 from bench.search.transforms import Warp, fit_transform
 from surrogates.contract import Array
-from surrogates.distance import squared_distances
 from surrogates.gp import matern
 
 CENTRES = 256
@@ -33,30 +32,44 @@ RESOLUTION = 0.03  # gaps to a task's best loss count on a logarithmic scale dow
 
 
 class Predictors:
-    """They depend on the earlier tasks alone, and on no run's seed."""
+    """They depend on the earlier tasks alone, and on no run's seed.
+
+    `weights` are (m, tasks). `agreement` is the mean correlation of one task's losses with another's predictor.
+    """
 
     def __init__(self, earlier: Sequence[EarlierTask], space: Space) -> None:
         rng = stream("earlier tasks")
         samples = samples_of(earlier, space)
         self.geometry = learn_geometry(samples, space.kinds, rng)
-        self._weights_of_columns = (5 * self.geometry.inverse_squared_scales).astype(np.float32)
-        self._centres = self.geometry.bent(_centres(samples, rng)).astype(np.float32)
-        # The weights are (m, tasks). The agreement is the mean correlation of one task's losses with another's predictor.
+        self._centres = self._scaled(_centres(samples, rng))
+        # With these, one product gives |x − z|² = −2 x · z + |x|² + |z|².
+        ones, squares = np.ones(len(self._centres)), np.square(self._centres).sum(axis=1)
+        self._distance_weights = np.vstack([-2 * self._centres.T, ones, squares]).astype(np.float32)
         self.weights, self.agreement = self._fit(samples)
 
     def basis(self, X: Array) -> Array:
-        """k(X), in single precision, which takes a third of the time."""
-        bent = self.geometry.bent(X).astype(np.float32)
-        r = np.sqrt(squared_distances(bent, self._centres, self._weights_of_columns))
-        return ((r / 3 + 1) * r + 1) * np.exp(-r)
+        """k(X). It is most of what a warm suggestion adds, so it is computed in place and in single precision."""
+        scaled = self._scaled(X)
+        extended = np.column_stack([scaled, np.einsum("ij,ij->i", scaled, scaled), np.ones(len(X))])
+        r = extended.astype(np.float32) @ self._distance_weights
+        np.sqrt(np.abs(r, out=r), out=r)
+        correlation = r / 3  # ((r / 3 + 1) r + 1) exp(−r)
+        correlation += 1
+        correlation *= r
+        correlation += 1
+        correlation *= np.exp(np.negative(r, out=r), out=r)
+        return correlation
+
+    def _scaled(self, X: Array) -> Array:
+        return (self.geometry.bent(X) - 0.5) * np.sqrt(5 * self.geometry.inverse_squared_scales)
 
     def __call__(self, X: Array) -> Array:
         """(rows, tasks)."""
         return LEVEL + self.basis(X) @ self.weights
 
     def _fit(self, samples: Sequence[Sample]) -> tuple[Array, float]:
-        Z = self._centres.astype(np.float64)
-        prior = matern(Z, Z, self.geometry.inverse_squared_scales)[0] + JITTER * np.eye(len(Z))
+        Z = self._centres
+        prior = matern(Z, Z, np.full(Z.shape[1], 1 / 5))[0] + JITTER * np.eye(len(Z))
         penalty = self.geometry.noise_share * prior
         grams, moments, sums = [], [], []
         for X, y in samples:

@@ -44,7 +44,7 @@ LOG_ODDS = 1.5  # that they are related to the new task, where they clearly agre
 
 
 def prior_log_odds(agreement: float, tasks: int) -> float:
-    """That the earlier tasks are related to the new one. Many that do not predict one another will hardly predict it."""
+    """That the earlier tasks are related to the new one. If many do not predict one another, they hardly are."""
     if tasks == 1:
         return LOG_ODDS
     return float(np.interp(agreement, [BY_CHANCE, CLEARLY], [-1 - 1.2 * math.log(tasks), LOG_ODDS]))
@@ -60,42 +60,44 @@ class _Fit(NamedTuple):
 
 
 class Regression:
-    """`trust` is the probability, given the trials, that the earlier tasks say anything about the new one."""
-
-    def __init__(self, terms: Terms, log_odds: float, X: Array, y: Array) -> None:
-        self._terms, self._seen = terms, terms.at(X)
+    def __init__(self, terms: Terms, X: Array, y: Array) -> None:
+        self._terms, self._X, self._y, self._seen = terms, X, y, terms.at(X)
         mean, learnt, plain, _ = self._seen
-        correlation, by_learnt, by_plain = terms.correlation(self._seen, self._seen), learnt @ learnt.T, plain @ plain.T
-        fits = list(_fits(correlation, by_plain + by_learnt, RESTS, mean, y))
-        strict = _fits(correlation, by_plain + STRICT_ROOM**2 * by_learnt, RESTS, mean, y)
-        related = np.logaddexp(_total(strict) + math.log(STRICT_SHARE), _total(fits) + math.log(1 - STRICT_SHARE))
-        self.trust = float(expit(log_odds + related - _log_probability_if_unrelated(X, y)))
-
-        self._fit = max(fits, key=lambda fit: fit.log_probability)
+        self._correlation = terms.correlation(self._seen, self._seen)
+        self._fits = list(_fits(self._correlation, plain @ plain.T + learnt @ learnt.T, RESTS, mean, y))
+        self._fit = max(self._fits, key=lambda fit: fit.log_probability)
         self._inverse_L = dtrtri(self._fit.L, lower=1)[0]
         self._alpha = self._inverse_L.T @ self._fit.whitened
         self._z = learnt.T @ self._alpha
-        self.explained = self._explained(self._seen)
 
-    def predict(self, X: Array) -> tuple[Array, Array, Array]:
-        """The part of the mean that the earlier tasks explain, the whole mean, and the variance."""
-        points, seen, fit = self._terms.at(X), self._seen, self._fit
+    def trust(self, log_odds: float) -> float:
+        """The probability, given the trials and the prior odds, that the earlier tasks are related to the new one."""
+        mean, learnt, plain, _ = self._seen
+        strict = _fits(self._correlation, plain @ plain.T + STRICT_ROOM**2 * learnt @ learnt.T, RESTS, mean, self._y)
+        related = np.logaddexp(_total(strict) + math.log(STRICT_SHARE), _total(self._fits) + math.log1p(-STRICT_SHARE))
+        return float(expit(log_odds + related - _log_probability_if_unrelated(self._X, self._y)))
+
+    def explained(self, points: Points | None = None) -> Array:
+        """The part of the mean that the earlier tasks explain, at these points or else at the trials."""
+        points = points or self._seen
+        return (self._fit.sign * points.mean + points.learnt @ self._z) / self._fit.stretch
+
+    def predict(self, points: Points) -> tuple[Array, Array]:
+        """The mean and the variance."""
+        seen, fit = self._seen, self._fit
         terms = np.hstack([points.plain, points.learnt])
         cross = fit.rest.variance * self._terms.correlation(points, seen)
         cross += terms @ np.hstack([seen.plain, seen.learnt]).T
         whitened = cross @ self._inverse_L.T
         variance = fit.rest.variance + np.einsum("ij,ij->i", terms, terms) - np.einsum("ij,ij->i", whitened, whitened)
         mean = fit.sign * points.mean + cross @ self._alpha
-        return self._explained(points), mean / fit.stretch, np.maximum(variance, 1e-10) / fit.stretch**2
-
-    def _explained(self, points: Points) -> Array:
-        return (self._fit.sign * points.mean + points.learnt @ self._z) / self._fit.stretch
+        return mean / fit.stretch, np.maximum(variance, 1e-10) / fit.stretch**2
 
 
 def _fits(correlation: Array, by_terms: Array, rests: Sequence[Rest], mean: Array, y: Array) -> Iterator[_Fit]:
     """One for each rest and each sign.
 
-    With a = L⁻¹ y and b = L⁻¹ mean, the stretch u maximises u^(n−1) exp(−|u a − sign b|² / 2), so it solves a quadratic.
+    With a = L⁻¹ y and b = L⁻¹ mean, the stretch u maximises u^(n−1) exp(−|u a − sign b|² / 2): a quadratic's root.
     """
     both, freedom = np.column_stack([y, mean]), len(y) - 1
     for rest in rests:

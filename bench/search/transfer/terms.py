@@ -1,4 +1,4 @@
-"""The terms of the regression on the earlier tasks. Each is scaled so that its coefficient has a standard normal prior."""
+"""The terms of the regression on the earlier tasks, scaled so that each coefficient has a standard normal prior."""
 
 from typing import NamedTuple
 
