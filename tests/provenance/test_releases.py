@@ -40,6 +40,25 @@ def calls():
     return len(Path("calls.txt").read_text())
 
 
+only_format_2 = pytest.mark.parametrize("stored", [2], indirect=True)
+
+
+@pytest.mark.parametrize("stored", [1], indirect=True)
+@pytest.mark.parametrize("choice", ["keep", "redo"])
+def test_a_study_of_the_first_loop_asks_about_its_models_alone_and_loses_nothing(stored, choice):
+    with pytest.raises(bench.InputError, match=r"changes the results of the surrogate Mine.*--new-versions"):
+        bench.run(**STUDY)
+    assert not Path("calls.txt").exists()
+    results = bench.run(**STUDY, new_versions=choice)
+    assert len(results.trials) == 64
+    assert set(results.records.others["surrogate"]) == ({"Mine"} if choice == "redo" else set())
+    standing = stored if choice == "keep" else stored[stored["surrogate"] == "random-search"]
+    assert len(standing.merge(results.trials, on=["task", "surrogate", "seed", "trial", "loss"])) == len(standing)
+    if choice == "keep":
+        assert calls() == 32 - (stored["task"] == "loss").sum()
+
+
+@only_format_2
 def test_an_unfinished_study_resumes_without_evaluating_anything_again(stored, path_of, caplog):
     results = bench.run(**STUDY)
     assert len(stored) == 54
@@ -49,6 +68,7 @@ def test_an_unfinished_study_resumes_without_evaluating_anything_again(stored, p
     assert path_of(results) == path_of(bench.run(**STUDY | {"out": "fresh"}))
 
 
+@only_format_2
 @pytest.mark.parametrize("choice", ["keep", "redo"])
 def test_a_release_that_changes_a_built_in_model_says_so_and_asks(stored, monkeypatch, caplog, choice):
     ask = RandomSearch.ask
@@ -69,7 +89,8 @@ def test_a_release_that_changes_a_built_in_task_says_so_and_asks(stored, monkeyp
     monkeypatch.setattr(Task, "to_loss", lambda self, score: score + (self.name == "branin"))
     with pytest.raises(bench.InputError, match=r"release of surrobench changes .* task branin: a stored loss"):
         bench.run(**STUDY)
-    assert set(bench.run(**STUDY, new_versions="redo").records.others["task"]) == {"branin"}
+    others = bench.run(**STUDY, new_versions="redo").records.others
+    assert set(others.query("surrogate == 'random-search'")["task"]) == {"branin"}
 
 
 @pytest.mark.slow
