@@ -12,10 +12,10 @@ from numpy.typing import ArrayLike, NDArray
 
 from surrogates.contract import Array
 
-MOST_OBJECTIVES = 6  # the cost of an exact hypervolume grows exponentially with their number
+Mask = NDArray[np.bool_]
 
 
-def on_front(losses: ArrayLike, *, duplicates: bool = False) -> NDArray[np.bool_]:
+def on_front(losses: ArrayLike, *, duplicates: bool = False) -> Mask:
     """Which rows no other row dominates. Of equal rows only the first counts, unless `duplicates` is set.
 
     >>> on_front([[1, 3], [2, 2], [2, 2], [3, 3]]).tolist()
@@ -42,7 +42,8 @@ def scaled(losses: ArrayLike, best: ArrayLike, reference: ArrayLike) -> Array:
     low, high = np.asarray(best, dtype=float), np.asarray(reference, dtype=float)
     gaps = np.asarray(losses, dtype=float).reshape(-1, len(low)) - low
     varies = high > low
-    units = np.where(varies, gaps / np.where(varies, high - low, 1.0), gaps > 0)
+    with np.errstate(over="ignore"):  # infinity is just as far outside the box
+        units = np.where(varies, gaps / np.where(varies, high - low, 1.0), gaps > 0)
     return np.where(np.isfinite(gaps), units, np.nan)
 
 

@@ -11,7 +11,8 @@ import numpy as np
 from bench.core import Goals
 from bench.search.acquisition import log_expected_improvement
 from bench.search.guides import LEADERS, Evidence, Kit, Outlook
-from bench.search.objectives.aims import Aim, better_front, better_score, feasibility
+from bench.search.objectives.aims import choose_aim
+from bench.search.objectives.fronts import Mask
 from bench.search.objectives.learners import Learner
 from bench.search.objectives.limits import Limit
 from bench.search.parts import LoopParts
@@ -19,6 +20,7 @@ from bench.search.transforms import as_warp
 from surrogates.contract import Array, Prediction
 from surrogates.errors import InputError
 
+LARGEST = 1e300  # an objective may return the largest float as a penalty, and sums of those would overflow
 AnyLearner = TypeVar("AnyLearner", bound=Learner)
 
 
@@ -55,25 +57,25 @@ class GoalGuide:
         X, waiting = self._space.features(evidence.vectors), self._space.features(pending)
         feasible = succeeded & (violations <= 0).all(axis=1)
         limits = _fitted(self._limits, violations, _varying(violations), X, waiting)
-        # A constant score leaves the others to decide. If all are constant, failures are still worth avoiding.
-        worth_fitting = (
-            _varying(losses) if _varying(losses).any() else np.arange(len(self._scores)) < (~succeeded).any()
-        )
-        scores = _fitted(self._scores, losses, worth_fitting & feasible.any(), X, waiting)
+        counted = _varying(losses)  # a constant score leaves the others to decide
+        if not counted.any():
+            counted[0] = not succeeded.all()  # failures are still worth avoiding
+        scores = _fitted(self._scores, losses, counted & feasible.any(), X, waiting)
         if not scores and not limits:
             return "all losses are equal" if feasible.any() else "all trials break the limits by the same amount"
 
         believed_feasible = np.ones(len(pending), dtype=bool)
         for limit in limits:
             believed_feasible &= limit.excess()[len(X) :] == 0
-        aim = _aim(scores, limits, np.r_[feasible, believed_feasible], rng)
+        aim = choose_aim(scores, limits, np.r_[feasible, believed_feasible], rng)
         leaders = np.vstack([evidence.vectors, pending])[aim.leading_rows[:LEADERS]]
         first = self._scores[0] if self._scores[0] in scores else None  # a trial's loss and forecast are of this
 
         def promise(candidates: Array) -> tuple[Array, Prediction | None]:
             features = self._space.features(candidates)
             predictions = [score.predict(features) for score in scores]
-            total = np.zeros(len(features)) + aim.log_gain(predictions)
+            judged = [score.judged(forecast, features) for score, forecast in zip(scores, predictions, strict=True)]
+            total = np.zeros(len(features)) + aim.log_gain(judged)
             for limit in limits:
                 total += limit.log_probability(features)
             return total, predictions[0] if first else None
@@ -88,22 +90,17 @@ class GoalGuide:
         for row, trial in zip(table, evidence.trials, strict=True):
             if trial.values and not trial.error:
                 row[:] = self._goals.losses(trial.values) + self._goals.violations(trial.values)
+        table = np.where(np.isfinite(table), np.clip(table, -LARGEST, LARGEST), np.inf)
         return table[:, : len(self._scores)], table[:, len(self._scores) :]
 
 
-def _varying(table: Array) -> Array:
+def _varying(table: Array) -> Mask:
     """Which columns differ among the trials that succeeded."""
     return np.array([np.ptp(column[np.isfinite(column)]) > 0 for column in table.T], dtype=bool)
 
 
-def _fitted(learners: list[AnyLearner], table: Array, wanted: Array, X: Array, pending: Array) -> list[AnyLearner]:
+def _fitted(learners: list[AnyLearner], table: Array, wanted: Mask, X: Array, pending: Array) -> list[AnyLearner]:
     columns = np.flatnonzero(wanted)
     for column in columns:
         learners[column].fit(X, table[:, column], pending)
     return [learners[column] for column in columns]
-
-
-def _aim(scores: list[Learner], limits: list[Limit], feasible: Array, rng: np.random.Generator) -> Aim:
-    if not scores:
-        return feasibility(limits)
-    return better_score(scores[0], feasible) if len(scores) == 1 else better_front(scores, feasible, rng)

@@ -19,7 +19,8 @@ from bench.search.objectives.regions import Boxes
 from bench.search.transforms import Warp
 from surrogates.contract import WEIGHTS, Array, Prediction
 
-EXTRA_KNOTS = 7  # spread evenly, so that the warp is followed where the front has few points
+# The front's points are knots. These follow the warp where it has few, and are closest round the best loss, at 0.
+EXTRA_KNOTS = np.array([-0.6, -0.2, 0.2, 0.6, 1.5, 4.0])
 GAUSSIAN_SHARE = 0.01  # of a forecast by quantiles, which alone would rule out all beyond the lowest one
 _TINY = 1e-300
 
@@ -41,7 +42,7 @@ class _Sides:
     """The boxes' sides in one objective."""
 
     def __init__(self, lower: Array, upper: Array, warp: Warp) -> None:
-        extra = np.linspace(lower.min(), upper.max(), EXTRA_KNOTS + 2)[1:-1]
+        extra = np.clip(EXTRA_KNOTS, lower.min(), upper.max())
         knots = np.unique(np.concatenate([lower, upper, extra]))
         self._heights = warp(knots)
         # Row i holds the length of each stretch between knots that lies within side i.

@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
+from bench.search.pending import believed, discounted
 from bench.search.transforms import Warp, fit_transform
 from surrogates.contract import Array, Model, Prediction, predict
 
@@ -16,23 +17,30 @@ class Learner:
     warp: Warp
 
     def __init__(self, model: Model, transform: Callable[[Array], Warp]) -> None:
-        self._model, self._transform = model, transform
+        self._model, self._transform, self._is_fitted = model, transform, False
 
     def fit(self, X: Array, values: Array, pending: Array) -> None:
-        """The values must not all be equal. A pending trial is believed to turn out as the model expects."""
-        self.values = values
+        """The values must not all be equal. `pending` are the features of the trials that have no result yet."""
+        self.values, self._pending = values, pending
         self.targets, self.warp = fit_transform(self._transform, values)
-        self._model.fit(X, self.targets)
         if len(pending):
-            self._believe(X, pending)
+            if not self._is_fitted:
+                self._model.fit(X, self.targets)
+            self._add_believed(believed(self.predict(pending)))  # by the last fit, so that one more is enough
+        self._model.fit(np.vstack([X, pending]), self.targets)
+        self._is_fitted = True
 
     def predict(self, X: Array) -> Prediction:
         return predict(self._model, X)
 
-    def _believe(self, X: Array, pending: Array) -> None:
+    def judged(self, forecast: Prediction, X: Array) -> Prediction:
+        """The forecast, but right beside a pending trial no better than a middling result."""
+        if not len(self._pending):
+            return forecast
+        return discounted(forecast, X, self._pending, float(np.median(self.targets)))
+
+    def _add_believed(self, targets: Array) -> None:
         known = np.sort(self.values[np.isfinite(self.values)])
-        expected = self.predict(pending).mean
         # A warp has no inverse, so it is read backwards between the values that it has met.
-        self.values = np.r_[self.values, np.interp(expected, self.warp(known), known)]
-        self.targets = np.r_[self.targets, expected]
-        self._model.fit(np.vstack([X, pending]), self.targets)
+        self.values = np.r_[self.values, np.interp(targets, self.warp(known), known)]
+        self.targets = np.r_[self.targets, targets]

@@ -12,7 +12,12 @@ from surrogates.contract import Array, Model
 def round_the_limit(violations: Array) -> Warp:
     """Nearly linear close to the limit, and logarithmic far from it on both sides."""
     scale = np.median(np.abs(violations[violations != 0])) if violations.any() else 1.0
-    return lambda values: np.arcsinh(values / scale)
+
+    def warp(values: Array) -> Array:
+        with np.errstate(over="ignore"):
+            return np.arcsinh(np.nan_to_num(values / scale))
+
+    return warp
 
 
 class Limit(Learner):
@@ -29,7 +34,7 @@ class Limit(Learner):
 
     def log_probability(self, X: Array) -> Array:
         """Of keeping the limit. It stays ordered where the probability itself underflows."""
-        prediction = self.predict(X)
+        prediction = self.judged(self.predict(X), X)
         gaussian = log_ndtr((self._threshold - prediction.mean) / np.maximum(prediction.std, 1e-9))
         if prediction.quantiles is None:
             return gaussian
