@@ -12,7 +12,7 @@ from surrogates.contract import Array
 
 ROUNDS, NEIGHBOURS = 3, 600  # of the local search that starts from each task's best trials
 STEP_AS_AT = 10  # its steps are as long as a search's at this trial
-FOR_THE_TASKS, FOR_THEIR_MEAN = 90, 20  # favourites. The tasks share theirs, but each gets at least one
+FOR_THE_TASKS, FOR_THEIR_MEAN = 90, 3  # favourites. The tasks share theirs, but each gets at least one
 
 
 def find_favourites(

@@ -26,7 +26,7 @@ CENTRES = 256
 ROWS_FOR_AGREEMENT = 200
 JITTER = 1e-3  # keeps the weights small enough for single precision
 LEVEL = 1.0  # what is expected far from all trials, in standard deviations above their mean
-OWN_SHARE = 0.5  # of the signal's variance
+OWN_SHARE = 2.0  # the prior variance of a task's own part, in that of the signal
 POOL = 5.0  # to the shared part, what is a task's own counts as so much more noise
 RESOLUTION = 0.03  # gaps to a task's best loss count on a logarithmic scale down to this share of a typical gap
 

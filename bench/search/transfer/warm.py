@@ -17,7 +17,7 @@ from bench.search.transfer.terms import Points, Terms
 from surrogates.contract import LEVELS, Array, Model, Prediction, name_of, predict
 from surrogates.thinning import thinned
 
-FIRST_TRIALS = 3  # then the regression has something to learn from
+FIRST_TRIALS = 2  # then the regression has something to learn from
 HALF_SAY_AT = 40  # trials, at which the model has half the say beside a regression that is fully trusted
 LEAST_TRUST = 0.5  # below this the search is a cold one: even a small share of a wrong regression misleads it
 JUDGE_AGAIN_AT = 1.1  # times the trials on which the trust was last judged
