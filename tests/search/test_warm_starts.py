@@ -59,7 +59,9 @@ def best(trials):
 
 @pytest.mark.parametrize("model", ["gaussian-process", "xgboost", "random-forest", NEAREST])
 def test_every_model_gains_from_related_tasks(model):
-    assert best(search(model, 8, earlier=frames(related))) < min(0.03, best(search(model, 8)) / 3)
+    warm = np.mean([best(search(model, 8, seed, earlier=frames(related))) for seed in range(3)])
+    cold = np.mean([best(search(model, 8, seed)) for seed in range(3)])
+    assert warm < min(0.03, cold / 3)
 
 
 @pytest.mark.parametrize("function", [lambda X, seed: -related(X, seed), waves, lambda X, seed: waves(X, 9)])
