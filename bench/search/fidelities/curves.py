@@ -3,12 +3,9 @@
 import math
 
 import numpy as np
-from scipy.stats import rankdata
 
 from bench.core import Trial
 from surrogates.contract import Array
-
-FEWEST_PAIRS, RECENT_PAIRS = 4, 8
 
 
 class Curves:
@@ -46,17 +43,6 @@ class Curves:
     def pairs(self, lower: int, upper: int) -> Array:
         """The rows that have succeeded at both rungs, the oldest first."""
         return np.flatnonzero(np.isfinite(self.losses[:, lower]) & np.isfinite(self.losses[:, upper]))
-
-    def agreement(self, rung: int) -> float:
-        """Spearman's correlation between the losses at a rung and in full, or NaN while there are too few of them.
-
-        Only recent configurations count. A rung that tells good from bad may not tell the good ones apart.
-        """
-        rows = self.pairs(rung, -1)[-RECENT_PAIRS:]
-        if len(rows) < FEWEST_PAIRS:
-            return math.nan
-        early, final = (rankdata(self.losses[rows, column]) - (len(rows) + 1) / 2 for column in (rung, -1))
-        return float(early @ final / (math.sqrt((early @ early) * (final @ final)) or math.inf))
 
     def only_fails(self, rung: int) -> bool:
         """Whether nothing has succeeded at a rung, not even a configuration that did in full."""

@@ -5,33 +5,12 @@ from typing import NamedTuple
 import numpy as np
 
 from bench.search.fidelities.curves import Curves
+from bench.search.fidelities.scale import HIGHEST, Scale
 from bench.search.fidelities.step import LEVEL_SPREAD, Step
 from bench.search.space import Space
 from surrogates.contract import Array
 
 MOST_PAIRS = 60  # a step learns from the latest so many
-HIGHEST = 30.0  # a greater height is a disaster like any other, and could overflow
-
-
-class Scale(NamedTuple):
-    """Turns losses into heights: 0 at the best, linear up to about the median, and logarithmic beyond."""
-
-    best: float = 0.0
-    unit: float = 1.0
-
-    def refitted(self, losses: Array) -> "Scale":
-        """Keeps its unit if the losses are all equal."""
-        best = losses.min()
-        gaps = np.sort(losses[losses > best] - best)
-        return Scale(best, gaps[len(gaps) // 2] if len(gaps) else self.unit)
-
-    def heights(self, losses: Array) -> Array:
-        with np.errstate(over="ignore"):
-            return np.clip(np.arcsinh((losses - self.best) / self.unit), -HIGHEST, HIGHEST)
-
-    def losses(self, heights: Array) -> Array:
-        with np.errstate(over="ignore"):
-            return self.best + self.unit * np.sinh(np.clip(heights, -HIGHEST, HIGHEST))
 
 
 class Estimates(NamedTuple):

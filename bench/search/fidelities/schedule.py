@@ -1,9 +1,10 @@
-"""The schedule of a run that may spend its budget at any fidelity.
+"""The schedule of a run that may spend its budget at any fidelity. A new configuration is one of two kinds.
 
-A rung is *trusted* while its losses rank recent configurations as the full ones do. Below the lowest trusted rung
-every configuration goes on, so with no such rung this is the search at full fidelity. From that rung up, a
-configuration goes on if it may become the best, and otherwise it stops. The model learns from one row for each
-configuration, with the full loss or an estimate of it.
+thorough   chosen from the full-fidelity losses alone, and trained to the end
+scout      chosen boldly, from the estimated losses of stopped configurations too. From the lowest trusted rung up, it
+           goes on only if it may become the best
+
+While no rung is trusted all are thorough, which is the search at full fidelity. Otherwise the two kinds take turns.
 """
 
 import math
@@ -18,32 +19,34 @@ from bench.search.fidelities.curves import Curves
 from bench.search.fidelities.estimates import Estimates, Estimator
 from bench.search.fidelities.rungs import Rungs
 from bench.search.fidelities.supply import Supply
+from bench.search.fidelities.trust import agreement, lowest_trusted_rung
+from bench.search.fidelities.turns import Turns
 from bench.search.guides import Evidence
 from surrogates.contract import Array, Prediction
 from surrogates.thinning import thinned
 
-TRUSTED_AGREEMENT = 0.6
-LEAST_CHANCE = 0.3  # of becoming the best, with which a configuration goes on
+LEAST_CHANCE = 0.3  # of becoming the best, with which a scout goes on
 LEAST_SPENDING = 0.8  # on the next rung, as a share of that on this one. It keeps the steps and the trust up to date
-MARGINS = 1.0, 0.3
-MOST_STOPPED = 100  # rows of stopped configurations that the model sees, and that may still go on
-CHECK_EVERY = 3  # without resuming, one configuration in so many pays for a rung that is not trusted
+MARGIN_PER_TRIAL = 1 / 8  # for each further scout that a full evaluation would pay for. Cheap trials can afford to miss
+MOST_STOPPED = 100  # stopped configurations that the model sees, and that may still go on
+CHECK_EVERY = 3  # without resuming, one thorough configuration in so many pays for the lower rung too
 
 
 class EarlyStopping:
     def __init__(self, problem: Problem, fidelity: Fidelity) -> None:
         self._resumes, self._rungs = fidelity.resumes, Rungs(fidelity)
         self._curves = Curves(len(problem.space), self._rungs.top + 1)
-        self._estimator = Estimator(problem.space, self._curves)
+        self._estimator, self._supply, self._turns = Estimator(problem.space, self._curves), Supply(problem), Turns()
         self._estimates: Estimates | None = None  # until the next result
         self._trusted = self._rungs.top  # the lowest such rung
-        self._owed: set[int] = set()  # rows that go on whatever their loss
         self._arrivals = np.zeros(self._rungs.top + 1)  # results at each rung, since the trusted rung last changed
-        self._begun = 0
-        self._supply = Supply(problem)
+        self._owed: set[int] = set()  # rows that go on whatever their loss
+        self._scouts: set[int] = set()  # rows
+        self._scouting: set[int] = set()  # their first trials, by number, since a table may move the configuration
+        self._begun = self._observed = self._pending = 0
 
     def continuation(self, pending: Sequence[Proposal], rng: np.random.Generator) -> Proposal | None:
-        curves = self._curves
+        curves, self._pending = self._curves, len(pending)
         rows = [curves.row_of(proposal.config) for proposal in pending]
         running = [row for row in rows if row is not None]
         if owed := self._owed.difference(running):
@@ -60,37 +63,56 @@ class EarlyStopping:
 
     def begin(self, config: Config) -> Proposal:
         self._begun += 1
-        return Proposal(config=config, fidelity=self._rungs.fidelity(self._first_rung()))
+        rung = self._first_rung()
+        if self._is_scouting:
+            self._scouting.add(self._observed + self._pending + 1)
+        self._turns.take()
+        return Proposal(config=config, fidelity=self._rungs.fidelity(rung))
 
     def observe(self, vector: Array, trial: Trial) -> None:
+        self._observed += 1
         if (rung := self._rungs.nearest(trial.fidelity)) is None:
             return
-        row, top = self._curves.add(vector, trial, rung), self._rungs.top
+        row = self._curves.add(vector, trial, rung)
         self._arrivals[rung] += 1
         self._estimates = None
         self._owed.discard(row)
-        if rung == top:
-            self._review_trust()
-        elif rung == self._curves.reached[row]:
-            # A failure may be the rung's fault, until something has succeeded there.
-            is_in_doubt = trial.error and not np.isfinite(self._curves.losses[:, rung]).any()
-            if is_in_doubt or (rung < self._trusted and not trial.error):
-                self._owed.add(row)
+        if trial.trial in self._scouting:
+            self._scouts.add(row)
+        if rung == self._rungs.top:
+            self._review(row)
+        elif rung == self._curves.reached[row] and self._must_go_on(row, rung):
+            self._owed.add(row)
 
     def evidence(self) -> Evidence:
-        rows, _, _, losses = self._estimated()
-        margin = MARGINS[self._trusted] if self._trusted < self._rungs.top else 0.0
-        return Evidence(self._curves.vectors[rows], losses, [self._curves.furthest[row] for row in rows], margin)
+        curves, levels = self._curves, self._rungs.levels
+        if self._is_scouting:
+            rows, _, _, losses = self._estimated()
+            margin = min(MARGIN_PER_TRIAL * (levels[-1] / levels[self._trusted] - 1), 1.0)
+        else:
+            rows = np.flatnonzero((curves.reached == self._rungs.top) | np.isinf(curves.last_losses))
+            losses, margin = curves.last_losses[rows], 0.0
+        return Evidence(curves.vectors[rows], losses, [curves.furthest[row] for row in rows], margin)
+
+    @property
+    def _is_scouting(self) -> bool:
+        return self._trusted < self._rungs.top and not self._turns.is_thorough
 
     def _first_rung(self) -> int:
+        """Where it costs nothing, even a thorough configuration passes every rung, to measure their agreement."""
         top = self._rungs.top
         if self._begun == 1:  # so that the smallest budget finds something
             return top
-        if not self._resumes and self._trusted == top:
-            is_unmeasured = math.isnan(self._curves.agreement(0))
-            if not is_unmeasured and self._begun % CHECK_EVERY:
-                return top
-        return next((rung for rung in range(top) if not self._curves.only_fails(rung)), top)
+        is_wanted = self._resumes or self._is_scouting or self._begun % CHECK_EVERY == 0
+        if is_wanted or math.isnan(agreement(self._curves, 0)):
+            return next((rung for rung in range(top) if not self._curves.only_fails(rung)), top)
+        return top
+
+    def _must_go_on(self, row: int, rung: int) -> bool:
+        losses = self._curves.losses[:, rung]
+        if math.isinf(losses[row]):  # the failure may be the rung's fault, until something has succeeded there
+            return not np.isfinite(losses).any()
+        return row not in self._scouts or rung < self._trusted
 
     def _next_trial_of(self, row: int) -> Proposal:
         trial = self._curves.furthest[row]
@@ -117,10 +139,13 @@ class EarlyStopping:
                 return int(rows[here[gains.argmax()]])
         return None
 
-    def _review_trust(self) -> None:
-        top = self._rungs.top
-        trusted = next((rung for rung in range(top) if self._curves.agreement(rung) >= TRUSTED_AGREEMENT), top)
-        if trusted != self._trusted:
+    def _review(self, finished: int) -> None:
+        """After a result at full fidelity."""
+        top, final = self._rungs.top, self._curves.losses[:, -1]
+        if self._trusted < top:
+            is_best = bool(np.count_nonzero(final <= final[finished]) == 1)
+            (self._turns.scout_finished if finished in self._scouts else self._turns.thorough_finished)(is_best)
+        if (trusted := lowest_trusted_rung(self._curves, top)) != self._trusted:
             self._trusted, self._arrivals[:] = trusted, 0
 
     def _estimated(self) -> Estimates:
