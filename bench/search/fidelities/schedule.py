@@ -20,13 +20,12 @@ from bench.search.fidelities.estimates import Estimates, Estimator
 from bench.search.fidelities.rungs import Rungs
 from bench.search.fidelities.supply import Supply
 from bench.search.fidelities.trust import agreement, lowest_trusted_rung
-from bench.search.fidelities.turns import Turns
 from bench.search.guides import Evidence
 from surrogates.contract import Array, Prediction
 from surrogates.thinning import thinned
 
 LEAST_CHANCE = 0.3  # of becoming the best, with which a scout goes on
-LEAST_SPENDING = 0.8  # on the next rung, as a share of that on this one. It keeps the steps and the trust up to date
+LEAST_SPENDING = 0.6  # on the next rung, as a share of that on this one. It keeps the steps and the trust up to date
 MARGIN_PER_TRIAL = 1 / 8  # for each further scout that a full evaluation would pay for. Cheap trials can afford to miss
 MOST_STOPPED = 100  # stopped configurations that the model sees, and that may still go on
 CHECK_EVERY = 3  # without resuming, one thorough configuration in so many pays for the lower rung too
@@ -36,13 +35,14 @@ class EarlyStopping:
     def __init__(self, problem: Problem, fidelity: Fidelity) -> None:
         self._resumes, self._rungs = fidelity.resumes, Rungs(fidelity)
         self._curves = Curves(len(problem.space), self._rungs.top + 1)
-        self._estimator, self._supply, self._turns = Estimator(problem.space, self._curves), Supply(problem), Turns()
+        self._estimator, self._supply = Estimator(problem.space, self._curves), Supply(problem)
         self._estimates: Estimates | None = None  # until the next result
         self._trusted = self._rungs.top  # the lowest such rung
         self._arrivals = np.zeros(self._rungs.top + 1)  # results at each rung, since the trusted rung last changed
         self._owed: set[int] = set()  # rows that go on whatever their loss
         self._scouts: set[int] = set()  # rows
         self._scouting: set[int] = set()  # their first trials, by number, since a table may move the configuration
+        self._is_thorough_turn = False
         self._begun = self._observed = self._pending = 0
 
     def continuation(self, pending: Sequence[Proposal], rng: np.random.Generator) -> Proposal | None:
@@ -66,7 +66,7 @@ class EarlyStopping:
         rung = self._first_rung()
         if self._is_scouting:
             self._scouting.add(self._observed + self._pending + 1)
-        self._turns.take()
+        self._is_thorough_turn = False
         return Proposal(config=config, fidelity=self._rungs.fidelity(rung))
 
     def observe(self, vector: Array, trial: Trial) -> None:
@@ -96,7 +96,7 @@ class EarlyStopping:
 
     @property
     def _is_scouting(self) -> bool:
-        return self._trusted < self._rungs.top and not self._turns.is_thorough
+        return self._trusted < self._rungs.top and not self._is_thorough_turn
 
     def _first_rung(self) -> int:
         """Where it costs nothing, even a thorough configuration passes every rung, to measure their agreement."""
@@ -140,11 +140,11 @@ class EarlyStopping:
         return None
 
     def _review(self, finished: int) -> None:
-        """After a result at full fidelity."""
+        """After a result at full fidelity. The kind that found a new best keeps its turn, and otherwise hands over."""
         top, final = self._rungs.top, self._curves.losses[:, -1]
         if self._trusted < top:
             is_best = bool(np.count_nonzero(final <= final[finished]) == 1)
-            (self._turns.scout_finished if finished in self._scouts else self._turns.thorough_finished)(is_best)
+            self._is_thorough_turn = not is_best if finished in self._scouts else is_best
         if (trusted := lowest_trusted_rung(self._curves, top)) != self._trusted:
             self._trusted, self._arrivals[:] = trusted, 0
 

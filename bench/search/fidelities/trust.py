@@ -7,7 +7,7 @@ from bench.search.fidelities.scale import Scale
 
 # Only recent configurations count, because a rung that tells good from bad may not tell the good ones apart.
 FEWEST_PAIRS, RECENT_PAIRS = 4, 8
-TRUSTED_AGREEMENT = 0.55  # which takes a correlation of 0.92 among four configurations, or of 0.79 among eight
+TRUSTED_AGREEMENT = 0.45  # which takes a correlation of 0.90 among four configurations, or of 0.73 among eight
 
 
 def lowest_trusted_rung(curves: Curves, top: int) -> int:
