@@ -1,7 +1,7 @@
 """The schedule of a run that may spend its budget at any fidelity. A new configuration is one of two kinds.
 
 thorough   chosen from the full-fidelity losses alone, and trained to the end
-scout      chosen boldly, from the estimated losses of stopped configurations too. From the lowest trusted rung up, it
+scout      chosen from the estimated losses of stopped configurations too. From the lowest trusted rung up, it
            goes on only if it may become the best
 
 While no rung is trusted all are thorough, which is the search at full fidelity. Otherwise the two kinds take turns.
@@ -26,7 +26,7 @@ from surrogates.thinning import thinned
 
 LEAST_CHANCE = 0.3  # of becoming the best, with which a scout goes on
 LEAST_SPENDING = 0.6  # on the next rung, as a share of that on this one. It keeps the steps and the trust up to date
-MARGIN_PER_TRIAL = 1 / 8  # for each further scout that a full evaluation would pay for. Cheap trials can afford to miss
+MARGINS = (1.5, 0.0)  # of scouts in turn: cheap trials can afford to look far afield, but some must refine the best
 MOST_STOPPED = 100  # stopped configurations that the model sees, and that may still go on
 CHECK_EVERY = 3  # without resuming, one thorough configuration in so many pays for the lower rung too
 
@@ -38,7 +38,8 @@ class EarlyStopping:
         self._estimator, self._supply = Estimator(problem.space, self._curves), Supply(problem)
         self._estimates: Estimates | None = None  # until the next result
         self._trusted = self._rungs.top  # the lowest such rung
-        self._arrivals = np.zeros(self._rungs.top + 1)  # results at each rung, since the trusted rung last changed
+        # The configurations that have reached each rung, and gone on from it, since the trusted rung last changed.
+        self._arrivals, self._departures = np.zeros((2, self._rungs.top + 1))
         self._owed: set[int] = set()  # rows that go on whatever their loss
         self._scouts: set[int] = set()  # rows
         self._scouting: set[int] = set()  # their first trials, by number, since a table may move the configuration
@@ -73,6 +74,8 @@ class EarlyStopping:
         self._observed += 1
         if (rung := self._rungs.nearest(trial.fidelity)) is None:
             return
+        if (earlier := self._curves.row_of(trial.config)) is not None:
+            self._departures[self._curves.reached[earlier]] += 1
         row = self._curves.add(vector, trial, rung)
         self._arrivals[rung] += 1
         self._estimates = None
@@ -88,7 +91,10 @@ class EarlyStopping:
         curves, levels = self._curves, self._rungs.levels
         if self._is_scouting:
             rows, _, _, losses = self._estimated()
-            margin = min(MARGIN_PER_TRIAL * (levels[-1] / levels[self._trusted] - 1), 1.0)
+            cheapness = min(
+                (levels[-1] / levels[self._trusted] - 1) / 8, 1.0
+            )  # 1 at a ninth of the cost, and 0 in full
+            margin = cheapness * MARGINS[self._begun % len(MARGINS)]
         else:
             rows = np.flatnonzero((curves.reached == self._rungs.top) | np.isinf(curves.last_losses))
             losses, margin = curves.last_losses[rows], 0.0
@@ -129,7 +135,7 @@ class EarlyStopping:
         rows, mean, std, _ = self._estimated()
         levels = self._rungs.levels
         for rung in reversed(range(self._rungs.top)):
-            gone_on = self._arrivals[rung + 1] + np.count_nonzero(leaving == rung)
+            gone_on = self._departures[rung] + np.count_nonzero(leaving == rung)
             is_due = (gone_on + 1) * levels[rung + 1] <= LEAST_SPENDING * self._arrivals[rung] * levels[rung]
             here = np.flatnonzero(is_paused[rows] & (self._curves.reached[rows] == rung))
             if not (is_due or is_last_resort):
@@ -146,7 +152,7 @@ class EarlyStopping:
             is_best = bool(np.count_nonzero(final <= final[finished]) == 1)
             self._is_thorough_turn = not is_best if finished in self._scouts else is_best
         if (trusted := lowest_trusted_rung(self._curves, top)) != self._trusted:
-            self._trusted, self._arrivals[:] = trusted, 0
+            self._trusted, self._arrivals[:], self._departures[:] = trusted, 0, 0
 
     def _estimated(self) -> Estimates:
         if self._estimates is None:
