@@ -3,9 +3,12 @@
 import math
 
 import numpy as np
+from numpy.typing import NDArray
 
 from bench.core import Trial
 from surrogates.contract import Array
+
+Rows = NDArray[np.intp]
 
 
 class Curves:
@@ -40,7 +43,7 @@ class Curves:
         """Each row's loss at the highest rung that it has reached."""
         return self.losses[np.arange(len(self)), self.reached]
 
-    def pairs(self, lower: int, upper: int) -> Array:
+    def pairs(self, lower: int, upper: int) -> Rows:
         """The rows that have succeeded at both rungs, the oldest first."""
         return np.flatnonzero(np.isfinite(self.losses[:, lower]) & np.isfinite(self.losses[:, upper]))
 

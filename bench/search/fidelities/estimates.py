@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bench.search.fidelities.curves import Curves
+from bench.search.fidelities.curves import Curves, Rows
 from bench.search.fidelities.scale import HIGHEST, Scale
 from bench.search.fidelities.step import LEVEL_SPREAD, Step
 from bench.search.space import Space
@@ -16,7 +16,7 @@ MOST_PAIRS = 60  # a step learns from the latest so many
 class Estimates(NamedTuple):
     """Of some rows of the curves. A height below 0 would be a new best."""
 
-    rows: Array
+    rows: Rows
     mean: Array  # of the height at full fidelity; NaN if nothing has succeeded
     std: Array
     losses: Array  # the real one where it is known, and infinite after a failure
@@ -27,7 +27,7 @@ class Estimator:
         self._space, self._curves = space, curves
         self._steps: dict[int, tuple[bytes, Step]] = {}  # by upper rung, with the heights that it was fitted to
 
-    def estimate(self, rows: Array) -> Estimates:
+    def estimate(self, rows: Rows) -> Estimates:
         curves = self._curves
         X = self._space.features(curves.vectors[rows])
         mean, variance, scale = np.full(len(rows), np.nan), np.zeros(len(rows)), Scale()
@@ -63,7 +63,7 @@ class Estimator:
         after, added = step.predict(X, before)
         return np.clip(after, -HIGHEST, HIGHEST), (step.slope * stretch) ** 2 * variance + added
 
-    def _step(self, upper: int, pairs: Array, before: Array, after: Array) -> Step:
+    def _step(self, upper: int, pairs: Rows, before: Array, after: Array) -> Step:
         key = np.r_[pairs, before, after].tobytes()
         if upper not in self._steps or self._steps[upper][0] != key:
             self._steps[upper] = key, Step(self._space.features(self._curves.vectors[pairs]), before, after)

@@ -1,8 +1,8 @@
 """The schedule of a run that may spend its budget at any fidelity. A new configuration is one of two kinds.
 
 thorough   chosen from the full-fidelity losses alone, and trained to the end
-scout      chosen from the estimated losses of stopped configurations too. From the lowest trusted rung up, it
-           goes on only if it may become the best
+scout      chosen from the estimated losses of stopped configurations too. From the lowest trusted rung up, it goes on
+           only if it may become the best
 
 While no rung is trusted all are thorough, which is the search at full fidelity. Otherwise the two kinds take turns.
 """
@@ -11,11 +11,12 @@ import math
 from collections.abc import Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.special import ndtr
 
 from bench.core import Config, Fidelity, Problem, Proposal, Trial
 from bench.search.acquisition import log_expected_improvement
-from bench.search.fidelities.curves import Curves
+from bench.search.fidelities.curves import Curves, Rows
 from bench.search.fidelities.estimates import Estimates, Estimator
 from bench.search.fidelities.rungs import Rungs
 from bench.search.fidelities.supply import Supply
@@ -127,7 +128,9 @@ class EarlyStopping:
         fidelity = self._rungs.fidelity(self._curves.reached[row] + 1)
         return Proposal(config=trial.config, fidelity=fidelity, continues=trial.trial)
 
-    def _worth_going_on(self, is_paused: Array, leaving: Array, is_last_resort: bool) -> int | None:
+    def _worth_going_on(
+        self, is_paused: NDArray[np.bool_], leaving: NDArray[np.intp], is_last_resort: bool
+    ) -> int | None:
         """The paused row with the most expected improvement, from the highest rung that has one to send on.
 
         `leaving` holds the rung that each pending continuation has left.
@@ -159,11 +162,11 @@ class EarlyStopping:
             self._estimates = self._estimator.estimate(self._rows_that_count())
         return self._estimates
 
-    def _rows_that_count(self) -> Array:
+    def _rows_that_count(self) -> Rows:
         """All that are finished. Of the others, the best and a sample of the rest, ranked by rung and then by loss."""
         curves = self._curves
         counts = curves.reached == self._rungs.top
         stopped, losses = np.flatnonzero(~counts), curves.last_losses[~counts]
         ranked = stopped[np.lexsort((losses, -curves.reached[stopped], np.isinf(losses)))]
-        counts[ranked[thinned(np.arange(len(ranked)), MOST_STOPPED)]] = True
+        counts[ranked[thinned(np.arange(len(ranked), dtype=float), MOST_STOPPED)]] = True
         return np.flatnonzero(counts)
