@@ -16,7 +16,7 @@ from bench.cli.studies import Out
 _DATASET = task_options.ONE_TASK, task_options.DATA, task_options.XGBOOST, task_options.READING
 
 
-@shared.with_options(*_DATASET, shared.WORKERS)
+@shared.with_options(*_DATASET, shared.EARLIER, shared.WORKERS)
 def tune(
     trials: Annotated[
         int | None, typer.Option(metavar="N", help="The default is 50, unless --seconds is given.")
@@ -30,13 +30,16 @@ def tune(
         str | None,
         typer.Option(metavar="METRIC|VALUE", help="For two classes: the score that picks it, or a probability."),
     ] = None,
+    average: Annotated[
+        int | None, typer.Option(metavar="N", help="Average up to so many good trials. The default is 8.")
+    ] = None,
     out: Out = None,
     **options: Any,
 ) -> None:
     """Tune XGBoost on one dataset, save the model, and explain the result."""
     started = time.monotonic()  # before the numerical libraries are loaded, which takes seconds
     with progress("seconds" if seconds and not trials else "trials") as show:
-        options |= {"trials": trials, "seconds": seconds, "started": started}
+        options |= {"trials": trials, "seconds": seconds, "average": average, "started": started}
         tuned = bench.tune(surrogate=surrogate, seed=seed, threshold=threshold, out=out, progress=show, **options)
     say(f"\n{tuned}\n\nModel: {tuned.folder / 'model.json'}\nReport: {tuned.report()}")
 

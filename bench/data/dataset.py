@@ -59,6 +59,10 @@ class Dataset:
         return len(self.classes) == 2
 
     @property
+    def trees_in_a_round(self) -> int:
+        return len(self.classes) if len(self.classes) > 2 else 1
+
+    @property
     def feature_types(self) -> list[str]:
         return feature_types(self.columns, self.categories)
 

@@ -2,6 +2,7 @@
 
 import math
 import time
+from dataclasses import dataclass
 
 
 class Clock:
@@ -23,3 +24,24 @@ class Clock:
         earlier = Clock(self.seconds)
         earlier.end = self.end - seconds
         return earlier
+
+
+@dataclass(frozen=True)
+class TimeLimit:
+    """Ends a trial while there is still time to refit it, or the best one so far."""
+
+    clock: Clock
+    refit_in_trials: float = 0.0
+    longest: float = math.inf
+    best_seconds: float = 0.0
+
+    def at_the_latest(self) -> float:
+        """The seconds that a trial may take without making the whole call late."""
+        if not self.clock.is_limited:
+            return math.inf
+        left, refit = self.clock.left(), self.refit_in_trials
+        return min(left / (1 + refit), left - refit * self.best_seconds)
+
+    def for_a_trial(self) -> float:
+        """Those that it may take and still leave time for further trials."""
+        return min(self.longest, self.at_the_latest())

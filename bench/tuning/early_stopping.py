@@ -1,13 +1,13 @@
 """A user's dataset as `tune` searches it: on a space of its size, with early stopping and hopeless trials dropped.
 
-A trial first trains on one fold, the scout, until the validation loss stops falling. If it is then behind the first
-trial, it is dropped. Otherwise the other folds train as long, and their mean loss chooses the number of rounds.
+A trial first trains on one fold, the scout, until the validation loss stops falling. If it is then far behind the
+first trial, it is dropped. Otherwise the other folds train as long, and their mean loss chooses the number of rounds.
 So a trial's loss depends on no trial but the first, and a search can be resumed from the store alone.
 """
 
 import math
 import time
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -19,38 +19,19 @@ from bench.tasks.learners.boosting import bins_of
 from bench.tasks.learners.cross_validation import CrossValidation
 from bench.tasks.learners.xgboost_task import without
 from bench.tasks.task import Task
-from bench.tuning.clock import Clock
-from bench.tuning.search import TuningTask, cross_validation_of, nearest_to
+from bench.tuning.search import TuningTask, cross_validation_of, nearest_to, spared_rounds
 from bench.tuning.sizing import CONSTANTS, cores_for_a_training, first_guesses, sized_space, with_enough_folds
 from bench.tuning.tracing import Trace, trace
 
 MOST_ROUNDS = 5_000
-# So that there is always a usable model, the clock spares the first trial until it has learnt about as long as
-# XGBoost's defaults do: for so many rounds times the learning rate, or else for so many rounds.
-SPARED_STEPS, SPARED_ROUNDS = 25, 250
 LEAST_GAIN = 0.0005  # of the loss; less is no progress
 # A training ends after PATIENCE times the rounds of its last progress, plus GRACE / learning rate.
 PATIENCE, GRACE = 1.4, 1.5
 # The saved model has more rows than a fold, and so gains from more rounds.
 MORE_ROUNDS = 1.15
-HOPELESS = 1.01  # times the first trial's loss
+# A trial is hopeless if its loss is above the first trial's by a share of 1 / sqrt(validation rows), within these.
+HOPELESS = 0.01, 0.05
 THRESHOLDS = expit(np.arange(-5, 2.1, 0.25)).tolist()
-
-
-@dataclass(frozen=True)
-class TimeLimit:
-    """Ends a trial while there is still time to refit it, or the best one so far."""
-
-    clock: Clock
-    refit_in_trials: float = 0.0
-    longest: float = math.inf
-    best_seconds: float = 0.0
-
-    def for_a_trial(self) -> float:
-        if not self.clock.is_limited:
-            return math.inf
-        left, refit = self.clock.left(), self.refit_in_trials
-        return min(self.longest, left / (1 + refit), left - refit * self.best_seconds)
 
 
 class _Outcome(NamedTuple):
@@ -58,9 +39,10 @@ class _Outcome(NamedTuple):
     scout_loss: float  # in the task's metric
     scout_least: float  # XGBoost's own loss, at the best round
     scout_steps: float  # that round times the learning rate
+    scout_rows: int
 
     def is_far_ahead_of(self, least: float) -> bool:
-        return least > HOPELESS * self.scout_least > 0
+        return bool(least > (1 + np.clip(self.scout_rows**-0.5, *HOPELESS)) * self.scout_least > 0)
 
 
 def can_stop_early(task: Task) -> bool:
@@ -72,9 +54,7 @@ def can_stop_early(task: Task) -> bool:
 class EarlyStoppingTask(TuningTask):
     traces_all = False
     repeats_its_losses = False  # the clock may cut a trial short, so a change to the scheme needs a new `definition`
-    limit = TimeLimit(Clock())
     _first: _Outcome | None = None
-    _best: tuple[float, dict[str, Any], list[Trace]] | None = None  # of the trials in this process
 
     @classmethod
     def sized(cls, task: Task, cores: int, all_folds: bool) -> "EarlyStoppingTask":
@@ -86,9 +66,6 @@ class EarlyStoppingTask(TuningTask):
         tuning.start_with(nearest_to(tuning, guess) for guess in first_guesses(data, rows))
         return tuning
 
-    def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"_best": None}
-
     @property
     def folds_in_sequence(self) -> int:
         return 1 + self._in_sequence(len(self.objective.folds) - 1)
@@ -99,9 +76,6 @@ class EarlyStoppingTask(TuningTask):
 
     def definition(self) -> Any:
         return super().definition(), "early stopping"
-
-    def traces_of(self, settings: Any) -> list[Trace] | None:
-        return self._best[2] if self._best and self._best[1] == settings else None
 
     def evaluate(self, proposal: Proposal, seed: int) -> Result:
         details: dict[str, Any] = {}
@@ -131,16 +105,18 @@ class EarlyStoppingTask(TuningTask):
         settings |= {"n_estimators": traces[0].rounds[-1]} | threshold
         details |= settings
         if config == self.starts[0]:
-            self._first = _Outcome(loss, self._loss(settings, {last: traces[-1]})[0], least, steps)
-        if self._best is None or loss < self._best[0]:
-            self._best = loss, settings, traces
+            on_scout = self._loss(settings, {last: traces[-1]})[0]
+            self._first = _Outcome(loss, on_scout, least, steps, len(cv.split.folds[-1][1]))
+        self._keep(settings, loss, traces)
+        if loss < self._least_loss:
+            self._least_loss, self._traced = loss, (settings, traces)
             self.limit = replace(self.limit, best_seconds=time.monotonic() - start)
         return loss
 
     def _scout(self, settings: dict[str, Any], first: _Outcome | None) -> Trace:
         cv, rate = self.objective, settings["learning_rate"] or 1.0
         deadline = time.monotonic() + 0.9 * self.limit.for_a_trial() / self.folds_in_sequence
-        least, progress_at, spared = math.inf, 0, min(SPARED_STEPS / rate, SPARED_ROUNDS)
+        least, progress_at, spared = math.inf, 0, spared_rounds(settings)
 
         def is_enough(rounds: int, loss: float) -> bool:
             nonlocal least, progress_at

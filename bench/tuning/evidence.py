@@ -1,6 +1,5 @@
 """What the report on a tuned model rests on: its rivals' scores, its curves and its mistakes."""
 
-from collections.abc import Mapping
 from functools import cached_property
 from typing import Any
 
@@ -18,7 +17,7 @@ from bench.tuning.schema import Schema
 from bench.tuning.search import TuningTask
 from surrogates.contract import Array
 
-TUNED, SAVED = "tuned XGBoost", "tuned, as saved"
+TUNED, SAVED, ALONE = "tuned XGBoost", "tuned, as saved", "best trial alone"
 TOTAL_GAIN = "share of the gain"
 THRESHOLDS = (0.1, 0.3, 0.5, 0.7, 0.9)
 FEWEST_TO_RESAMPLE = 10
@@ -37,23 +36,27 @@ _METRICS = {
 class Evidence:
     """Parts are the folds in order, then the test split. With weights, every score and share is weighted."""
 
-    def __init__(self, task: TuningTask, settings: Mapping[str, Any], refits: Refits, rivals: Rivals) -> None:
-        cv = task.objective
+    def __init__(self, task: TuningTask, refits: Refits, rivals: Rivals) -> None:
+        cv, settings = task.objective, refits.members[0].settings
         self.cv, self.data, self.settings, self.parts = cv, cv.data, dict(settings), task.parts
         self.refits, self.rivals = refits, rivals
         self.headline = TUNED  # the name of the model that decides as `predict` will
-        self._thresholds = {TUNED: settings.get("threshold", 0.5), DEFAULT: cv.fixed.get("threshold", 0.5)}
+        self._thresholds = dict.fromkeys((TUNED, ALONE), settings.get("threshold", 0.5))
+        self._thresholds[DEFAULT] = cv.fixed.get("threshold", 0.5)
+        self.is_average = len(refits.members) > 1
         self._traces = {TUNED: refits.traces, DEFAULT: rivals.default_traces}
         self._boosters = {TUNED: refits.booster, DEFAULT: rivals.default_booster}
-        tuned = [*(found.predictions for found in refits.traces), refits.on_test]
-        self.predictions = {TUNED: tuned} | rivals.predictions()
+        self.predictions = {TUNED: [*refits.on_folds, refits.on_test]}
+        if self.is_average:
+            self.predictions[ALONE] = [*(found.predictions for found in refits.traces), refits.best_on_test]
+        self.predictions |= rivals.predictions()
         self.learning_curve = pd.DataFrame(refits.learning_curve, columns=["share", "rows", "training", "validation"])
         self.loss_name = refits.traces[0].loss_name
         test = cv.split.test
         self._test_weights = np.ones(len(test), int) if cv.data.weights is None else cv.data.weights[test]
 
     def out_of_fold(self) -> tuple[Rows, Array]:
-        """The folds' validation rows, and the tuned settings' predictions for them."""
+        """The folds' validation rows, and the tuned model's predictions for them."""
         return np.concatenate([rows for _, rows in self.parts[:-1]]), np.concatenate(self.predictions[TUNED][:-1])
 
     def on_unseen_ids(self, schema: Schema) -> float:
@@ -157,7 +160,7 @@ class Evidence:
 
     @cached_property
     def thresholds(self) -> pd.DataFrame:
-        """On the test split, the tuned settings under other weights, at thresholds on the raw probability."""
+        """On the test split, the best trial under other weights, at thresholds on the raw probability."""
         y, rows = self.data.y[self.cv.split.test] == 1, []
         for weight, probabilities in self.refits.by_weight.items():
             auc = Metric("roc_auc", 2)(y.astype(float), probabilities, weights=self._test_weights)

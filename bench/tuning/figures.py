@@ -50,14 +50,14 @@ def learning_curve(points: pd.DataFrame, metric: str) -> Figure:
 
 
 @styled
-def loss_curves(losses: pd.DataFrame, loss_name: str) -> Figure:
+def loss_curves(losses: pd.DataFrame, loss_name: str, tuned_title: str) -> Figure:
     figure, both = panels(2, height=2.6)
     both[1].sharey(both[0])
     for axes, model in zip(both, (TUNED, DEFAULT), strict=True):
         grouped = losses[losses["model"] == model].groupby("round")
         for part, look in _PARTS.items():
             _band(axes, list(grouped.groups), grouped[part].mean(), grouped[part].std(ddof=0), **look)
-        axes.set(title=model, xlabel="boosting round", ylabel=loss_name)
+        axes.set(title=tuned_title if model == TUNED else model, xlabel="boosting round", ylabel=loss_name)
     legend(figure, _PARTS)
     return figure
 

@@ -1,4 +1,4 @@
-"""From the evidence on the best trial to the saved model and its report."""
+"""From the evidence on the best trials to the saved model and its report."""
 
 from typing import Any
 
@@ -19,6 +19,7 @@ def finish(
     """`rule` is the threshold or the metric that chooses it, and `is_asked` whether the user gave it."""
     data, settings = evidence.data, evidence.settings
     rescaling = evidence.cv.rescaling(settings)
+    best, *others = (member.for_xgboost for member in evidence.refits.members)
     schema = Schema(
         data=digest,
         target=data.target,
@@ -30,7 +31,8 @@ def finish(
         missing=[missing] if isinstance(missing, str) else missing,
         searched_threshold=settings.get("threshold"),
         classes=list(data.classes),
-        settings={name: value for name, value in settings.items() if name != "threshold"},
+        settings=best,
+        averaged_with=others,
         rescaling=rescaling,
         offset=offset_left_over(rescaling, float(data.y.std())),
         trials=len(results.trials),

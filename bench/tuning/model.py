@@ -2,6 +2,7 @@
 
 import json
 import re
+from functools import cache, partial
 from pathlib import Path
 from typing import Any, Self
 
@@ -18,6 +19,7 @@ from bench.data.reading.options import ReadOptions
 from bench.data.reading.sheet import index_as_columns, sheet_of
 from bench.report.files import write_file
 from bench.tasks.learners.boosting import bins_of, boost, make_matrix
+from bench.tuning.assembly import assembled
 from bench.tuning.own_unit import in_own_unit
 from bench.tuning.schema import FORMAT, Schema
 from surrogates.contract import Array
@@ -30,7 +32,7 @@ _ATTRIBUTE = "surrobench"
 class TunedModel(BaseEstimator):
     """Takes a frame with the training columns in any order, or an array with them in their order.
 
-    `fit` trains again with the tuned settings, and keeps the categories, calibration and threshold.
+    `fit` trains again with the settings of each averaged trial, and keeps the categories, calibration and threshold.
     """
 
     booster_: xgboost.Booster
@@ -39,7 +41,8 @@ class TunedModel(BaseEstimator):
         self.schema = schema
 
     def __repr__(self, N_CHAR_MAX: int = 700) -> str:
-        return f"{type(self).__name__}({self.schema.settings})"
+        others = f", averaged with {count} more" if (count := len(self.schema.averaged_with)) else ""
+        return f"{type(self).__name__}({self.schema.settings}{others})"
 
     @property
     def feature_names_in_(self) -> Any:
@@ -56,9 +59,10 @@ class TunedModel(BaseEstimator):
             if (y < 0).any():
                 raise InputError(f"The label {labels[y.argmin()]!r} is not among the classes {schema.classes}.")
         y = schema.rescaling.apply(np.asarray(y, np.float64))
-        matrix = make_matrix(self._encode(X), y, schema.feature_types, bins_of(schema.settings), sample_weight)
-        booster = boost(schema.settings, len(schema.classes), matrix)
-        self.booster_ = in_own_unit(booster, schema.rescaling, schema.offset)
+        X = self._encode(X)
+        matrix = cache(partial(make_matrix, X, y, schema.feature_types, weights=sample_weight))
+        boosters = [boost(member, len(schema.classes), matrix(bins_of(member))) for member in schema.members]
+        self.booster_ = in_own_unit(assembled(boosters, X, schema.feature_types), schema.rescaling, schema.offset)
         return self
 
     def outputs(self, encoded: Any) -> Array:

@@ -8,6 +8,7 @@ import xgboost
 
 from bench.data.rescaling import Rescaling
 from bench.tasks.learners.xgboost_names import ON_A_LOG_SCALE
+from bench.tuning.assembly import forest_of
 
 COARSEST_STEP = 0.01  # of the target's spread
 
@@ -34,7 +35,7 @@ def in_own_unit(booster: xgboost.Booster, rescaling: Rescaling, left_over: float
 
 def _rewrite(booster: dict[str, Any], unit: float, offset: float) -> None:
     """The offset goes into the last term of the sum, since all later terms would be rounded to its precision."""
-    model = booster.get("gbtree", booster)["model"]
+    model = forest_of(booster)
     if "trees" not in model:
         model["weights"] = [weight * unit for weight in model["weights"]]
         model["weights"][-1] += offset

@@ -9,41 +9,38 @@ import xgboost
 
 from bench.data.dataset import Rows
 from bench.tasks.learners.validation import Settings
+from bench.tuning.assembly import assembled
+from bench.tuning.averaging import mean_of
 from bench.tuning.clock import Clock
+from bench.tuning.costs import ID_FOLDS, SAVING_IN_FOLDS
+from bench.tuning.members import Member, on_folds
 from bench.tuning.search import TuningTask
-from bench.tuning.tracing import trace
 from surrogates.contract import Array
 
 SHARES = (0.1, 0.25, 0.5)
 MOST_ROWS_FOR_ALL_FOLDS = 10_000  # past this, two folds give a steady learning curve
 MOST_ROWS_FOR_A_TRAINING_SCORE = 10_000
-ID_FOLDS = 3
-SAVING_IN_FOLDS = 0.35  # predicting the test split and writing the model, as a share of one fold's training
 
 Point = tuple[float, int, float, float]  # of the learning curve: share, rows, training and validation score
 
 
-def cost_in_trials(task: TuningTask) -> float:
-    """The wall time of the trainings that cannot be left out, as a multiple of the best trial's."""
-    data, fold_rows = task.objective.data, len(task.objective.split.folds[-1][0])
-    tested = len(task.parts[-1][0]) / fold_rows
-    costs = [len(data.y) / fold_rows, *([] if task.tests_its_fold else [tested])]
-    costs += [] if task.keeps_traces else [1.2] * len(task.objective.folds)
-    costs += [tested * (ID_FOLDS - 1) / ID_FOLDS] * ID_FOLDS if data.repeated_id else []
-    return (max(costs[0], sum(costs) / task.side_by_side) + SAVING_IN_FOLDS) / task.folds_in_sequence
-
-
 class Refits:
-    """A training that only adds to the report is left out if it would not end before the clock does."""
+    """The saved model, the test and the unseen IDs have all members. The curves and the weights have the best alone.
 
-    def __init__(self, task: TuningTask, settings: Settings, pool: Executor, clock: Clock) -> None:
-        self._task, self._settings, self._pool, self._clock = task, dict(settings), pool, clock
+    A training that only adds to the report is left out if it would not end before the clock does.
+    """
+
+    def __init__(self, task: TuningTask, members: list[Member], pool: Executor, clock: Clock) -> None:
+        self._task, self.members, self._pool, self._clock = task, members, pool, clock
         cv = self._cv = task.objective
-        final = pool.submit(self._train, np.arange(len(cv.data.y)))
-        tested = None if task.tests_its_fold else pool.submit(self._train, cv.split.train)
+        self._settings = members[0].settings
+        finals = [pool.submit(self._train, np.arange(len(cv.data.y)), **member.settings) for member in members]
+        self.traces = task.traces_of(self._settings)
+        self.on_folds = on_folds(task, members)
+        tests = [pool.submit(self._on_test, member.settings) for member in members]
         by_id = [pool.submit(self._on_unseen_ids, part) for part in range(ID_FOLDS) if cv.data.repeated_id]
-        self.traces = task.traces_of(settings) or list(pool.map(self._trace, cv.folds))
-        self.on_test = cv.predict(settings, tested.result() if tested else self.traces[0].booster, cv.split.test)
+        merging = pool.submit(lambda: assembled([f.result() for f in finals], cv.data.X, cv.data.feature_types))
+        self.best_on_test, self.on_test = tests[0].result(), self._mean([future.result() for future in tests])
         self._fold_seconds = self.traces[-1].seconds
         self._clock = clock.less(SAVING_IN_FOLDS * self._fold_seconds / 2)
 
@@ -53,15 +50,22 @@ class Refits:
         weighted = {weight: self._weighted_if_time(weight) for weight in self._class_weights()}
         smaller += [self._if_time(share, self._on_share, share, fold) for fold in folds[:-1] for share in SHARES]
 
-        self.booster: xgboost.Booster = final.result()  # on all rows
+        self.booster: xgboost.Booster = merging.result()  # on all rows
         self.learning_curve: list[Point] = sorted(p for future in smaller + whole if (p := future.result()))
         self.by_weight = {weight: found for weight, f in weighted.items() if (found := f.result()) is not None}
         self.on_unseen_ids = self._joined([future.result() for future in by_id])
         self.is_complete = not any(future.result() is None for future in [*smaller, *weighted.values()])
 
-    def _trace(self, fold: int) -> Any:
-        task = self._task
-        return trace(self._cv, self._settings, fold, threads=task.cores_a_training, every_round=task.traces_all)
+    def _mean(self, predictions: list[Array]) -> Array:
+        return mean_of(predictions, self._settings, len(self._cv.data.classes))
+
+    def _on_test(self, settings: Settings) -> Array:
+        task, split = self._task, self._cv.split
+        if not task.tests_its_fold:
+            booster = self._train(split.train, **settings)
+        else:
+            booster = task.kept(settings).booster or self.traces[0].booster
+        return self._cv.predict(settings, booster, split.test)
 
     def _train(self, rows: Rows, **changes: Any) -> xgboost.Booster:
         return self._cv.train(self._settings | changes, rows, self._task.cores_a_training)
@@ -79,7 +83,7 @@ class Refits:
 
     def _weighted_if_time(self, weight: float) -> Future[Any]:
         if weight == self._settings.get("scale_pos_weight", 1):
-            return self._pool.submit(lambda: self.on_test)
+            return self._pool.submit(lambda: self.best_on_test)
         return self._if_time(1.25, self._weighted, weight)
 
     def _weighted(self, weight: float) -> Array:
@@ -114,8 +118,8 @@ class Refits:
         held_out = (np.random.default_rng(0).permutation(ids.max() + 1) % ID_FOLDS == part)[ids]
         if not held_out[test].any() or held_out[fit].all():
             return None
-        booster = self._train(fit[~held_out[fit]])
-        return held_out[test], self._cv.predict(self._settings, booster, test[held_out[test]])
+        boosters = (self._train(fit[~held_out[fit]], **member.settings) for member in self.members)
+        return held_out[test], self._mean([self._cv.predict(self._settings, b, test[held_out[test]]) for b in boosters])
 
     def _joined(self, parts: list[tuple[Any, Array] | None]) -> Array | None:
         predictions = np.full_like(self.on_test, np.nan)

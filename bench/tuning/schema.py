@@ -41,7 +41,8 @@ class Schema(BaseModel):
     layout: list[str] = []  # all the columns of a training file that had no header
     missing: list[str] | None = None
     classes: list[Any]  # of two, the positive one is last
-    settings: dict[str, Any]
+    settings: dict[str, Any]  # of the best trial
+    averaged_with: list[dict[str, Any]] = []  # the settings of the further trials whose trees the model holds
     probe: list[float] = []  # shows whether another XGBoost reads the file as this one meant it
     calibration: tuple[float, float] | None = None  # slope and intercept, on the log odds
     threshold: float = 0.5  # on the calibrated probability
@@ -49,6 +50,10 @@ class Schema(BaseModel):
     rescaling: Rescaling = Rescaling()  # of the target, in which `settings` hold; the saved trees have it undone
     offset: float = 0.0  # to add to the booster's outputs, where single precision cannot hold their sum
     trials: int | None = None  # of which this model is the best; format 1 does not say
+
+    @property
+    def members(self) -> list[dict[str, Any]]:
+        return [self.settings, *self.averaged_with]
 
     @property
     def feature_types(self) -> list[str]:

@@ -1,27 +1,37 @@
 """A dataset task as `tune` searches it: folds side by side, and every shorter training scored too."""
 
+import json
 import math
+import time
 from collections.abc import Callable, Iterable
 from concurrent.futures import Executor
 from dataclasses import fields, replace
-from typing import Any, Self
+from functools import cached_property
+from typing import Any, NamedTuple, Self
 
 import numpy as np
+import xgboost
 
 from bench.core import Config, Proposal, Result
 from bench.data.dataset import Rows
 from bench.search.parameters import Numeric
 from bench.search.space import Forbidden
 from bench.tasks.evaluation import attempt
-from bench.tasks.learners.boosting import shares_prefixes
+from bench.tasks.learners.boosting import Enough, boost, rounds_of, shares_prefixes
 from bench.tasks.learners.cross_validation import CrossValidation
+from bench.tasks.learners.validation import Settings
 from bench.tasks.learners.xgboost_names import ALIASES, DEFAULTS, LINEAR_DEFAULTS, canonical
 from bench.tasks.task import Task
+from bench.tuning.clock import Clock, TimeLimit
 from bench.tuning.sizing import LARGE
-from bench.tuning.tracing import Trace
+from bench.tuning.tracing import Trace, trace
+from surrogates.contract import Array
 from surrogates.errors import InputError
 
 ROUND_COUNTS = 40
+KEPT_TRIALS = 60  # the best ones, whose predictions stay in memory
+# The first trial may learn about as long as XGBoost's defaults do: for so many rounds times the learning rate.
+SPARED_STEPS, MOST_SPARED_ROUNDS = 25, 250
 # After the defaults come the changes that people try first: a lower rate and some sampling, at four depths.
 FIRST_GUESSES = [
     {"n_estimators": 200, "learning_rate": rate, "max_depth": depth, "subsample": rows, "colsample_bytree": columns}
@@ -38,14 +48,25 @@ def cross_validation_of(task: Task) -> CrossValidation:
     return task.objective
 
 
+class Kept(NamedTuple):
+    """What a trial's trainings on the folds leave for an average."""
+
+    loss: float
+    predictions: list[Array]  # for each fold's validation rows
+    booster: xgboost.Booster | None  # where the test split scores the fold's model
+
+
 class TuningTask(Task):
     """On the task's own space. A trial's details hold the settings that earned its loss."""
 
     objective: CrossValidation
     starts: list[Config]
-    cores = cores_a_training = 1
+    cores = cores_a_training = most_members = 1
     threads: Executor | None = None
     traces_all = True  # whether the report gives the loss after every round
+    limit = TimeLimit(Clock())
+    _traced: tuple[dict[str, Any], list[Trace]] | None = None  # the best trial's settings and trainings
+    _least_loss = math.inf  # of the trials in this process
 
     @classmethod
     def of(cls, task: Task, cores: int = 1) -> "TuningTask":
@@ -96,9 +117,39 @@ class TuningTask(Task):
     def each(self, work: Callable[[int], Any], folds: Iterable[int]) -> list[Any]:
         return list((self.threads.map if self.threads else map)(work, folds))
 
-    def traces_of(self, settings: Any) -> list[Trace] | None:
-        """The folds' trainings under these settings, if the search has kept them."""
-        return None
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name not in ("_kept", "_traced")}
+
+    def traces_of(self, settings: Settings) -> list[Trace]:
+        """The folds' trainings under these settings. They are done again unless they are the best trial's."""
+        if self._traced is None or self._traced[0] != settings:
+            self._traced = dict(settings), self._trace(settings)
+            self._keep(settings, -math.inf, self._traced[1])
+        return self._traced[1]
+
+    def has_kept(self, settings: Settings) -> bool:
+        return _key(settings) in self._kept
+
+    def kept(self, settings: Settings) -> Kept:
+        """Trains on the folds again if need be."""
+        if not self.has_kept(settings):
+            self._keep(settings, -math.inf, self._trace(settings))
+        return self._kept[_key(settings)]
+
+    @cached_property
+    def _kept(self) -> dict[str, Kept]:
+        return {}
+
+    def _keep(self, settings: Settings, loss: float, traces: list[Trace]) -> None:
+        # A slice of a booster is free of the memory that its training needed.
+        booster = traces[0].booster[:] if self.tests_its_fold and self.most_members > 1 else None
+        self._kept[_key(settings)] = Kept(loss, [found.predictions for found in traces], booster)
+        if len(self._kept) > KEPT_TRIALS:
+            del self._kept[max(self._kept, key=lambda key: self._kept[key].loss)]
+
+    def _trace(self, settings: Settings) -> list[Trace]:
+        cv, threads = self.objective, self.cores_a_training
+        return self.each(lambda fold: trace(cv, settings, fold, threads=threads, every_round=self.traces_all), cv.folds)
 
     def evaluate(self, proposal: Proposal, seed: int) -> Result:
         settings = canonical(proposal.config)
@@ -106,19 +157,53 @@ class TuningTask(Task):
         if proposal.config == self.starts[0]:
             logs = [ALIASES.get(p.name, p.name) for p in self.encoding.parameters if getattr(p, "log", False)]
             settings |= {name: 0.0 for name in logs if _defaults(self.objective).get(name) == 0 and name in settings}
-        return replace(attempt(self._best_round_count, settings), details=settings)
+        is_first = proposal.config == self.starts[0]
+        result = replace(attempt(self._best_round_count, settings, is_first), details=settings)
+        if not result.error and result.loss < self._least_loss:
+            self._least_loss, self.limit = result.loss, replace(self.limit, best_seconds=result.evaluate_seconds)
+        return result
 
-    def _best_round_count(self, settings: dict[str, Any]) -> float:
-        """Returns its loss, and writes the count into the settings."""
+    def _best_round_count(self, searched: dict[str, Any], is_first: bool) -> float:
+        """Returns its loss, and writes the count into `searched`."""
+        cv, settings = self.objective, self.objective.settings(searched)
+        cv.require_trainable(settings)
+        may_be_shorter = "n_estimators" in searched and shares_prefixes(settings)
+        spared = 0 if not is_first else spared_rounds(settings) if may_be_shorter else math.inf
+        seconds = 0.9 * self.limit.at_the_latest() / self.folds_in_sequence
+        boosters = self.each(lambda fold: self._train_for(seconds, spared, settings, fold), cv.folds)
+        most = min(rounds for _, rounds in boosters)
+        if most < rounds_of(settings) and not may_be_shorter:
+            raise TimeoutError(f"--seconds ran out after {most:,} of its {rounds_of(settings):,} rounds.")
         rounds = [0]
-        if "n_estimators" in settings and shares_prefixes(self.objective.settings(settings)):
-            most = settings["n_estimators"]
+        if may_be_shorter:
             rounds = np.unique(np.geomspace(max(1, most / 12), most, ROUND_COUNTS).round().astype(int)).tolist()
-        scores = self.each(lambda fold: self.objective.fold_scores(settings, fold, rounds), self.objective.folds)
+        scores = self.each(lambda fold: cv.scores_along(settings, boosters[fold][0], fold, rounds), cv.folds)
         losses = [self.to_loss(float(mean)) for mean in np.mean(scores, axis=0)]
-        if count := rounds[int(np.argmin(losses))]:
-            settings["n_estimators"] = count
+        if may_be_shorter:
+            searched["n_estimators"] = rounds[int(np.argmin(losses))]
         return min(losses)
+
+    def _train_for(self, seconds: float, spared: float, settings: Settings, fold: int) -> tuple[xgboost.Booster, int]:
+        """The fold's booster and its rounds. It ends after `seconds`, though not before `spared` rounds."""
+        cv, deadline, rounds = self.objective, time.monotonic() + seconds, 0
+
+        def end_if_late(_: xgboost.Booster) -> None:
+            nonlocal rounds
+            rounds += 1
+            if rounds >= spared and time.monotonic() > deadline:
+                raise Enough
+
+        booster = boost(settings, len(cv.data.classes), cv.fold_matrices(settings, fold)[0], end_if_late)
+        return booster, rounds
+
+
+def _key(settings: Settings) -> str:
+    return json.dumps(settings, sort_keys=True, default=str)
+
+
+def spared_rounds(settings: Settings) -> float:
+    """So that there is always a usable model, the clock never ends the first trial before so many rounds."""
+    return min(SPARED_STEPS / (settings.get("learning_rate") or DEFAULTS["learning_rate"]), MOST_SPARED_ROUNDS)
 
 
 def _defaults(cv: CrossValidation) -> dict[str, Any]:

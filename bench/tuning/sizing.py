@@ -1,6 +1,7 @@
 """The folds, the space and the first trials that suit a user's dataset."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -9,6 +10,7 @@ from ConfigSpace import Categorical, ConfigurationSpace, Float, Integer
 
 from bench.data.dataset import Dataset
 from bench.data.splits import Split
+from surrogates.contract import Array
 
 # So many validation rows, and so many of the rarest class, tell good settings from bad ones.
 ENOUGH_ROWS, ENOUGH_OF_A_CLASS = 4_000, 100
@@ -16,6 +18,7 @@ MOST_ROWS_IN_A_TRIAL = 200_000  # a rare class gets further folds up to this
 LARGE = 8_000  # from so many training rows on, one training can keep several cores busy
 MOST_CORES = 8
 COSTLY = 300_000  # cells times trees in a round, from which a search begins with a rough trial
+USUAL_BINS, FINE_BINS, MOST_FINE_COLUMNS = 256, 1024, 30
 MANY_CATEGORIES, ONE_HOT_ALWAYS = 30, 100_000
 
 # Trees grow where they gain most, so the number of leaves sets their size. The depth is only a safeguard.
@@ -56,6 +59,8 @@ def sized_space(data: Dataset, rows: int) -> ConfigurationSpace:
         space.add(
             Categorical("max_cat_to_onehot", [4, ONE_HOT_ALWAYS]), Integer("max_cat_threshold", (2, 64), log=True)
         )
+    if rows >= LARGE and any(len(np.unique(column[:LARGE])) > USUAL_BINS for column in _numbers(data)):
+        space.add(Categorical("max_bin", [USUAL_BINS, FINE_BINS]))
     return space
 
 
@@ -76,6 +81,8 @@ def first_guesses(data: Dataset, rows: int) -> list[dict[str, Any]]:
         "colsample_bynode": 0.6,
         "max_cat_to_onehot": suited,
         "max_cat_threshold": 16 if rows >= LARGE else 6,
+        # The last bin lumps a column's long tail together, and that is where a number's squared error is largest.
+        "max_bin": USUAL_BINS if data.classes or len(data.columns) > MOST_FINE_COLUMNS else FINE_BINS,
     }
     second = first | {"learning_rate": usual}
     smaller = second | {"max_leaves": leaves // 3, "colsample_bynode": 0.4}
@@ -85,12 +92,16 @@ def first_guesses(data: Dataset, rows: int) -> list[dict[str, Any]]:
     noisy = second | {"reg_lambda": 20 * weight, "subsample": 0.5, "colsample_bynode": 0.25, "max_cat_threshold": 3}
     if _is_costly(data, rows):  # there may be time for only two trials
         return [first, second, smaller, larger, careful]
-    return [first, smaller, larger, careful, noisy]
+    # An average gains most from members that treat the categories differently.
+    return [first, smaller | {"max_cat_to_onehot": other}, larger, careful, noisy]
 
 
 def _is_costly(data: Dataset, rows: int) -> bool:
-    trees = len(data.classes) if len(data.classes) > 2 else 1
-    return rows >= LARGE or rows * len(data.columns) * trees >= COSTLY
+    return rows >= LARGE or rows * len(data.columns) * data.trees_in_a_round >= COSTLY
+
+
+def _numbers(data: Dataset) -> Iterator[Array]:
+    return (column for column, kind in zip(data.X.T, data.feature_types, strict=True) if kind == "q")
 
 
 def _most_categories(data: Dataset) -> int:

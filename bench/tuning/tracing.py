@@ -8,7 +8,7 @@ import numpy as np
 import xgboost
 
 from bench.data.dataset import Rows
-from bench.tasks.learners.boosting import boost, make_matrix, rounds_of
+from bench.tasks.learners.boosting import Enough, boost, make_matrix, rounds_of
 from bench.tasks.learners.cross_validation import CrossValidation
 from bench.tasks.learners.validation import Settings
 from surrogates.contract import Array
@@ -34,10 +34,6 @@ class Trace:
         return replace(
             self, booster=booster, rounds=self.rounds[:kept], losses=self.losses[:kept], predictions=predictions
         )
-
-
-class _Enough(Exception):
-    """Carries the booster out of its training loop."""
 
 
 def trace(
@@ -66,13 +62,9 @@ def trace(
             rounds.append(done)
             lines.append(booster.eval_set(list(zip(measured, "ab", strict=True))).split()[1:])
             if is_enough(done, _loss(lines[-1][1])):
-                raise _Enough(booster)
+                raise Enough
 
-    try:
-        booster = boost(settings, len(cv.data.classes), training, measure, threads)
-    except _Enough as enough:
-        [booster] = enough.args
-        vars(booster).pop("_assign_dmatrix_features", None)  # as `add_rounds` does when it ends by itself
+    booster = boost(settings, len(cv.data.classes), training, measure, threads)
     predictions = cv.rescaling(settings).undo(booster.predict(validation, validate_features=False))
     losses = np.array([[_loss(cell) for cell in line] for line in lines])
     return Trace(booster, rounds, losses, lines[0][0][2:].rpartition(":")[0], predictions, time.monotonic() - start)

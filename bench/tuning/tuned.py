@@ -26,8 +26,9 @@ class Tuned(Printable):
         self.model = model
         self.folder = results.folder
         self.trials, self.trajectory = results.trials, results.trajectory
-        self.best_score = float(self.trajectory["score"].iloc[-1])  # on the folds, in the task's metric
-        self.params: dict[str, Any] = model.schema.settings  # for XGBRegressor or XGBClassifier
+        self.best_score = float(self.trajectory["score"].iloc[-1])  # the best trial's, on the folds
+        self.params: dict[str, Any] = model.schema.settings  # the best trial's, for XGBRegressor or XGBClassifier
+        self.members = model.schema.members  # the same for each trial in the model's average, the best one first
         self.threshold = model.schema.threshold if evidence.data.is_binary else None
         self.scores = evidence.scores()
         self.importances, self.thresholds = evidence.importances, evidence.thresholds

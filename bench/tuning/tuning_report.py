@@ -11,7 +11,7 @@ from bench.report.numbers import counted, fixed, percent, plain
 from bench.report.provenance import provenance
 from bench.tasks.learners.boosting import repeatable
 from bench.tuning import figures
-from bench.tuning.evidence import SAVED, TOTAL_GAIN, Evidence
+from bench.tuning.evidence import ALONE, SAVED, TOTAL_GAIN, TUNED, Evidence
 from bench.tuning.rivals import DEFAULT, FOREST, LINEAR, MOST_ROWS_FOR_A_TREE, MOST_TREES
 from bench.tuning.schema import Schema
 
@@ -36,6 +36,7 @@ class TuningReport:
         self._metric, self._split = evidence.cv.metric, evidence.cv.split
         self._label = metric_label(self._metric.name)
         self._target = f"column {schema.target}" if schema.layout else schema.target
+        self._best_name = "best trial" if evidence.is_average else "tuned model"
 
     def summary(self) -> Document:
         return Document(
@@ -125,6 +126,9 @@ class TuningReport:
         sentences = [
             "The search chose the tuned model for its score on the folds, so only the test split is fair to all."
         ]
+        if self._evidence.is_average:
+            count = len(self._schema.members)
+            sentences.append(f'"{TUNED}" is the average of {count} good trials with different settings.')
         if self._evidence.data.is_binary:
             others = "" if self._schema.searched_threshold else ", and the others decide at 0.5"
             sentences.append(f'"{SAVED}" has the saved model\'s threshold and calibration{others}.')
@@ -149,6 +153,11 @@ class TuningReport:
         lines = "".join(f"    {name}={value!r},\n" for name, value in settings.items())
         schema = self._schema
         remarks = ["bench.load_model(FOLDER) is this model, trained, and takes raw rows. To train it yourself:"]
+        if self._evidence.is_average:
+            remarks = [
+                "bench.load_model(FOLDER) is the average, trained, and takes raw rows. Its fit trains it again.",
+                f'These settings give the "{ALONE}". To train that yourself:',
+            ]
         remarks.append(
             "X is the columns that were used, as numbers" + (" or the dtype category." if schema.categories else ".")
         )
@@ -170,19 +179,34 @@ class TuningReport:
         caption = "Each dot is one configuration, at its best number of rounds. Far worse ones are left out."
         if dropped := sum("dropped" in (details or ()) for details in trials["details"]):
             caption += f" {counted(dropped, 'trial')} ended after one fold, far behind, and show an estimate."
+        numbers, rows = [member.trial for member in self._evidence.refits.members], len(self._evidence.data.y)
+        saved = f"The saved model is this one, trained on all {rows:,} rows:"
+        if self._evidence.is_average:
+            saved = (
+                f"The saved model averages it with {counted(len(numbers) - 1, 'other')}, each trained on all {rows:,} "
+                "rows. They are good trials whose settings differ, so that their mistakes partly cancel."
+            )
         return [
             Plot("trajectory", caption, drawing),
             Text(
                 f"The best of {counted(len(trials), 'trial')}{f' ({failed} failed)' if failed else ''} was number "
-                f"{self._results.trajectory['trial'].iloc[-1]}. The saved model is this one, trained on all "
-                f"{len(self._evidence.data.y):,} rows:"
+                f"{numbers[0]}. {saved}"
             ),
+            *([self._members_table(numbers)] if self._evidence.is_average else []),
             self._code(),
         ]
 
+    def _members_table(self, numbers: list[int]) -> Table:
+        members = pd.DataFrame(self._schema.members, pd.Index(numbers, name="trial"))
+        differing = members.loc[:, members.astype(str).nunique() > 1]
+        differing.insert(0, f"{self._label} on the folds", self._results.trials.set_index("trial")["score"])
+        rows = [(name, *(f"{value:.4g}" for value in values)) for name, values in differing.items()]
+        header, caption = ("trial", *map(str, numbers)), "The averaged trials, and the settings in which they differ"
+        return Table("members", caption, header, rows, differing.reset_index(), folded=True)
+
     def _curves(self) -> list[Block]:
         learning = (
-            "The tuned model on more and more rows; bands span one standard deviation over the folds. If the "
+            f"The {self._best_name} on more and more rows; bands span one standard deviation over the folds. If the "
             "validation score is still improving at the right, more data should help."
         )
         losses = (
@@ -191,9 +215,13 @@ class TuningReport:
         )
         if not self._evidence.refits.is_complete:
             learning += " To keep to the time, some of the report's trainings were left out."
+        evidence = self._evidence
+        by_round = figures.loss_curves(
+            evidence.loss_curves, evidence.loss_name, ALONE if evidence.is_average else TUNED
+        )
         return [
             Plot("learning-curve", learning, figures.learning_curve(self._evidence.learning_curve, self._label)),
-            Plot("loss-curves", losses, figures.loss_curves(self._evidence.loss_curves, self._evidence.loss_name)),
+            Plot("loss-curves", losses, by_round),
         ]
 
     def _importances(self) -> list[Block]:
@@ -227,7 +255,8 @@ class TuningReport:
         table = self._evidence.thresholds
         cells = [(f"{r[0]:g}", f"{r[1]:g}", *(fixed(value) for value in r[2:6])) for r in table.itertuples(index=False)]
         caption = (
-            "Other weights and thresholds, on the test split and on raw probabilities. To look at, not to choose from."
+            f"The {self._best_name} at other weights and thresholds, on the test split and on raw probabilities. To "
+            "look at, not to choose from."
         )
         return [
             Text(

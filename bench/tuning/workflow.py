@@ -5,7 +5,7 @@ import logging
 import math
 import time
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -20,7 +20,9 @@ from bench.core import SearchFailed
 from bench.data.splits import DEFAULT_FOLDS
 from bench.execution.options import Execution, ProgressReport
 from bench.provenance.environment import cores_for
+from bench.search.contestants import ContestantSpec
 from bench.search.streams import checked_seed
+from bench.study.earlier import others_among
 from bench.study.limits import MOST_TRIALS
 from bench.study.members import identity
 from bench.study.options import build_contestant
@@ -29,20 +31,22 @@ from bench.study.runner import run_plan
 from bench.tasks.learners.xgboost_space import default_space
 from bench.tasks.learners.xgboost_task import without
 from bench.tasks.task import Task
-from bench.tuning.budget import search_in_time, writing_seconds
+from bench.tuning.averaging import can_average
+from bench.tuning.budget import members_in_time, search_in_time, writing_seconds
 from bench.tuning.clock import Clock
 from bench.tuning.decision import threshold_rule
-from bench.tuning.earlier import Earlier, protect_other_model
 from bench.tuning.early_stopping import EarlyStoppingTask, can_stop_early
 from bench.tuning.evidence import Evidence
 from bench.tuning.finishing import finish
+from bench.tuning.last_call import LastCall, protect_other_model
+from bench.tuning.members import DEFAULT_MEMBERS, members_of
 from bench.tuning.refits import Refits
 from bench.tuning.rivals import Rivals
 from bench.tuning.schema import digest_of
-from bench.tuning.search import TuningTask, cross_validation_of
+from bench.tuning.search import KEPT_TRIALS, TuningTask, cross_validation_of
 from bench.tuning.threads import thread_pool
 from bench.tuning.tuned import Tuned
-from surrogates.errors import InputError
+from surrogates.errors import InputError, whole_number
 
 log = logging.getLogger("surrobench")
 
@@ -57,6 +61,8 @@ def tune(
     surrogate: Any = "xgboost",
     seed: int = 0,
     threshold: str | float | None = None,
+    average: int | None = None,
+    earlier: Any = None,
     out: str | Path | None = None,
     jobs: int | None = None,
     timeout: float | None = None,
@@ -72,6 +78,8 @@ def tune(
     The search ends after `trials`, or in time for the whole call to take `seconds`, whichever comes first. The same
     call resumes it. The seconds count from `started`, a reading of `time.monotonic`, or else from now.
     For two classes, `threshold` is a probability, or the metric that chooses one on the folds.
+    On a dataset's own space, the model is the average of up to `average` good trials, which is 8 by default.
+    `earlier` names searches to learn from: folders of `tune` or other studies, exports, tables or frames.
 
         tuned = bench.tune(data="rentals.csv", target="rent", seconds=30, out="rentals")
         tuned.model.predict(new_rows)
@@ -80,15 +88,16 @@ def tune(
         raise InputError(f"seconds must be a number above 0, not {seconds!r}.")
     clock, wall, processor = Clock(seconds, started), time.monotonic(), time.process_time()
     given = {"task": task, **options, "trials": trials, "seconds": seconds, "surrogate": surrogate, "seed": seed}
-    recipe = {"command": command_line("tune", given | {"threshold": threshold}), "seconds": seconds}
+    given |= {"threshold": threshold, "average": average, "earlier": earlier}
+    recipe = {"command": command_line("tune", given), "seconds": seconds, "average": average}
     built = one_task(task, options)
     cv = cross_validation_of(built)
     rule, digest = threshold_rule(cv.data, threshold, cv.metric), digest_of(cv.data)
     folder = out_folder(out, f"tune-{built.name}")
-    earlier = Earlier.at(folder, digest)
-    tuning = _task_to_search(built, options, cores_for(jobs), earlier)
-    contestant = build_contestant(surrogate)
-    contestant = replace(contestant, options={"start": tuning.starts, **contestant.options})
+    last = LastCall.at(folder, digest)
+    tuning = _task_to_search(built, options, cores_for(jobs), last)
+    tuning.most_members = _most_members(tuning, average)
+    contestant = _contestant(surrogate, earlier, tuning)
     budget = trials if trials is not None else MOST_TRIALS if seconds else DEFAULT_TRIALS
     plan = Plan(tuning.name, [tuning], [contestant], [checked_seed(seed)], budget, seconds, "tuning", recipe)
     how = Execution(jobs=1, timeout=timeout, retry=retry, new_versions=new_versions, changed=changed, progress=progress)
@@ -101,24 +110,27 @@ def tune(
         tuning.threads = None if timeout or hasattr(contestant.target, "needs_worker") else fewer_threads
         with _on_one_thread_each():
             rivals = Rivals(tuning, threads, clock) if seconds else None
-        results = _search(tuning, plan, folder, how, clock, earlier, digest)
-        settings = tuning.objective.settings(results.trajectory["details"].iloc[-1])
+        results = _search(tuning, plan, folder, how, clock, last, digest)
         with _on_one_thread_each():
-            refits = Refits(tuning, settings, fewer_threads, clock)
-            evidence = Evidence(tuning, settings, refits, rivals or Rivals(tuning, threads, clock))
+            # A repeated call has time to spare, and is to save the same model again.
+            saved = last.members if _is_a_repeat(last, plan, tuning, how) else []
+            members = members_of(tuning, results.trials, saved) or members_in_time(tuning, results.trials, clock)
+            tuning.threads = fewer_threads
+            refits = Refits(tuning, members, fewer_threads, clock)
+            evidence = Evidence(tuning, refits, rivals or Rivals(tuning, threads, clock))
             asked = threshold is not None
             tuned = finish(evidence, results, rule, is_asked=asked, digest=digest, missing=options.get("missing"))
     tuned.report()
     return tuned
 
 
-def _task_to_search(task: Task, options: dict[str, Any], cores: int, earlier: Earlier) -> TuningTask:
+def _task_to_search(task: Task, options: dict[str, Any], cores: int, last: LastCall) -> TuningTask:
     """Only a user's dataset without a space of the user's gets the space that suits its size."""
     cv, on_own_space = cross_validation_of(task), TuningTask.of(task, cores)
     has_own_space = options.get("space") is not None or task.space != without(default_space(cv.data), cv.fixed)
     if task.family or has_own_space or not can_stop_early(task):
         return on_own_space
-    if earlier.identity and earlier.identity == identity(on_own_space):
+    if last.identity and last.identity == identity(on_own_space):
         log.warning(
             "This folder's search began on the smaller space of an earlier release, and goes on there. A new --out "
             "gets a space that suits the data, and most likely a better model."
@@ -133,30 +145,60 @@ def _task_to_search(task: Task, options: dict[str, Any], cores: int, earlier: Ea
     return sized
 
 
+def _most_members(task: TuningTask, average: int | None) -> int:
+    is_able = isinstance(task, EarlyStoppingTask) and can_average(
+        task.objective.fixed, len(task.objective.data.classes)
+    )
+    if average is None:
+        return DEFAULT_MEMBERS if is_able else 1
+    if whole_number("average", average, 1, KEPT_TRIALS) > 1 and not is_able:
+        raise InputError(
+            "tune averages trials only on the space that it makes for your data: not with --task, --space, or a fixed "
+            "number of rounds, booster or unusual objective. Leave --average out."
+        )
+    return int(average)
+
+
+def _contestant(surrogate: Any, earlier: Any, task: TuningTask) -> ContestantSpec:
+    """Earlier searches take the place of our own guesses. The first trial stays, since the others are set beside it."""
+    given = dict(surrogate) if isinstance(surrogate, Mapping) else {"surrogate": surrogate}
+    contestant = build_contestant(given | ({} if earlier is None else {"earlier": earlier}))
+    if others_among(contestant.mode.earlier):
+        raise InputError("`others` stands for a benchmark task's family. For tune, name earlier folders or tables.")
+    starts = task.starts[:1] if contestant.mode.is_warm else task.starts
+    return replace(contestant, options={"start": starts, **contestant.options})
+
+
+def _is_a_repeat(last: LastCall, plan: Plan, task: TuningTask, how: Execution) -> bool:
+    return last.finished(plan.recipe, task) and not how.retry
+
+
 def _search(
-    task: TuningTask, plan: Plan, folder: Path, how: Execution, clock: Clock, earlier: Earlier, digest: str
+    task: TuningTask, plan: Plan, folder: Path, how: Execution, clock: Clock, last: LastCall, digest: str
 ) -> Results:
     if how.progress and plan.is_timed:
         how = replace(how, progress=partial(_show_seconds, how.progress, clock))
+    is_resuming = False
 
     def run(seconds: float | None) -> Results:
-        nonlocal how
-        run_plan(replace(plan, seconds=seconds), folder, how, partial(protect_other_model, folder, digest))
-        results, how = load(folder), replace(how, retry=False)
+        nonlocal how, is_resuming
+        with _without_notes() if is_resuming else contextlib.nullcontext():
+            run_plan(replace(plan, seconds=seconds), folder, how, partial(protect_other_model, folder, digest))
+        results, how, is_resuming = load(folder), replace(how, retry=False), True
         if results.problems:
             raise SearchFailed("\n".join(results.problems), results.trials)
         return results
 
     if not plan.seconds:
         results = run(None)
-    elif earlier.finished(plan.recipe, task) and not how.retry:
-        results = run(earlier.search_seconds)
+    elif _is_a_repeat(last, plan, task, how):
+        results = run(last.search_seconds)
     else:
         results = search_in_time(task, clock, run)
-    if earlier.has_model and len(results.trials) < earlier.trials and earlier.identity == identity(task):
+    if last.has_model and len(results.trials) < last.trials and last.identity == identity(task):
         log.warning(
             f"The saved model is now the best of {len(results.trials):,} trials, and was the best of "
-            f"{earlier.trials:,}. Those are still stored: the earlier command brings it back."
+            f"{last.trials:,}. Those are still stored: the earlier command brings it back."
         )
     return results
 
@@ -164,6 +206,20 @@ def _search(
 def _show_seconds(progress: ProgressReport, clock: Clock, *_: int) -> None:
     """Each stage of a timed search counts only its own seconds, and the user wants them out of the whole."""
     progress(round(min(clock.seconds - clock.left(), clock.seconds)), round(clock.seconds))
+
+
+@contextlib.contextmanager
+def _without_notes() -> Iterator[None]:
+    """Each stage of a timed search resumes the last, and would say again what the first has said."""
+
+    def is_warning(record: logging.LogRecord) -> bool:
+        return record.levelno >= logging.WARNING
+
+    log.addFilter(is_warning)
+    try:
+        yield
+    finally:
+        log.removeFilter(is_warning)
 
 
 @contextlib.contextmanager

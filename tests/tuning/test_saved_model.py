@@ -32,7 +32,7 @@ def words(tuned):
 @pytest.mark.slow
 def test_early_stopping_gives_settings_that_repeat_its_score_and_a_model_of_all_rows():
     frame = table().assign(w=np.arange(200) % 3 + 1)
-    tuned, X = bench.tune(data=frame, weight="w", trials=2, **QUICK), frame[["a", "b"]]
+    tuned, X = bench.tune(data=frame, weight="w", trials=2, average=1, **QUICK), frame[["a", "b"]]
     cv = bench.build_task({"data": frame, "target": "y", "weight": "w", "folds": 2}).objective
     assert cv(tuned.params) == pytest.approx(tuned.best_score)
     assert cv.test(tuned.params) == pytest.approx(tuned.scores.loc[("tuned XGBoost", "test"), "r2"])

@@ -45,7 +45,9 @@ def test_a_timed_search_uses_its_seconds_and_no_more(clock):
     assert shown == sorted(shown)
     assert {total for _, total in shown} == {100}
 
-    assert bench.tune(**options, seconds=100).trials["loss"].equals(tuned.trials["loss"])
+    repeated = bench.tune(**options, seconds=100)
+    assert repeated.trials["loss"].equals(tuned.trials["loss"])
+    assert repeated.members == tuned.members
     clock.now = 0
     assert len(bench.tune(**options, seconds=160).trials) > len(tuned.trials)
     assert 144 < clock.now + tuned.trials["evaluate_seconds"].sum() < 176  # the stored trials count
@@ -64,3 +66,15 @@ def test_a_budget_that_is_spent_at_once_still_gives_a_usable_model(clock):
     tuned = bench.tune(data=table(300), target="y", folds=2, seconds=0.1, jobs=1)
     assert len(tuned.trials) == 1
     assert tuned.params["n_estimators"] > 5
+
+
+@pytest.mark.parametrize("fixed", [{}, {"booster": "dart", "rate_drop": 0.1}])
+def test_a_long_trial_on_a_given_space_keeps_to_the_clock(clock, fixed):
+    clock.cost, space = 1e-3, {"n_estimators": {"choices": [20, 100_000], "ordered": True}}
+    tuned = bench.tune(data=table(100), target="y", space=space, fixed=fixed, folds=2, seconds=40, jobs=1)
+    assert clock.now < 44
+    assert tuned.trials["config"][1] == {"n_estimators": 100_000}
+    if fixed:  # with dropout, a shorter training is not part of the trial's
+        assert "--seconds ran out" in tuned.trials["error"][1]
+    else:
+        assert tuned.trials["details"][1]["n_estimators"] < 500

@@ -1,9 +1,11 @@
 """Trains XGBoost from settings under its scikit-learn names."""
 
+import contextlib
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import xgboost
+from threadpoolctl import threadpool_limits
 
 from bench.data.rescaling import Rescaling
 from bench.tasks.learners.xgboost_names import DEFAULTS, ON_A_LOG_SCALE, UNIT_BOUND
@@ -11,6 +13,10 @@ from surrogates.errors import whole_number
 from surrogates.rounds import add_rounds
 
 DEFAULT_ROUNDS = DEFAULTS["n_estimators"]
+
+
+class Enough(Exception):
+    """Raised after a round, it ends the training there."""
 
 
 def rounds_of(settings: Mapping[str, Any]) -> int:
@@ -61,10 +67,15 @@ def boost(
     threads: int = 1,
 ) -> xgboost.Booster:
     """On one thread unless told otherwise, because results repeat only at the same thread count."""
+    # XGBoost takes no more threads than OpenMP allows the calling thread, and a search allows one.
+    allowed = threadpool_limits(threads, "openmp") if threads > 1 else contextlib.nullcontext()
     # Quiet, because a conditional space routinely passes parameters that one booster does not use.
-    with xgboost.config_context(verbosity=0):
+    with allowed, xgboost.config_context(verbosity=0):
         booster = xgboost.Booster(_native(settings, classes) | {"nthread": threads}, [matrix])
-        add_rounds(booster, matrix, rounds_of(settings), after_round)
+        try:
+            add_rounds(booster, matrix, rounds_of(settings), after_round)
+        except Enough:
+            vars(booster).pop("_assign_dmatrix_features", None)  # as `add_rounds` does when it ends by itself
     return booster
 
 

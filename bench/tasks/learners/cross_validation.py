@@ -101,12 +101,18 @@ class CrossValidation(Validation):
         """One fold's score after each of the ascending round counts, where 0 stands for all: `most`, if given."""
         settings = self.settings(config) | ({"n_estimators": most} if most else {})
         self.require_trainable(settings)
-        training, validation = self.fold_matrices(settings, fold)
-        booster = boost(settings, len(self.data.classes), training)
+        booster = boost(settings, len(self.data.classes), self.fold_matrices(settings, fold)[0])
+        return self.scores_along(settings, booster, fold, rounds)
+
+    def scores_along(
+        self, settings: Settings, booster: xgboost.Booster, fold: int, rounds: Sequence[int]
+    ) -> list[float]:
+        """`fold_scores`, for a booster that has been trained on that fold."""
+        validation = self.fold_matrices(settings, fold)[1]
         # A booster keeps its last predictions for a matrix, so ascending counts only add the new trees.
         predictions = (booster.predict(validation, iteration_range=(0, k), validate_features=False) for k in rounds)
         undo = self.rescaling(settings).undo
-        return [self.score(config, self.split.folds[fold][1], undo(predicted)) for predicted in predictions]
+        return [self.score(settings, self.split.folds[fold][1], undo(predicted)) for predicted in predictions]
 
     def fold_matrices(self, settings: Settings, fold: int) -> tuple[xgboost.DMatrix, xgboost.DMatrix]:
         """For training and for validation, built once. One fold's are for one thread at a time."""

@@ -1,7 +1,7 @@
-"""What an earlier call of `tune` left in a folder."""
+"""What the last call of `tune` left in a folder."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -14,12 +14,13 @@ from surrogates.errors import InputError
 
 
 @dataclass(frozen=True)
-class Earlier:
+class LastCall:
     identity: str = ""  # of its task
     trials: int = 0
     has_model: bool = False
     recipe: Any = None
     search_seconds: float | None = None  # what a timed search was given in the end, if its model was saved
+    members: list[dict[str, Any]] = field(default_factory=list)  # of that model
 
     def finished(self, recipe: Mapping[str, Any], task: Task) -> bool:
         """Whether it was this very timed search, and ran to its end. Release 0.1 kept only the command line."""
@@ -27,7 +28,7 @@ class Earlier:
         return bool(is_same and any(self.recipe.values()) and self.search_seconds and self.identity == identity(task))
 
     @classmethod
-    def at(cls, folder: Path, digest: str) -> "Earlier":
+    def at(cls, folder: Path, digest: str) -> "LastCall":
         """Refuses a folder that holds a model of other data."""
         schema = load_model(folder).schema if (folder / FILE).exists() else None
         if schema and schema.data != digest:
@@ -41,7 +42,8 @@ class Earlier:
         command, trials = records.command, len(records.trials)
         is_finished = schema is not None and schema.trials in (None, trials)
         seconds = command["seconds"] if is_finished else None
-        return cls(command["tasks"][0]["identity"], trials, schema is not None, command["recipe"], seconds)
+        members = schema.members if schema else []
+        return cls(command["tasks"][0]["identity"], trials, schema is not None, command["recipe"], seconds, members)
 
 
 def protect_other_model(folder: Path, digest: str) -> None:
