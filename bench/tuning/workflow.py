@@ -225,5 +225,6 @@ def _without_notes() -> Iterator[None]:
 @contextlib.contextmanager
 def _on_one_thread_each() -> Iterator[None]:
     # The rivals run with scikit-learn's defaults, and its advice on them is not the user's to act on.
-    with threadpool_limits(1), warnings.catch_warnings(action="ignore"):
+    # It empties the process's warning filters while it fits, so what other threads warn of then is caught too.
+    with threadpool_limits(1), warnings.catch_warnings(action="ignore", record=True):
         yield
