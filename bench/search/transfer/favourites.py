@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
 from bench.core import EarlierTask
 from bench.search.candidates import LocalCandidates
@@ -43,7 +44,7 @@ def portfolio(vectors: Array, predicted: Array, rng: np.random.Generator) -> Ite
         yield vectors[row]
 
 
-def _best_rows(predicted: Array, for_each_task: int, for_their_mean: int) -> Array:
+def _best_rows(predicted: Array, for_each_task: int, for_their_mean: int) -> NDArray[np.intp]:
     count = min(for_each_task, len(predicted))
     own = np.argpartition(predicted, count - 1, axis=0)[:count]
     return np.union1d(own, np.argsort(predicted.mean(axis=1), kind="stable")[:for_their_mean])
