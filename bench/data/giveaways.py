@@ -14,6 +14,7 @@ from bench.data.reading.columns import NAMED_AS_ID, Column
 _LEFT_BY_A_NUMBER = 0.12, 0.03
 _LEFT_BY_FEW_VALUES = 0.2, 0.06  # two even classes are then told apart in 19 rows of 20
 _FEW_VALUES = 20
+_FEWEST_MARKED, _LEAST_OVERLAP = 10, 0.9
 
 _SOMEBODY = "patient|subject|participant|respondent|person|customer|client|user|member|student|account|device|session"
 _NAMED_AS_SOMEBODY = re.compile(
@@ -34,7 +35,9 @@ def leaks(data: Dataset) -> list[str]:
     limits = np.where(has_few_values | is_category, _LEFT_BY_FEW_VALUES[kind], _LEFT_BY_A_NUMBER[kind])
     by_value = _variation_left(X, y, len(data.classes)) < limits
     by_blanks: Any = np.isnan(X).any(axis=0)
-    by_blanks[by_blanks] = _variation_left(np.isnan(X[:, by_blanks]), y, len(data.classes)) < _LEFT_BY_FEW_VALUES[kind]
+    blank = np.isnan(X[:, by_blanks])
+    tells_all = _variation_left(blank, y, len(data.classes)) < _LEFT_BY_FEW_VALUES[kind]
+    by_blanks[by_blanks] = tells_all | (len(data.classes) > 2 and _marks_one_class(blank, y))
     return [
         f"whether {name} is missing" if blanks else name
         for name, value, blanks in zip(data.columns, by_value, by_blanks, strict=True)
@@ -50,6 +53,20 @@ def _variation_left(X: Any, y: Any, classes: int) -> Any:
     # Even a perfect column changes class once for each class.
     changes = (steps != 0).mean(axis=0) - (classes - 1) / len(y)
     return changes / (1 - np.square(np.bincount(y.astype(np.intp)) / len(y)).sum() or np.nan)
+
+
+def _marks_one_class(blank: Any, y: Any) -> Any:
+    """For each column, whether it is blank, or else filled, in nearly all rows of one class and in few others.
+
+    Blanks have two states, so they can never tell three classes apart.
+    """
+    of_class = (y[:, None] == np.unique(y)).astype(np.float32)
+    found = np.zeros(blank.shape[1], bool)
+    for marked in (blank, ~blank):
+        both = of_class.T @ marked.astype(np.float32)
+        either = of_class.sum(axis=0)[:, None] + marked.sum(axis=0) - both
+        found |= ((both >= _FEWEST_MARKED) & (both >= _LEAST_OVERLAP * either)).any(axis=0)
+    return found
 
 
 def is_named_as_id(name: str) -> bool:

@@ -8,6 +8,7 @@ So a trial's loss depends on no trial but the first, and a search can be resumed
 import math
 import time
 from dataclasses import replace
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -77,7 +78,7 @@ class EarlyStoppingTask(TuningTask):
     def definition(self) -> Any:
         return super().definition(), "early stopping"
 
-    def evaluate(self, proposal: Proposal, seed: int) -> Result:
+    def evaluate(self, proposal: Proposal, seed: int, checkpoint: Path | None = None) -> Result:
         details: dict[str, Any] = {}
         return replace(attempt(self._trial, proposal.config, details=details), details=details)
 

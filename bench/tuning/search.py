@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable
 from concurrent.futures import Executor
 from dataclasses import fields, replace
 from functools import cached_property
+from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -151,7 +152,7 @@ class TuningTask(Task):
         cv, threads = self.objective, self.cores_a_training
         return self.each(lambda fold: trace(cv, settings, fold, threads=threads, every_round=self.traces_all), cv.folds)
 
-    def evaluate(self, proposal: Proposal, seed: int) -> Result:
+    def evaluate(self, proposal: Proposal, seed: int, checkpoint: Path | None = None) -> Result:
         settings = canonical(proposal.config)
         # A log scale cannot reach the default of 0, so its lower bound stands for it.
         if proposal.config == self.starts[0]:

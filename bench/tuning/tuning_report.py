@@ -87,10 +87,12 @@ class TuningReport:
         if evidence.data.is_binary:
             saved, positive = self._scores.loc[SAVED, "test"], evidence.data.classes[1]
             sentences.append(
-                f"At the saved threshold it finds {percent(saved['recall'])} of the rows of class {positive}. It is "
-                f"right on {percent(evidence.precision())} of those that it calls {positive}, and on "
-                f"{percent(saved['accuracy'])} of all rows."
+                f"At the saved threshold it calls no test row {positive}. It is right"
+                if math.isnan(precision := evidence.precision())
+                else f"At the saved threshold it finds {percent(saved['recall'])} of the rows of class {positive}. It "
+                f"is right on {percent(precision)} of those that it calls {positive}, and"
             )
+            sentences.append(f"on {percent(saved['accuracy'])} of all rows.")
         return [Text(lead, lead=True), Text(" ".join(sentences)), *map(Text, self._cautions())]
 
     def _cautions(self) -> list[str]:
@@ -200,7 +202,7 @@ class TuningReport:
         members = pd.DataFrame(self._schema.members, pd.Index(numbers, name="trial"))
         differing = members.loc[:, members.astype(str).nunique() > 1]
         differing.insert(0, f"{self._label} on the folds", self._results.trials.set_index("trial")["score"])
-        rows = [(name, *(f"{value:.4g}" for value in values)) for name, values in differing.items()]
+        rows = [(name, *(f"{float(f'{value:.4g}'):g}" for value in values)) for name, values in differing.items()]
         header, caption = ("trial", *map(str, numbers)), "The averaged trials, and the settings in which they differ"
         return Table("members", caption, header, rows, differing.reset_index(), folded=True)
 

@@ -81,6 +81,13 @@ def test_a_category_or_a_blank_that_gives_the_target_away_is_pointed_out():
     assert "code alone nearly predicts y" in notes_of(frame.assign(code=codes))
 
 
+def test_blanks_that_mark_one_of_three_classes_are_pointed_out():
+    frame = table(300).assign(y=np.random.default_rng(0).choice(list("xyz"), 300))
+    assert "alone nearly" not in notes_of(frame.assign(b=frame["b"].where(frame["c"] > 0.4)))
+    for known in (frame["y"] == "z", frame["y"] != "z"):
+        assert "Whether b is missing alone" in notes_of(frame.assign(b=frame["b"].where(known)))
+
+
 @pytest.mark.parametrize(("unit", "offset"), [(6e-5, 0), (1e-12, 0), (100, 1.7e9), (1e-4, -50), (1e20, 0)])
 def test_a_score_does_not_depend_on_the_targets_unit(unit, offset):
     frame, settings = table(), {"n_estimators": 20, "max_depth": 2}
