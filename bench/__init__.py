@@ -14,13 +14,13 @@ if TYPE_CHECKING:
     from bench.api.gating import compare as compare
     from bench.api.merging import merge as merge
     from bench.api.minimizing import minimize as minimize
+    from bench.api.optimizer import Optimizer as Optimizer
     from bench.api.recording import record as record
     from bench.api.results import Results as Results
     from bench.api.results import load as load
     from bench.api.running import run as run
     from bench.core import Exhausted as Exhausted
     from bench.core import SearchFailed as SearchFailed
-    from bench.api.optimizer import Optimizer as Optimizer
     from bench.tasks.building import build_task as build_task
     from bench.tasks.registry import Suite as Suite
     from bench.tasks.registry import register_suite as register_suite

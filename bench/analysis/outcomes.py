@@ -30,8 +30,12 @@ def named_values(records: Records) -> pd.DataFrame:
 
 
 def with_values(frame: pd.DataFrame, values: pd.DataFrame) -> pd.DataFrame:
-    """Adds the values of its rows. A name that the frame has already gets the ending `_value`."""
-    return frame.join(values.rename(columns=lambda name: f"{name}_value" if name in frame else name))
+    """Adds the values of its rows. A name that the frame has already gets the ending `_value`, until it is free."""
+    names = {name: name for name in values}
+    for name in values.columns.intersection(frame.columns):
+        while names[name] in frame or [*names.values()].count(names[name]) > 1:
+            names[name] += "_value"
+    return frame.join(values.rename(columns=names))
 
 
 def score_losses(records: Records) -> dict[str, pd.DataFrame]:

@@ -12,6 +12,7 @@ from pydantic import BaseModel, Field, FiniteFloat, ValidationError
 from bench.analysis.findings import Findings
 from bench.analysis.scales import Box, Scale
 from bench.store.reading import Records
+from bench.tasks.earlier.others import Others
 from surrogates.errors import InputError
 
 FORMAT = 2  # format 1 rounded stages to five decimals, and gave every surrogate all tasks and seeds
@@ -52,6 +53,7 @@ class BaselineSurrogate(BaseModel):
     fidelities: bool = False  # whether it used them
     earlier: str | None = None
     earlier_rows: dict[str, int] = {}  # that it started from, by task
+    earlier_losses: dict[str, str] = {}  # a digest, by task; only for sources that the user named
 
 
 class Header(BaseModel):
@@ -174,8 +176,11 @@ def _surrogate(about: dict[str, Any], records: Records) -> BaselineSurrogate:
         "seeds": None if seeds == every_seed else seeds,
         "runs": None if len(ran) == len(seeds) * len(records.tasks) else len(ran),
     }
-    rows = ran[["task"]].join(records.starts["rows"], how="inner").groupby("task", sort=False)["rows"].max()
-    about = about | {"earlier_rows": rows.to_dict()}
+    starts = ran[["task"]].join(records.starts, how="inner").groupby("task", sort=False)
+    about = about | {"earlier_rows": starts["rows"].max().to_dict()}
+    # The losses of `others` are computed, and may differ a little between machines.
+    if not any(map(Others.is_meant, about["options"].get("earlier") or ())):
+        about["earlier_losses"] = {task: " ".join(sorted(set(found))) for task, found in starts["losses"]}
     return BaselineSurrogate.model_validate(about | uneven | ({"loop_version": None} if about["own_loop"] else {}))
 
 

@@ -31,7 +31,17 @@ def differing_modes(old: Header, new: Header, name: str, tasks: Collection[str])
             f"It started from other earlier trials on {some(grown, 3)}: on the first, {counts[0]:,} in the baseline "
             f"and {counts[1]:,} in the candidate. Give both the same sources, or make a new baseline."
         )
+    elif before.earlier == after.earlier and (other := _with_other_losses(before, after, tasks)):
+        problems.append(
+            f"It started from other earlier trials on {some(other, 3)}: they are as many, but their scores or the "
+            "direction differ. Give both the same sources, or make a new baseline."
+        )
     return problems
+
+
+def _with_other_losses(before: BaselineSurrogate, after: BaselineSurrogate, tasks: Collection[str]) -> list[str]:
+    digests = {task: (before.earlier_losses.get(task), after.earlier_losses.get(task)) for task in sorted(tasks)}
+    return [task for task, (one, other) in digests.items() if one and other and one != other]
 
 
 def _allowance(side: Header) -> str:

@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from bench.analysis.comparison import REGRETS, separates
 from bench.analysis.findings import Findings
+from bench.report.earlier_tasks import about_the_sources
 from bench.report.fairness import by_model
 from bench.report.goal_tables import constant_scores, never_feasible
 from bench.report.model import Text
@@ -28,6 +29,7 @@ def caveats(findings: Findings) -> list[Text]:
 
     notes = [*_about_the_grid(records), *by_group(_about_uneven_runs), *_other_runs(records), *about_the_axes(findings)]
     notes += [
+        *about_the_sources(records),
         *by_group(about_the_horizon),
         *by_group(_idle_tasks),
         *_about_scales(findings),

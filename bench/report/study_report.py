@@ -23,6 +23,7 @@ from bench.report.convergence_tables import (
     task_tables,
     tasks_against_surrogates,
 )
+from bench.report.earlier_tasks import sources_table
 from bench.report.fairness import effects_blocks, parts_table
 from bench.report.family_tables import families_against_surrogates, has_families, is_large
 from bench.report.front_figures import front_plots
@@ -49,7 +50,8 @@ def study_report(findings: Findings, measure: str, against: str | None = None) -
     if records.tasks:
         sections.append(Section("Verdict", [*verdicts(findings, measure, against), *caveats(findings)]))
         effects = [b for name, g in begun.items() for b in marked(effects_blocks(g.effects(measure), measure), name)]
-        sections += [Section("The contestants", [parts_table(records), *effects]), _speedups(findings)]
+        sections += [Section("The contestants", [parts_table(records), *sources_table(records), *effects])]
+        sections.append(_speedups(findings))
     for name, group in groups.items():
         own_looks = {surrogate: looks[surrogate] for surrogate in group.records.surrogates}
         sections += [

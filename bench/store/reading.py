@@ -41,7 +41,7 @@ class Records:
     folder: Path
     values: pd.DataFrame  # what objectives returned by name: a column for each name, indexed by run and trial
     tests: pd.DataFrame  # run, trial, loss and error of each score on the test split
-    starts: pd.DataFrame  # by warm run: the number of earlier `tasks` and `rows` that it began with, and `notes`
+    starts: pd.DataFrame  # by warm run: its number of earlier `tasks` and `rows`, `notes`, and a digest of `losses`
 
     @cached_property
     def found(self) -> Any:
@@ -152,11 +152,11 @@ def _values(db: sqlite3.Connection, trials: pd.DataFrame) -> pd.DataFrame:
 
 def _starts(db: sqlite3.Connection, runs: pd.DataFrame) -> pd.DataFrame:
     rows = [
-        (run, len(start.tasks), sum(task["rows"] for task in start.tasks), "\n".join(start.notes))
+        (run, len(start.tasks), sum(task["rows"] for task in start.tasks), "\n".join(start.notes), start.losses)
         for run, start in read_starts(db).items()
         if run in runs.index
     ]
-    return pd.DataFrame(rows, columns=["run", "tasks", "rows", "notes"]).set_index("run")
+    return pd.DataFrame(rows, columns=["run", "tasks", "rows", "notes", "losses"]).set_index("run")
 
 
 def _summarised(

@@ -14,6 +14,8 @@ from bench.core import EarlierTask
 from bench.store.rows import as_json
 from bench.store.schema import WARM_STARTS
 
+ON_OWN_DATASET = "These include trials on the dataset of"  # begins a note, which reports repeat
+
 
 @dataclass(frozen=True, kw_only=True)
 class Start:
@@ -22,11 +24,13 @@ class Start:
     sources: list[dict[str, Any]]  # each one's name, and digests by which it is known again
     tasks: list[dict[str, Any]]  # each earlier task's name, rows and digest
     notes: list[str]  # what was used and what was left out
+    losses: str = ""  # their digest, which is the same on any machine, unlike that of the coded configurations
 
     @classmethod
     def of(cls, sources: list[dict[str, Any]], tasks: Sequence[EarlierTask], notes: Sequence[str]) -> "Start":
         described = [{"name": task.name, "rows": len(task.losses), "digest": _digest(*_blobs(task))} for task in tasks]
-        return cls(sources=sources, tasks=described, notes=list(notes))
+        losses = _digest(*(_blobs(task)[1] for task in tasks))
+        return cls(sources=sources, tasks=described, notes=list(notes), losses=losses)
 
     @cached_property
     def digest(self) -> str:

@@ -128,6 +128,6 @@ def _digest_of_frame(frame: pd.DataFrame) -> str:
 
 def _announce(notes: list[str]) -> None:
     if len(notes) > MOST_ANNOUNCED:
-        notes = [*notes[:MOST_ANNOUNCED], "The notes on the other tasks' earlier tasks are stored with the study."]
+        notes = [*notes[:MOST_ANNOUNCED], "The report says what the other tasks started from."]
     if notes:
         log.info("\n".join(notes))

@@ -6,6 +6,7 @@ import pytest
 
 import bench
 from bench.analysis.attainment import median_attainment
+from bench.analysis.outcomes import with_values
 
 ONCE = {"seeds": 1, "jobs": 1}
 UNIT_BOX = {"best": [0, 0], "reference": [1, 1], "volume": 0.5}
@@ -101,3 +102,11 @@ def test_the_median_attainment_is_what_at_least_half_of_the_runs_dominate(count)
     for point in np.ndindex(8, 8):
         attained = sum((run <= point).all(axis=1).any() for run in runs)
         assert (corners <= point).all(axis=1).any() == (2 * attained >= count)
+
+
+def test_no_returned_name_collides_with_another_column():
+    frame = pd.DataFrame({"score": [0], "seed": [1], "seed_value": [2]})
+    values = pd.DataFrame({"score": [3], "score_value": [4], "seed": [5]})
+    assert with_values(frame, values).iloc[0].to_dict() == (
+        {"score": 0, "seed": 1, "seed_value": 2, "score_value_value": 3, "score_value": 4, "seed_value_value": 5}
+    )

@@ -87,6 +87,13 @@ def test_a_source_that_has_grown_is_incomparable():
     assert "12 in the baseline and 20 in the candidate" in said(verdict)
 
 
+def test_a_source_with_other_scores_is_incomparable():
+    file = bench.baseline(run("warm", seeds=2, out="first"), "b.json")
+    verdict = bench.compare(file, run("warm", seeds=2, earlier={"table": SOURCE, "score": "loss", "maximize": True}))
+    assert verdict.status == "incomparable"
+    assert "their scores or the direction differ" in said(verdict)
+
+
 def test_fronts_without_anchors_are_measured_in_one_box():
     good, poor = run("front"), run("front", low=0.7)
     files = bench.baseline(good, "good.json"), bench.baseline(poor, "poor.json")

@@ -11,6 +11,7 @@ import pandas as pd
 import pytest
 
 import bench
+from bench.core import Goals
 from bench.search.space import Space
 from bench.study.earlier import read_earlier
 
@@ -136,3 +137,63 @@ def test_a_baseline_needs_its_sources_again(run, bowl):
     bench.baseline("study", "baseline.json")
     with pytest.raises(bench.InputError, match=r"started from old\.csv\. Give that again"):
         bench.run(like="baseline.json", tasks=[bowl], out="again")
+
+
+def shop(config):
+    return {"profit": 10 * config["x"], "waste": config["y"], "staff": 3 + config["x"]}
+
+
+@pytest.fixture
+def trade_off(run, square):
+    task = bench.Task("shop", shop, square, scores=["profit", "waste"], maximize=["profit"], at_most={"staff": 3.5})
+    return run(tasks=[task], surrogates="random-search", trials=8, out="shop")
+
+
+@pytest.mark.parametrize(
+    ("source", "goals", "column", "sign"),
+    [
+        ("shop", None, "profit", -1),
+        ("shop", Goals(scores=("waste",)), "waste", 1),
+        ("shop", Goals(scores=("staff",), maximize=("staff",)), "staff", -1),
+        ("shop", Goals(scores=("unheard of",)), "profit", -1),
+        ("shop:max=waste", Goals(scores=("profit",)), "waste", -1),
+        ({"table": "shop", "score": "waste"}, None, "waste", 1),
+        ({"table": "shop", "name": "last week"}, None, "profit", -1),
+    ],
+)
+def test_a_study_gives_the_value_that_the_new_task_asks_for(trade_off, square, source, goals, column, sign, caplog):
+    with caplog.at_level(logging.INFO):
+        [task] = read_earlier(source, Space(square), goals)
+    assert task.losses == pytest.approx(sign * trade_off.trials[column].to_numpy())
+    assert f"stands for {column} ({'higher' if sign < 0 else 'lower'} is better) on shop" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("options", "reason"),
+    [
+        ({"score": "staff"}, "its direction is unknown"),
+        ({"score": "stuff"}, "Unknown value of the earlier study shop"),
+        ({"maximize": True}, "knows its direction"),
+    ],
+)
+def test_a_studys_value_and_direction_are_never_guessed(trade_off, square, options, reason):
+    with pytest.raises(bench.InputError, match=reason):
+        read_earlier({"table": trade_off} | options, Space(square))
+
+
+def test_a_folder_of_parquet_files_is_a_table(square):
+    Path("old").mkdir()
+    search(20).to_parquet("old/part-0.parquet")
+    [task] = read_earlier("old", Space(square))
+    assert task.losses == pytest.approx(search(20)["loss"].to_numpy())
+
+
+def test_a_report_says_what_warm_runs_started_from(run):
+    run(surrogates="random-search", trials=5, out="old")
+    results = run(earlier="old", trials=2, out="new")
+    said = " ".join(str(results).split())
+    assert "Follower started from earlier tasks: old." in said
+    assert "The earlier tasks of bowl include trials on the same dataset." in said
+    assert "old gives 1 task with 5 trials" in (
+        results.report("csv").parent / "report-files/earlier-tasks.csv"
+    ).read_text("utf-8")
