@@ -69,7 +69,7 @@ class Optimizer:
         if spec.mode.is_warm:
             from bench.study.earlier import read_earlier  # which loads pandas and the store
 
-            problem = replace(problem, earlier=read_earlier(earlier, self._space))
+            problem = replace(problem, earlier=read_earlier(earlier, self._space, self._goals))
         self._search = Search(spec.build(problem, checked_seed(seed)))
 
     @property

@@ -30,9 +30,12 @@ class Execution:
         cores_for(self.jobs)
         if self.parallel is not None:
             whole_number("parallel", self.parallel, 1, MOST_PARALLEL)
+        if not isinstance(self.batch, bool):
+            raise InputError(f"batch must be true or false, not {self.batch!r:.80}.")
         if self.batch and self.parallel is None:
             raise InputError("batch waits for all parallel workers, so it needs their number. Give parallel too.")
-        if self.timeout is not None and not (isinstance(self.timeout, int | float) and 0 < self.timeout < math.inf):
+        seconds = self.timeout if isinstance(self.timeout, int | float) and not isinstance(self.timeout, bool) else 0
+        if self.timeout is not None and not 0 < seconds < math.inf:
             raise InputError(f"timeout must be a number of seconds above 0, not {self.timeout!r}.")
         for option, choice in (("new versions", self.new_versions), ("changed", self.changed)):
             if choice not in (None, "keep", "redo"):

@@ -40,7 +40,8 @@ def checked_front_anchors(given: Any, goals: Goals) -> FrontAnchors | None:
         raise InputError("front_anchors are for several scores. With one, give anchors.")
     wrong = InputError(
         f"front_anchors must hold `best` and `reference`, each with {len(goals.scores)} losses, "
-        f"and a `volume` above 0, not {given!r:.200}."
+        f"and a `volume` above 0, not {given!r:.200}. A maximised score is negated here, so `best` must be below "
+        "`reference`."
     )
     if not isinstance(given, Mapping) or set(given) != FrontAnchors.__required_keys__:
         raise wrong

@@ -2,7 +2,9 @@
 
 import inspect
 from collections.abc import Callable
+from functools import cached_property
 from inspect import Parameter
+from numbers import Real
 from typing import Any
 
 
@@ -16,6 +18,7 @@ class Signature:
             parameters = {}
         bound = getattr(function, "keywords", {})  # by functools.partial
         self._free = {name: parameter for name, parameter in parameters.items() if name not in bound}
+        self.takes_seed = self.names("seed")
 
     def names(self, name: str) -> bool:
         return name in self._free
@@ -28,19 +31,24 @@ class Signature:
         """A default such as "model.pt" shows that the function means something of its own by that name."""
         return self.requires("checkpoint") or (self.names("checkpoint") and self._free["checkpoint"].default is None)
 
-    @property
+    @cached_property
     def fidelity_parameter(self) -> Parameter | None:
-        """The one called `fidelity`, or else the first after the configuration that has no other meaning."""
+        """The one called `fidelity`, or else the first after the configuration, unless its default is no number."""
         others = [
             parameter
             for name, parameter in list(self._free.items())[1:]
             if name not in ("seed", "checkpoint") and parameter.kind is not Parameter.VAR_KEYWORD
         ]
-        return self._free.get("fidelity", others[0] if others else None)
+        return self._free.get("fidelity", others[0] if others and _may_be_a_number(others[0]) else None)
 
-    def with_fidelity(self, fidelity: float) -> tuple[tuple[float, ...], dict[str, float]]:
+    def with_fidelity(self, fidelity: float) -> tuple[tuple[float, ...], dict[str, Any]]:
         """The positional and the keyword arguments that pass it."""
         parameter = self.fidelity_parameter
         assert parameter is not None
         by_position = parameter.kind in (Parameter.POSITIONAL_ONLY, Parameter.VAR_POSITIONAL)
         return ((fidelity,), {}) if by_position else ((), {parameter.name: fidelity})
+
+
+def _may_be_a_number(parameter: Parameter) -> bool:
+    default = parameter.default
+    return default is Parameter.empty or default is None or (isinstance(default, Real) and type(default) is not bool)

@@ -97,6 +97,8 @@ def test_a_search_that_runs_at_full_fidelity_says_so(caplog):
         ({"parallel": 0}, "parallel"),
         ({"parallel": 2.5}, "parallel"),
         ({"batch": True}, "Give parallel"),
+        ({"parallel": 2, "batch": "no"}, "true or false"),
+        ({"timeout": True}, "number of seconds"),
         ({"scheduler": 5}, "scheduler must be"),
         ({"at_most": {"size": 1}}, "need `scores`"),
     ],

@@ -89,7 +89,7 @@ class Handler(BaseHTTPRequestHandler):
         if (content := self.server.files.get(name)) is None:
             return self.send_error(404)
         self.send_response(200)
-        self.send_header("Content-Length", str(len(content)))
+        self.send_header("Content-Length", "unknown" if content == b"no length" else str(len(content)))
         self.end_headers()
         return self.wfile.write(content[: len(content) // 2] if name in self.server.cut else content)
 
@@ -170,12 +170,13 @@ def test_fetch_fills_the_data_folder_with_files_that_others_can_read(monkeypatch
     [
         (MODEL, "cut", "connection broke"),
         (MODEL, None, "404"),
+        (MODEL, b"no length", "Nothing of it was kept"),
         (MODEL, b"<html>Sign in to this network</html>", "onnxruntime cannot read it"),
         (MODEL, b"", "onnxruntime cannot read it"),
         (MODEL, network(numeric=5), "other inputs or outputs"),
         ("rbv2_svm/encoding.json", b"{}", "checksum differs"),
     ],
-    ids=["cut", "absent", "page", "empty", "other model", "other file"],
+    ids=["cut", "absent", "header", "page", "empty", "other model", "other file"],
 )
 def test_a_bad_download_is_explained_and_not_kept(server, name, content, message):
     if content == "cut":
@@ -298,6 +299,8 @@ def test_anchors_under_a_limit_are_those_of_the_feasible():
     assert anchors(at_least={"brier": 5})[0] == pytest.approx(0.26, abs=1e-4)
     assert anchors(at_least={"brier": 11}) is None
     assert bench.build_task("rbv2_svm/7/limited").goals.at_most == {"timetrain": 2}
+    both = bench.build_task({"task": "rbv2_svm/7/limited", "at_most": {"brier": 9}})
+    assert both.goals.at_most == {"timetrain": 2, "brier": 9}
 
 
 @pytest.mark.slow

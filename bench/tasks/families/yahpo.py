@@ -51,11 +51,16 @@ class YahpoTask(Task):
 
 
 def build(scenario: str, member: str, **goals: Any) -> Task:
-    """`member` is INSTANCE or INSTANCE/VARIANT. `goals` are arguments of `make_goals`, and replace the variant's."""
+    """`member` is INSTANCE or INSTANCE/VARIANT.
+
+    `goals` are arguments of `make_goals`. Their scores replace the variant's, and their limits join its own.
+    """
     instance, slash, variant = member.partition("/")
     if instance not in (known := instances(scenario)):
         raise unknown(f"instance of {scenario}", instance, known)
-    chosen = _goals(scenario, (_variant(scenario, instance, variant) if slash else {}) | goals)
+    preset = _variant(scenario, instance, variant) if slash else {}
+    at_most = {**preset.get("at_most", {}), **(goals.get("at_most") or {})}
+    chosen = _goals(scenario, preset | goals | {"at_most": at_most})
     names = tuple(dict.fromkeys([*chosen.scores, *chosen.at_most, *chosen.at_least]))
     objective, group = Prediction(scenario, instance, names=names), scenario.partition("_")[0]
     metric = names[0] if names else objective.scenario.score

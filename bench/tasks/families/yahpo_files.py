@@ -94,7 +94,10 @@ def _download(scenario: str, file: str, path: Path) -> None:
         """pooch moves the temporary file into place only if this succeeds."""
         Path(temporary).unlink()  # only its owner could read it, and a data folder may be shared
         with tqdm(total=1, desc=f"{scenario}/{file}", unit="B", unit_scale=True, leave=False, disable=None) as bar:
-            pooch.HTTPDownloader(progressbar=bar, chunk_size=2**16)(url, temporary, None)
+            try:
+                pooch.HTTPDownloader(progressbar=bar, chunk_size=2**16)(url, temporary, None)
+            except ValueError as error:  # pooch takes the header Content-Length for a number
+                raise requests.RequestException(error) from error
         if fault := _fault(scenario, file, Path(temporary)):
             raise InputError(f"What came from {url} {fault}. It was not kept. Try again, or from another network.")
 
