@@ -22,12 +22,13 @@ from bench.provenance.digests import known_digests
 from bench.provenance.inputs import Inputs
 from bench.provenance.observing import Watch, start_of_a_run, watching
 from bench.search.accounts import normal_fidelity
-from bench.search.found import best_of
+from bench.search.found import best_of, found
 from bench.search.horizons import horizon
 from bench.search.run import Budget, Run, evaluation_seed
 from bench.search.streams import derive_seed
 from bench.store.progress import Progress
 from bench.tasks.task import Task
+from surrogates.errors import InputError
 
 SEND_EVERY = 0.2  # a killed run loses at most this many seconds of finished trials
 _YARDSTICK = np.linspace(0, 1, 48 * 48).reshape(48, 48)
@@ -128,6 +129,7 @@ class _Attempt:
             problem=self.contestant.subject.problem_in(task.problem, budget.evaluations is not None, job.earlier),
             snapper=task.snapper(),
             evaluate=self._evaluate,
+            declares_costs=task.cost is not None,
             evaluations=self if self.pool else None,
             seed=job.seed,
             stored=tuple(job.history),
@@ -194,6 +196,9 @@ class _Attempt:
         result = self.evaluator.evaluate(
             trial, seed, self.checkpoints.prepare(trial, seed) if self.checkpoints else None
         )
+        if result.error and result.cost is None:  # a process that crashed or timed out has reported none
+            with contextlib.suppress(InputError):
+                result.cost = self.task.subject.cost_of(trial)
         self._turn_to(contestant=True)
         if self.checkpoints:
             self.checkpoints.finish(trial.trial, result)
@@ -262,6 +267,13 @@ def _of_a_replay(job: Job) -> Budget:
 def trials_to_test(trials: Sequence[Trial], task: Task, budget: Budget) -> list[Trial]:
     """The run's best. On a simulated clock, also its best at the horizon, where parallel runs are judged."""
     chosen = [best_of(trials, task.goals)]
+    if budget.workers and not budget.real and isinstance(task.cost, str):
+        # Only the whole study tells the typical cost, so the horizon may come to lie anywhere.
+        leaders: list[Trial] = []
+        for trial in sorted(found(trials, task.goals), key=lambda trial: trial.end or 0.0):
+            if best_of([*leaders[-1:], trial], task.goals) is trial:
+                leaders.append(trial)
+        return leaders
     if budget.workers and not budget.real:
         typical_costs = horizon(budget.evaluations or budget.trials, budget.workers, budget.evaluations is not None)
         until = typical_costs * (task.typical_cost or 1.0) * (1 + 1e-9)

@@ -9,7 +9,7 @@ Algorithm 1 of Li et al., "Hyperband: A Novel Bandit-Based Approach to Hyperpara
 
 import bisect
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -85,7 +85,9 @@ class _Halving:
         self._ladders: list[list[_Rung]] = []
         self._exhausted: Exhausted | None = None
 
-    def ask(self) -> tuple[Config, float | None]:
+    def ask(self, pending: Sequence[Config] = ()) -> tuple[Config, float | None]:
+        for config in pending:  # the user's start or a shared design, which it must not draw again at a low fidelity
+            self._random.tell(config, math.nan)
         config, rung = self._promotion(self._quota) or self._newcomer() or self._leftover()
         rung.started += 1
         return self._waiting.add(config, rung), rung.fidelity

@@ -29,8 +29,11 @@ def normal_fidelity(fidelity: object, scale: Fidelity | None) -> float | None:
 class Accounts:
     """The `stored` trials are charged from the start, so that a trial which fills a gap cannot take their share."""
 
-    def __init__(self, budget: Budget, fidelity: Fidelity | None, stored: Sequence[Trial]) -> None:
-        self._budget, self._fidelity = budget, fidelity
+    def __init__(
+        self, budget: Budget, fidelity: Fidelity | None, stored: Sequence[Trial], declares_costs: bool = False
+    ) -> None:
+        self._budget, self._fidelity, self._declares_costs = budget, fidelity, declares_costs
+        self._cost_of_successes = self._charge_of_successes = 0.0
         self._trials: dict[int | None, Trial] = {trial.trial: trial for trial in stored}
         self._continuations: dict[int, Trial] = {}  # the latest, by the trial that it goes on from
         self._first: dict[int, int] = {}  # for a continuation, the trial that began its configuration
@@ -61,11 +64,19 @@ class Accounts:
     def cost_of(self, trial: Trial, from_scratch: float | None) -> float:
         """Given the cost that the task declares for reaching the trial's fidelity, if it declares one."""
         if from_scratch is None:
-            return self._charge(trial)
+            return self._charge(trial) * (self._usual_cost if self._declares_costs else 1.0)
         return max(from_scratch - self._cost_before(trial), 0.0)  # a recorded cost may fall a little
 
     def add_cost(self, trial: Trial, cost: float) -> None:
         self._cost_so_far[trial.trial] = self._cost_before(trial) + cost
+        if self._declares_costs and not trial.error:
+            self._cost_of_successes += cost
+            self._charge_of_successes += self._charge(trial)
+
+    @property
+    def _usual_cost(self) -> float:
+        """Of a full evaluation so far. It stands in for a cost that a failed trial could not return, in that unit."""
+        return self._cost_of_successes / self._charge_of_successes if self._charge_of_successes else 0.0
 
     def checked(self, proposal: Proposal, pending: Container[int]) -> Proposal:
         """With its fidelity in normal form. Raises `ContractError` if it cannot be evaluated."""

@@ -3,6 +3,7 @@
 import inspect
 import math
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from numbers import Real
 from typing import Any, NamedTuple
 
@@ -18,7 +19,8 @@ from surrogates.errors import InputError
 __all__ = ["AskAndTell", "required_by", "supported_by"]
 
 
-class _Open(NamedTuple):
+@dataclass(slots=True)
+class _Open:
     """A suggestion that has no result yet."""
 
     config: Config
@@ -61,13 +63,19 @@ class AskAndTell:
         self._conversation = Conversation(construct(target, settings, seed, **offered))
 
     def suggest(self, number: int, pending: Sequence[Proposal]) -> Proposal:
-        self._open.pop(number, None)  # an earlier suggestion that could not be started
         config = None
         if number <= self._initial:
             for other in pending:
                 self._unseen.mark(other.config)
             config = self._unseen.take_first(self._design)
-        self._open[number] = suggestion = _Open(config) if config else self._ask_for_another(pending)
+        if config:
+            suggestion = _Open(config)
+        elif pending or self._paused:
+            self._open.pop(number, None)  # an earlier suggestion that could not be started
+            suggestion = self._ask_for_another(pending)
+        else:
+            suggestion = self._ask(())
+        self._open[number] = suggestion
         continues = self._resume(suggestion) if self._paused else None
         return Proposal(config=suggestion.config, fidelity=suggestion.fidelity, continues=continues)
 
@@ -100,8 +108,6 @@ class AskAndTell:
 
     def _ask_for_another(self, pending: Sequence[Proposal]) -> _Open:
         """A second evaluation of what is already running would waste a worker, so the optimiser is asked again."""
-        if not pending and not self._paused:
-            return self._ask([])
         # Both as they are evaluated and as they were asked for, since a table would hide a repeat by moving it.
         running = [(other.config, other.fidelity) for other in pending]
         running += [(other.config, other.fidelity) for other in self._open.values()]
@@ -120,7 +126,7 @@ class AskAndTell:
             f"cannot run several trials at once. The last was {suggestion.config}. {PENDING_REMEDY}"
         )
 
-    def _ask(self, pending: list[Config]) -> _Open:
+    def _ask(self, pending: Sequence[Config]) -> _Open:
         config, fidelity = self._conversation.ask(pending)
         try:
             return _Open(self._space.clean(config), None if fidelity is None else self._checked(fidelity), config)

@@ -4,7 +4,7 @@ Stored trials are replayed by it too.
 """
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -27,8 +27,8 @@ def evaluation_seed(seed: int, trial: int) -> int:
 class Snapper(Protocol):
     """One run's view of what a task can evaluate."""
 
-    def snap(self, proposal: Proposal) -> Proposal:
-        """The nearest proposal that can be evaluated. May raise `Exhausted`."""
+    def snap(self, proposal: Proposal, pending: Iterable[Proposal]) -> Proposal:
+        """The nearest proposal that can be evaluated beside the pending ones. May raise `Exhausted`."""
 
     def use(self, proposal: Proposal) -> None:
         """Notes that the run has started to evaluate it."""
@@ -42,6 +42,7 @@ class Run:
     snapper: Snapper
     evaluate: Evaluate
     seed: int
+    declares_costs: bool = False  # so the clock counts in the task's own unit, and not in charges
     evaluations: Evaluations | None = None  # real workers, which then take the place of `evaluate`
     stored: Sequence[Trial] = ()  # this run's trials so far. Real workers may have left gaps in their numbers
     reusable: Sequence[Trial] = ()  # trials of an earlier attempt, which spare an evaluation where they fit
@@ -77,14 +78,15 @@ class _Loop:
         self._last_stored = max(self._stored, default=0)
         self._reusable = {trial.trial: trial for trial in run.reusable}
         self._reused: set[int] = set()
-        self._accounts = Accounts(budget, run.problem.fidelity, stored)
+        self._accounts = Accounts(budget, run.problem.fidelity, stored, run.declares_costs)
         self._has_accounts = budget.keeps_costs or run.problem.fidelity is not None
         self._seconds_left = budget.seconds or math.inf
         self._held: dict[int, Trial] = {}  # simulated trials that have ended before one with a lower number
         self._kept = self._last_stored
         self._keeps_costs, count = budget.keeps_costs, budget.workers or 1
-        is_plain = not (self._keeps_costs or run.evaluations or any(trial.end is not None for trial in stored))
-        self._is_real = budget.real and not is_plain  # one worker without a clock is the same either way
+        has_times = any(trial.end is not None for trial in stored)
+        self._is_plain = not (self._keeps_costs or run.evaluations or has_times)
+        self._is_real = budget.real and not self._is_plain  # one worker without a clock is the same either way
         self._workers = (
             RealWorkers(count, budget.batch, run.evaluations or OneAtATime(run.evaluate), self._priced, stored)
             if self._is_real
@@ -92,9 +94,10 @@ class _Loop:
         )
 
     def go(self) -> None:
+        search, must_wait = self._search, self._workers.must_wait
         try:
-            while (number := self._search.next_number) <= self._last:
-                if self._workers.must_wait(number):
+            while (number := search.next_number) <= self._last:
+                if must_wait(number):
                     self._observe_next()
                 elif not self._try_to_start(number):
                     break
@@ -133,14 +136,14 @@ class _Loop:
 
     def _proposal_for(self, number: int, stored: Trial | None) -> Proposal:
         """What is to be evaluated. A stored trial always stands."""
-        suggested = None
+        suggested, pending = None, self._search.pending
         try:
             suggested = self._search.suggest()
             if suggested.fidelity is None and suggested.continues is None:
-                proposal = self._run.snapper.snap(suggested)
+                proposal = self._run.snapper.snap(suggested, pending.values())
             else:  # the task may move the fidelity too
-                checked = self._accounts.checked(suggested, self._search.pending)
-                proposal = self._accounts.checked(self._run.snapper.snap(checked), self._search.pending)
+                checked = self._accounts.checked(suggested, pending)
+                proposal = self._accounts.checked(self._run.snapper.snap(checked, pending.values()), pending)
             if stored is None or self._is_same(stored, proposal):
                 return proposal
         except Exhausted:
@@ -207,7 +210,7 @@ class _Loop:
     def _hand_over(self, trial: Trial) -> None:
         if trial.trial in self._stored:
             return
-        if self._is_real:
+        if self._is_real or self._is_plain:
             self._keep(trial)
             return
         self._held[trial.trial] = trial

@@ -1,6 +1,6 @@
 """A task: something to minimise or maximise over a space."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, asdict, dataclass
 from functools import cached_property
 from pathlib import Path
@@ -23,7 +23,7 @@ from surrogates.errors import InputError
 class _WholeSpace:
     """Every configuration can be evaluated as it is."""
 
-    def snap(self, proposal: Proposal) -> Proposal:
+    def snap(self, proposal: Proposal, pending: Iterable[Proposal] = ()) -> Proposal:
         return proposal
 
     def use(self, proposal: Proposal) -> None:
@@ -99,7 +99,10 @@ class Task:
 
     def _check_fidelity(self) -> None:
         if self.fidelities and not self._signature.fidelity_parameter:
-            raise InputError(f"{self.name} has a fidelity, so its objective must be objective(config, fidelity).")
+            raise InputError(
+                f"{self.name} has a fidelity, so its objective must be objective(config, fidelity). An argument "
+                "further back must be named `fidelity`."
+            )
         if self.fidelities and self.fidelities.name in self.space:
             raise InputError(f"{self.fidelities.name} is the fidelity, so it cannot be in the space too.")
         if not self.fidelities and self._signature.requires("fidelity"):
@@ -138,7 +141,7 @@ class Task:
     def problem(self) -> Problem:
         return Problem(space=self.encoding, goals=self.goals, fidelity=self.fidelities)
 
-    @property
+    @cached_property
     def takes_checkpoint(self) -> bool:
         return self._signature.takes_checkpoint
 
@@ -162,17 +165,24 @@ class Task:
 
     def evaluate(self, proposal: Proposal, seed: int, checkpoint: Path | None = None) -> Result:
         """The result's cost is that from scratch up to the proposal's fidelity."""
-        fidelity = self._fidelity_of(proposal)
+        fidelity = self.fidelities and self._fidelity_of(proposal)
         positional, keywords = ((), {}) if fidelity is None else self._signature.with_fidelity(fidelity)
-        extras: dict[str, Any] = {"seed": seed} if self._signature.names("seed") else {}
-        extras |= {"checkpoint": checkpoint} if self.takes_checkpoint else {}
+        if self._signature.takes_seed:
+            keywords["seed"] = seed
+        if self.takes_checkpoint:
+            keywords["checkpoint"] = checkpoint
         try:
-            cost = self._cost_function(proposal.config, fidelity) if self._cost_function else None
+            cost = self._cost_function and self.cost_of(proposal)
         except InputError as error:
             return Result(error=str(error))
-        result = attempt(self.objective, own_copy(proposal.config), *positional, read=self._read, **keywords, **extras)
-        result.cost = result.cost if cost is None else cost
+        result = attempt(self.objective, own_copy(proposal.config), *positional, read=self._read, **keywords)
+        if cost is not None:
+            result.cost = cost
         return result
+
+    def cost_of(self, proposal: Proposal) -> float | None:
+        """From scratch, where a function declares it. An InputError says that the function gave no cost."""
+        return self._cost_function(proposal.config, self._fidelity_of(proposal)) if self._cost_function else None
 
     def evaluate_on_test(self, config: Config) -> Result:
         assert self.test is not None
@@ -198,10 +208,12 @@ class Task:
         return round(fidelity) if self.fidelities.whole else fidelity
 
     def _read(self, returned: Any) -> Result:
+        if not self.goals.scores:
+            result = result_of(returned, self.goals)
+            result.loss = -result.loss if self.maximize else result.loss
+            return result
         named_cost = [self.cost] if isinstance(self.cost, str) else []
         result = result_of(returned, self.goals, named_cost)
-        if not self.goals.scores:
-            result.loss = self.to_loss(result.loss)
         for name in named_cost:
             if is_cost(cost := (result.values or {}).get(name)):
                 result.cost = cost

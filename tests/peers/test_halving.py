@@ -100,3 +100,11 @@ def test_a_rung_that_a_table_lacks_costs_nothing_more(search):
     trials = search(task, "hyperband", trials=37, evaluations=20)  # its rungs are 1, 3, 9 and 27
     assert [trial.fidelity for trial in trials] == [*[1] * 27, *[10] * 9, None]
     assert all(trial.continues for trial in trials[27:])
+
+
+@pytest.mark.parametrize("baseline", ["asha", "hyperband"])
+def test_a_pending_start_is_not_drawn_again_at_a_low_fidelity(baseline, search):
+    task = epochs(CS.ConfigurationSpace({"x": [1, 2, 3, 4, 5]}), 9)
+    start = [{"x": x} for x in (1, 2, 3, 4)]
+    trials = search(task, baseline, options={"start": start}, trials=7, evaluations=9, workers=8)
+    assert [trial.config["x"] for trial in trials] == [1, 2, 3, 4, 5, 5, 5]

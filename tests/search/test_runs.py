@@ -19,7 +19,7 @@ EPOCHS = Fidelity(lowest=1, full=9, resumes=True, whole=True, name="epochs")
 
 
 class Anywhere:
-    def snap(self, proposal):
+    def snap(self, proposal, pending):
         return proposal
 
     def use(self, proposal):
@@ -225,7 +225,7 @@ def test_a_row_counts_as_used_while_its_trial_is_pending():
         def __init__(self):
             self.unused = [0.1, 0.2, 0.3]
 
-        def snap(self, proposal):
+        def snap(self, proposal, pending):
             return Proposal(config={"x": self.unused[0]})
 
         def use(self, proposal):

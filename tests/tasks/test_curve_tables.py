@@ -155,3 +155,13 @@ def test_anchors_under_a_limit_are_those_of_the_rows_that_keep_it():
     assert limited(30).anchors == (0.7, 0.6)
     assert identity(limited(30)) != identity(limited(20))
     assert limited(5).anchors is None and "No row" in limited(5).notes[-1]
+
+
+@pytest.mark.parametrize("batch", [False, True])
+def test_more_workers_than_curves_wait_and_pay_for_each_curve_once(batch):
+    task = task_of(curves(range(1, 10)), resumes=True)
+    results = bench.run(tasks=[task], surrogates="gaussian-process", budget=9, parallel=8, batch=batch, seeds=1, jobs=1)
+    trials = results.trials
+    for _, curve in trials.groupby(trials["config"].map(repr)):
+        assert (curve["start"].to_numpy()[1:] >= curve["end"].to_numpy()[:-1]).all()
+    assert trials["continues"].isna().sum() == trials["fidelity"].isna().sum() == len(RATES)

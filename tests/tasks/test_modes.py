@@ -70,6 +70,8 @@ def test_a_mapping_and_a_number_are_not_taken_for_each_other():
         ({"fidelity": 5}, "the lowest and the full one"),
         ({"resumes": True}, "needs a fidelity"),
         ({"fidelity": (1, 5), "objective": lambda config, seed: 0}, r"objective\(config, fidelity\)"),
+        ({"fidelity": (1, 5), "objective": lambda config, verbose=False, epochs=5: 0}, "must be named `fidelity`"),
+        ({"fidelity": (1, 5), "objective": lambda config, device="cpu": 0}, "must be named `fidelity`"),
         ({"objective": lambda config, fidelity: 0}, "Give its range"),
         ({"cost": -1}, "must be a function"),
         ({"cost": "seconds"}, "with `scores`"),

@@ -1,6 +1,7 @@
 """A task that replays a table of learning curves: each configuration's results at several fidelities."""
 
 from bisect import bisect_left
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -46,18 +47,19 @@ class UnusedCurves:
     """One run's view of the curves. A fidelity moves up to the next one that was recorded for the configuration.
 
     A new trial gets the nearest unused configuration. It may also repeat a used one exactly, at a higher fidelity.
-    Once all are used, it gets the nearest that has a result left.
+    Once all are used, it gets the nearest that has a result left. It never gets one that is pending.
     """
 
     def __init__(self, table: CurveTable, full: float) -> None:
         self._table, self._full = table, full
         self._reached = np.zeros(len(table.scores))
 
-    def snap(self, proposal: Proposal) -> Proposal:
+    def snap(self, proposal: Proposal, pending: Iterable[Proposal] = ()) -> Proposal:
         table, wanted = self._table, proposal.fidelity or self._full
-        row = table.find(proposal.config)
-        if row is None or (proposal.continues is None and self._reached[row] >= wanted * (1 - _TOLERANCE)):
-            row = self._nearest(proposal.config)
+        row, running = table.find(proposal.config), [table.row(other.config) for other in pending]
+        is_taken = row is None or row in running or self._reached[row] >= wanted * (1 - _TOLERANCE)
+        if row is None or (is_taken and proposal.continues is None):
+            row = self._nearest(proposal.config, running)
             wanted = max(wanted, self._reached[row] * (1 + 2 * _TOLERANCE))
         point = table.point(row, wanted)
         # Beyond its curve's end, a trial fails at the fidelity that it asked for.
@@ -70,8 +72,9 @@ class UnusedCurves:
         has_ended = self._table.point(row, fidelity) is None
         self._reached[row] = self._full if has_ended else max(self._reached[row], fidelity)
 
-    def _nearest(self, config: Config) -> int:
+    def _nearest(self, config: Config, running: list[int]) -> int:
         for allowed in (self._reached == 0, self._reached < self._full):
+            allowed[running] = False
             if allowed.any():
                 return self._table.nearest(config, np.where(allowed, self._table.norms, np.inf))
         raise Exhausted(f"All {len(self._reached)} curves of the table have been used.")

@@ -2,7 +2,7 @@
 
 import math
 from array import array
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -134,7 +134,7 @@ class UnusedRows:
         self._table = table
         self._norms = table.norms.copy()  # infinite once a row is used
 
-    def snap(self, proposal: Proposal) -> Proposal:
+    def snap(self, proposal: Proposal, pending: Iterable[Proposal] = ()) -> Proposal:
         table = self._table
         row = table.find(proposal.config)
         if row is None or self._norms[row] == math.inf:
