@@ -175,8 +175,9 @@ class Findings:
             raise unknown("surrogate of the study:", against, self.records.surrogates)
         if measure == "test" and not self.has_test_scores:
             raise InputError(
-                "No run of this study has a score on a test split. Tasks on a dataset have one; tables and test "
-                "functions do not. Judge by area or final instead, or give your task a `test` function."
+                "No run of this study has a score on a test split. Tasks on a dataset have one; tables, test "
+                "functions and tasks with several scores do not. Judge by area or final instead, or give your task a "
+                "`test` function."
             )
 
     @cached_property

@@ -100,7 +100,7 @@ def compare(
     """
     chosen = [surrogates] if isinstance(surrogates, str) else surrogates
     sides = _opened(baseline), _opened(candidate)
-    old = _as_baseline(sides[0], like=sides[1].header if isinstance(sides[1], Baseline) else None)
+    old = _as_baseline(sides[0], like=sides[1].header if isinstance(sides[1], Baseline) else None, keeps_boxes=True)
     new = _as_baseline(sides[1], like=old.header)
     judgements = judge(old, new, chosen, margin, task_margins, time_margin)
     # Only the candidate must be current. A baseline is meant to describe earlier code.
@@ -128,5 +128,5 @@ def _opened(given: Side) -> Results | Baseline:
     return load(path) if path.is_dir() or path.suffix in (".xz", ".sqlite") else read_baseline(path)
 
 
-def _as_baseline(side: Results | Baseline, like: Header | None = None) -> Baseline:
-    return baseline_of(side.findings, like) if isinstance(side, Results) else side
+def _as_baseline(side: Results | Baseline, like: Header | None = None, keeps_boxes: bool = False) -> Baseline:
+    return baseline_of(side.findings, like, keeps_boxes) if isinstance(side, Results) else side

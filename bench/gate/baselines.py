@@ -104,10 +104,13 @@ def _compact(value: Any) -> str:
     return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
 
 
-def baseline_of(findings: Findings, like: Header | None = None) -> Baseline:
-    """Measured in the boxes and the time units of `like`, since those of two studies cannot be converted later."""
+def baseline_of(findings: Findings, like: Header | None = None, keeps_boxes: bool = False) -> Baseline:
+    """Measured in the boxes and the time units of `like`, since those of two studies cannot be converted later.
+
+    `keeps_boxes` keeps those that come from the study's trials. A broken candidate's own box would flatter it.
+    """
     if like is not None:
-        findings = _measured_like(findings, like)
+        findings = _measured_like(findings, like, keeps_boxes)
     records, environments = findings.records, findings.records.environments
     jobs, started = {e["job"] for e in environments}, sorted(e["started"] for e in environments)
     header = Header(
@@ -125,13 +128,14 @@ def baseline_of(findings: Findings, like: Header | None = None) -> Baseline:
     return Baseline(header, pd.concat([_runs(group, header) for group in findings.groups.values()], ignore_index=True))
 
 
-def _measured_like(findings: Findings, like: Header) -> Findings:
+def _measured_like(findings: Findings, like: Header, keeps_boxes: bool) -> Findings:
     scales, about = dict(findings.scales), findings.records.tasks
     for task in like.tasks:
         if task.name not in scales or task.identity != about[task.name]["identity"]:
             continue
         scale = scales[task.name]
-        if task.box and scale.box and all(len(corner) == len(scale.box.best) for corner in task.box):
+        may_move = not keeps_boxes or about[task.name].get("front_anchors")
+        if may_move and task.box and scale.box and all(len(corner) == len(scale.box.best) for corner in task.box):
             scale = replace(scale, floor=task.anchors[0], top=task.anchors[1], box=Box(*task.box))
         if task.time_unit and not about[task.name].get("typical_cost"):
             scale = replace(scale, time_unit=task.time_unit)

@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 
 from bench.analysis.statistics import Estimate, estimate, seeds_to_resolve, sign_flip_test
-from bench.gate.baselines import Baseline
+from bench.gate.baselines import STAGES, Baseline
 from bench.gate.pairing import NEW_STAGES, obstacles, paired_runs, score_gaps
 from surrogates.contract import Array
 from surrogates.errors import InputError, unknown
@@ -200,7 +200,12 @@ def _judge_failures(pairs: pd.DataFrame, judgement: Judgement, level: float) -> 
     elif crashes:
         judgement.find("regression", f"It raised an error or hung in {crashes} runs.")
     elif not np.isfinite(pairs[NEW_STAGES[-1]]).any():
-        judgement.find("incomparable", "No trial of the candidate succeeded, at full fidelity and within any limits.")
+        # Missing a limit that the baseline kept is a result, and more seeds can show it to be worse.
+        is_a_result = after <= before and np.isfinite(pairs[STAGES[-1]]).any()
+        judgement.find(
+            "inconclusive" if is_a_result else "incomparable",
+            "No trial of the candidate succeeded, at full fidelity and within any limits.",
+        )
 
 
 def _judge_time(pairs: pd.DataFrame, judgement: Judgement, margin: float | None, level: float) -> None:

@@ -130,7 +130,8 @@ def score_gaps(pairs: pd.DataFrame, old: Header, new: Header) -> tuple[Array, li
             continue
         after[rows] = (after[rows] * other.span + (other.anchors[0] - task.anchors[0])) / task.span
         zoom = (other.anchors[1] - task.anchors[0]) / task.span
-        zoom = zoom if 0 < zoom < 1 / _BLIND else 1.0
+        # A candidate that found nothing has no anchors of its own.
+        zoom = zoom if 0 < zoom < 1 / _BLIND and np.isfinite(after[rows]).any() else 1.0
         steps = [_FORMAT_1_STEP * t.span / task.span for t, side in ((task, old), (other, new)) if side.format == 1]
         # Two files of format 1 have no other evidence of blindness than early results that are all but 0.
         rounded_away = len(steps) == 2 and np.median(np.nan_to_num(before[rows, 0], nan=1)) < REGRET_OFFSET / _BLIND

@@ -34,6 +34,7 @@ from surrogates.registry import CONTESTANTS
 
 log = logging.getLogger("surrobench")
 
+VALUES_IN_A_LABEL = 14  # characters at its end. The rest stands for its source files
 # For runs made in this process: a fingerprint after them, and the one before. See `own_changes_forgiven`.
 _before_running: dict[str, str] = {}
 
@@ -79,7 +80,7 @@ class Member:
     @property
     def label(self) -> str:
         """Changes with any edit to its files, harmless or not."""
-        return self.found.sources + self.fingerprint[:14]
+        return self.found.sources + self.fingerprint[:VALUES_IN_A_LABEL]
 
     @property
     def home(self) -> str:

@@ -9,6 +9,7 @@ from typing import Any
 from bench.search.contestants import ContestantSpec
 from bench.search.modes import EarlierSource, sources_of
 from bench.search.naming import label, with_options
+from bench.study.members import VALUES_IN_A_LABEL
 from bench.tasks.earlier.others import Others
 from surrogates.contract import is_optimiser
 from surrogates.errors import InputError
@@ -52,14 +53,24 @@ def warmed(contestants: Sequence[ContestantSpec], given: Any) -> list[Contestant
 
 def with_cold_twins(described: Sequence[dict[str, Any]]) -> list[dict[str, Any]]:
     """Names, in each warm contestant's description, the one that differs from it only in starting cold."""
+    cold = [about for about in described if not about.get("earlier")]
+    return [about | {"cold": _cold_twin(about, cold) if about.get("earlier") else None} for about in described]
 
-    def apart_from_earlier(about: dict[str, Any]) -> str:
-        options = {key: value for key, value in about["options"].items() if key not in ("earlier", "varied")}
-        return json.dumps(
-            [about["reference"] or about["name"].partition("(")[0], about["settings"], options], sort_keys=True
-        )
 
-    cold = {apart_from_earlier(about): about["name"] for about in reversed(described) if not about.get("earlier")}
-    return [
-        about | {"cold": cold.get(apart_from_earlier(about)) if about.get("earlier") else None} for about in described
-    ]
+def _cold_twin(warm: dict[str, Any], cold: Sequence[dict[str, Any]]) -> str | None:
+    """The one with its name, or else with its code. Two objects, or two versions of a file, may have equal settings."""
+    alike = [about for about in cold if _apart_from_earlier(about) == _apart_from_earlier(warm)]
+    option = f"earlier={'+'.join(warm['options']['earlier'])}"
+    model = warm["parts"]["model"].replace(f"{option}, ", "").replace(f", {option})", ")").replace(f"({option})", "")
+    by_name = [about for about in alike if about["name"] == model or about.get("parts", {}).get("model") == model]
+    by_code = [about for about in alike if warm["reference"] and _code_of(about) == _code_of(warm)]
+    return next((about["name"] for about in [*by_name, *by_code]), None)
+
+
+def _apart_from_earlier(about: dict[str, Any]) -> str:
+    options = {key: value for key, value in about["options"].items() if key not in ("earlier", "varied")}
+    return json.dumps([about["settings"], options], sort_keys=True)
+
+
+def _code_of(about: dict[str, Any]) -> tuple[str, str]:
+    return about["reference"], about["fingerprint"][:-VALUES_IN_A_LABEL]

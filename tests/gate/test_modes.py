@@ -97,10 +97,23 @@ def test_a_source_with_other_scores_is_incomparable():
 def test_fronts_without_anchors_are_measured_in_one_box():
     good, poor = run("front"), run("front", low=0.7)
     files = bench.baseline(good, "good.json"), bench.baseline(poor, "poor.json")
-    assert bench.compare(good, files[1], time_margin=None).status == "regression"
-    verdict = bench.compare(*files)
-    assert verdict.status == "incomparable"
-    assert "measured the hypervolume of t from different points" in said(verdict)
+    assert bench.compare(files[0], poor, time_margin=None).status == "regression"
+    for baseline in (files[0], good):
+        verdict = bench.compare(baseline, files[1])
+        assert verdict.status == "incomparable"
+        assert "measured the hypervolume of t from different points" in said(verdict)
+
+
+def test_a_candidate_stuck_on_one_point_is_not_judged_in_its_own_box():
+    stuck = bench.baseline(run("front", low=0.999999, seeds=20, out="stuck"), "stuck.json")
+    assert bench.compare(run("front", seeds=20), stuck, time_margin=None).status == "incomparable"
+
+
+def test_a_candidate_that_never_keeps_the_limit_is_judged_by_its_regret():
+    task = bench.Task("t", two_scores, SQUARE, scores=["a"], at_most={"seconds": 1.02})
+    verdict = bench.compare(run("limit", tasks=task, out="some"), run("limit", tasks=task, low=0.5), time_margin=None)
+    assert verdict.status == "inconclusive"
+    assert "No trial of the candidate succeeded" in said(verdict)
 
 
 @pytest.mark.parametrize(

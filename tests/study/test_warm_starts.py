@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.tree import DecisionTreeRegressor
 
 import bench
 from bench.core import Goals
@@ -197,3 +198,20 @@ def test_a_report_says_what_warm_runs_started_from(run):
     assert "old gives 1 task with 5 trials" in (
         results.report("csv").parent / "report-files/earlier-tasks.csv"
     ).read_text("utf-8")
+
+
+def test_objects_with_similar_names_each_get_their_own_cold_twin():
+    trees = [{"surrogate": DecisionTreeRegressor(max_depth=depth), "name": f"tree({depth})"} for depth in (1, 3)]
+    results = bench.run(tasks="replay-wine", surrogates=trees, earlier="others:2x20", seeds=1, trials=1, jobs=1)
+    assert list(results.savings()["cold"]) == ["tree(1)", "tree(3)"]
+
+
+def test_another_version_of_a_file_is_no_cold_twin(run, write):
+    model = "class Model:\n    def fit(self, X, y): pass\n    def predict(self, X): return X[:, 0] * {}\n"
+    write("model.py", model.format(1))
+    run(surrogates={"surrogate": "model.py:Model", "name": "old"}, trials=1, out="old")
+    write("model.py", model.format(-10))
+    run(surrogates={"surrogate": "model.py:Model", "name": "warm"}, earlier=search(9), trials=1, out="warm")
+    run(surrogates={"surrogate": "model.py:Model", "name": "new"}, trials=1, out="new")
+    assert bench.merge(["old", "warm"], out="two").records.surrogates["warm"]["cold"] is None
+    assert bench.merge(["old", "warm", "new"], out="three").records.surrogates["warm"]["cold"] == "new"
