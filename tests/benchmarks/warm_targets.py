@@ -31,11 +31,10 @@ for family, prefix in {"all": "", **FAMILIES}.items():
     for kind in ("", ":5x60:searched"):
         print(f"others{kind} reaches the cold final regret in", needed(curves[warm(kind)], curves.at[60, COLD]))
     for kind in (":unrelated", ":reversed"):
-        print(
-            f"others{kind} over cold, at most from trial 30 on: {(curves[warm(kind)] / curves[COLD]).loc[30:].max():.3f}"
-        )
+        most = (curves[warm(kind)] / curves[COLD]).loc[30:].max()
+        print(f"others{kind} over cold, at most from trial 30 on: {most:.3f}")
 
-for peer in results.records.surrogates.keys() - set(ours):
+for peer in sorted(results.records.surrogates.keys() - set(ours)):
     seeds = trials.loc[trials["surrogate"] == peer, "seed"].unique()
     curves = mean_curves(trials[trials["seed"].isin(seeds)])
     final = curves.at[60, peer]
