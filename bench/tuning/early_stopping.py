@@ -108,7 +108,7 @@ class EarlyStoppingTask(TuningTask):
         if config == self.starts[0]:
             on_scout = self._loss(settings, {last: traces[-1]})[0]
             self._first = _Outcome(loss, on_scout, least, steps, len(cv.split.folds[-1][1]))
-        self._keep(settings, loss, traces)
+        self._keep(settings, -math.inf if config in self.starts else loss, traces)
         if loss < self._least_loss:
             self._least_loss, self._traced = loss, (settings, traces)
             self.limit = replace(self.limit, best_seconds=time.monotonic() - start)

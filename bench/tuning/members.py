@@ -22,8 +22,8 @@ GOOD_SHARE = 0.8  # of the trials that ran on all folds
 CANDIDATES_FOR_A_PLACE = 2
 MOST_TREES, MOST_LEAVES = 10_000, 200_000  # in the average, which keeps its file under about 30 MB
 # The folds flatter the trial that they chose. So the average's error there may be higher by this share of the best
-# trial's, divided by the square root of the validation rows.
-LEEWAY = 0.2
+# trial's, divided by the number of validation rows, and up to a limit.
+LEEWAY, MOST_LEEWAY = 15, 0.04
 
 
 class Member(NamedTuple):
@@ -85,7 +85,9 @@ def _far_apart(task: TuningTask, trials: pd.DataFrame) -> list[Member]:
     """The best trial, and then always the good one that is farthest from all those before it."""
     scored = trials.dropna(subset="loss")
     ranked = scored[["dropped" not in details for details in scored["details"]]].sort_values("loss", kind="stable")
-    good = ranked.head(min(math.ceil(GOOD_SHARE * len(ranked)), KEPT_TRIALS))
+    is_good = np.arange(len(ranked)) < min(math.ceil(GOOD_SHARE * len(ranked)), KEPT_TRIALS)
+    # The first trials were not chosen for their luck on the folds, as all the best of a long search were.
+    good = ranked[is_good | [config in task.starts for config in ranked["config"]]]
     points = task.encoding.features(np.array([task.encoding.encode(config) for config in good["config"]]))
     order, distances = [0], np.full(len(good), math.inf)
     while len(order) < min(len(good), 1 + CANDIDATES_FOR_A_PLACE * (task.most_members - 1)):
@@ -114,5 +116,5 @@ def _is_no_worse(task: TuningTask, members: list[Member]) -> bool:
         score = np.mean([metric(cv.data.y[rows], found, weights=cv.data.weights_of(rows)) for rows, found in folds])
         return float(1 - score if metric.maximize else score)
 
-    leeway = LEEWAY / math.sqrt(sum(map(len, scored)))
+    leeway = min(LEEWAY / sum(map(len, scored)), MOST_LEEWAY)
     return error(on_folds(task, members)) <= (1 + leeway) * error(on_folds(task, members[:1]))

@@ -52,7 +52,7 @@ def cross_validation_of(task: Task) -> CrossValidation:
 class Kept(NamedTuple):
     """What a trial's trainings on the folds leave for an average."""
 
-    loss: float
+    loss: float  # the highest is forgotten first
     predictions: list[Array]  # for each fold's validation rows
     booster: xgboost.Booster | None  # where the test split scores the fold's model
 

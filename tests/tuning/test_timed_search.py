@@ -37,7 +37,7 @@ def table(rows):
 
 
 def test_a_timed_search_uses_its_seconds_and_no_more(clock):
-    clock.cost, shown = 3e-4, []
+    clock.cost, shown = 2e-4, []
     options = {"data": table(300), "target": "y", "folds": 2, "jobs": 1, "out": "m"}
     tuned = bench.tune(**options, seconds=100, progress=lambda *pair: shown.append(pair))
     assert 90 < clock.now < 110
