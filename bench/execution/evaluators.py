@@ -34,6 +34,8 @@ class SeededEvaluator:
         self._task, self._errors = task, np.geterr()
 
     def evaluate(self, proposal: Proposal, seed: int, checkpoint: Path | None) -> Result:
+        if not self._task.is_users:
+            return self._task.subject.evaluate(proposal, seed, checkpoint)
         arguments = (proposal, seed) if checkpoint is None else (proposal, seed, checkpoint)
         return self._call(self._task.subject.evaluate, seed, *arguments)
 

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from bench.core import Config, Exhausted, Problem, Proposal, Trial
 from bench.search.designs import initial_vectors
 from bench.search.parts import LoopParts
+from bench.search.random_search import RandomSearch
 from bench.search.unseen import Unseen
 from surrogates.construction import class_of, construct
 from surrogates.contract import ContractError, name_of
@@ -61,6 +62,9 @@ class AskAndTell:
                 for task in problem.earlier
             ]
         self._conversation = Conversation(construct(target, settings, seed, **offered))
+        self._is_simple = not (self._conversation.named_by_tell or problem.fidelity)
+        # Our own random search decodes its draws as the loop does, so they are legal and plain already.
+        self._clean = dict if target is RandomSearch else self._space.clean
 
     def suggest(self, number: int, pending: Sequence[Proposal]) -> Proposal:
         config = None
@@ -83,15 +87,15 @@ class AskAndTell:
         if trial.trial <= self._initial:
             self._unseen.mark(trial.config)
         answered = self._open.pop(trial.trial, None)
-        self._tell(trial, answered or _Open(trial.config, trial.fidelity))
+        if self._is_simple:  # the usual case, which a cheap optimiser's speed depends on
+            self._conversation.optimiser.tell(dict(trial.config), math.inf if trial.error else trial.loss)
+        else:
+            self._tell(trial, answered or _Open(trial.config, trial.fidelity))
 
     def _tell(self, trial: Trial, answered: _Open) -> None:
         if answered.fidelity is not None and not trial.error:
             self._paused[repr(trial.config)] = _Paused(trial, answered.fidelity)
         loss = math.inf if trial.error else trial.loss
-        if not self._conversation.named_by_tell:  # the usual case, which a cheap optimiser's speed depends on
-            self._conversation.optimiser.tell(dict(trial.config), loss)
-            return
         goals, fidelity = self._problem.goals, self._problem.fidelity
         losses, violations = [loss] * max(1, len(goals.scores)), [math.inf] * (len(goals.at_most) + len(goals.at_least))
         if trial.values and not trial.error:
@@ -129,7 +133,7 @@ class AskAndTell:
     def _ask(self, pending: Sequence[Config]) -> _Open:
         config, fidelity = self._conversation.ask(pending)
         try:
-            return _Open(self._space.clean(config), None if fidelity is None else self._checked(fidelity), config)
+            return _Open(self._clean(config), None if fidelity is None else self._checked(fidelity), config)
         except InputError as error:
             raise ContractError(f"{self._name}.ask proposed an illegal configuration. {error}") from None
 

@@ -13,7 +13,7 @@ from bench.search.accounts import Accounts, normal_fidelity
 from bench.search.budget import Budget
 from bench.search.search import Search
 from bench.search.streams import derive_seed
-from bench.search.workers import Evaluate, Evaluations, OneAtATime, RealWorkers, SimulatedWorkers
+from bench.search.workers import Evaluate, Evaluations, OneAtATime, RealWorkers, SimulatedWorkers, WorkerWithoutClock
 from surrogates.contract import ContractError
 
 __all__ = ["Budget", "Run", "Snapper", "evaluation_seed"]
@@ -87,11 +87,14 @@ class _Loop:
         has_times = any(trial.end is not None for trial in stored)
         self._is_plain = not (self._keeps_costs or run.evaluations or has_times)
         self._is_real = budget.real and not self._is_plain  # one worker without a clock is the same either way
-        self._workers = (
-            RealWorkers(count, budget.batch, run.evaluations or OneAtATime(run.evaluate), self._priced, stored)
-            if self._is_real
-            else SimulatedWorkers(count, budget.batch, run.evaluate, self._priced)
-        )
+        self._workers: WorkerWithoutClock | RealWorkers | SimulatedWorkers
+        if self._is_plain:
+            self._workers = WorkerWithoutClock(run.evaluate)
+        elif self._is_real:
+            evaluations = run.evaluations or OneAtATime(run.evaluate)
+            self._workers = RealWorkers(count, budget.batch, evaluations, self._priced, stored)
+        else:
+            self._workers = SimulatedWorkers(count, budget.batch, run.evaluate, self._priced)
 
     def go(self) -> None:
         search, must_wait = self._search, self._workers.must_wait

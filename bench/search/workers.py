@@ -24,6 +24,26 @@ class Evaluations(Protocol):
         """Waits for at least one. Returns all that have ended since the last call, by their trials' numbers."""
 
 
+class WorkerWithoutClock:
+    """A plain run: each trial is evaluated as it starts, and is observed before the next."""
+
+    def __init__(self, evaluate: Evaluate) -> None:
+        self._evaluate = evaluate
+        self._ended: list[tuple[Trial, Result]] = []
+        self.take = self._ended.pop
+
+    def __len__(self) -> int:
+        return len(self._ended)
+
+    def must_wait(self, number: int) -> bool:
+        return bool(self._ended)
+
+    def start(self, trial: Trial, seed: int, known: Result | None) -> None:
+        result = known or self._evaluate(trial, seed)
+        result.cost = None
+        self._ended.append((trial, result))
+
+
 class SimulatedWorkers:
     """Each trial is evaluated as it starts, and its result is withheld until the clock reaches its end."""
 

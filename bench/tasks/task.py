@@ -209,7 +209,7 @@ class Task:
 
     def _read(self, returned: Any) -> Result:
         if not self.goals.scores:
-            result = result_of(returned, self.goals)
+            result = Result.of(returned) if isinstance(returned, float) else result_of(returned, self.goals)
             result.loss = -result.loss if self.maximize else result.loss
             return result
         named_cost = [self.cost] if isinstance(self.cost, str) else []
