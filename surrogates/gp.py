@@ -38,7 +38,10 @@ def matern(A: Array, B: Array, inverse_squared_scales: Array) -> tuple[Array, Ar
 
 
 def negative_log_likelihood(theta: Array, X: Array, y: Array, of_trend: Array | float = 0.0) -> tuple[float, Array]:
-    """Without its constant, and its gradient (Rasmussen and Williams, 2006, equations 5.8 and 5.9). `of_trend` is Φ Φᵀ."""
+    """Without its constant, and its gradient (Rasmussen and Williams, 2006, equations 5.8 and 5.9).
+
+    `of_trend` is Φ Φᵀ.
+    """
     values = np.exp(theta)
     scales, signal, noise = values[:-2], values[-2], values[-1]
     correlation, r, decay = matern(X, X, scales)

@@ -1,5 +1,6 @@
 """How a contestant searches: several trials at once, at any fidelity, or from earlier tasks. And what is refused."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from os import PathLike, fspath
@@ -39,7 +40,8 @@ def _source_name(given: Any) -> str:
     if isinstance(given, Mapping):
         return str(given.get("name") or _source_name(given.get("table")))
     if isinstance(given, str | PathLike):
-        return PureWindowsPath(fspath(given)).name or fspath(given)  # which splits at either kind of slash
+        path, *score = re.split(r"(:(?:min|max)=.+)", fspath(given), maxsplit=1)  # a score's name may hold a slash
+        return (PureWindowsPath(path).name or path) + "".join(score)  # which splits at either kind of slash
     return _source_name(given.folder) if hasattr(type(given), "export") else "frame"
 
 

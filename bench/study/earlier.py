@@ -34,7 +34,7 @@ def read_earlier(given: Any, space: Space, goals: Goals | None = None) -> tuple[
     metric = Score(goals.scores[0], goals.scores[0] in goals.maximize) if goals and goals.scores else Score("", False)
     tasks, notes = _read([_open(source) for source in sources], space, metric)
     if notes:
-        log.info("\n".join(notes))
+        log.warning("\n".join(notes))
     return tasks
 
 

@@ -10,7 +10,7 @@ import pandas as pd
 
 from bench.store.database import FILE
 from bench.store.reading import Records, read_records
-from bench.tasks.earlier.source import _SILENT_ON_DIRECTION, SourceOptions, listed
+from bench.tasks.earlier.source import SILENT_ON_DIRECTION, SourceOptions, listed
 from surrogates.errors import InputError, unknown
 
 
@@ -78,7 +78,7 @@ class StoredSource:
         """The value that was asked for; else the new task's metric, if the trials hold it; else their own first."""
         scores, wanted = _scores_of(about), self._options.score
         directions = {name: name in about["goals"]["maximize"] for name in scores[1:]} | {scores[0]: about["maximize"]}
-        if metric.name in held and metric.name not in _SILENT_ON_DIRECTION:
+        if metric.name in held and metric.name not in SILENT_ON_DIRECTION:
             directions[metric.name] = metric.maximize
             wanted = wanted or metric.name
         wanted = wanted or scores[0]

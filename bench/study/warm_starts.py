@@ -130,4 +130,4 @@ def _announce(notes: list[str]) -> None:
     if len(notes) > MOST_ANNOUNCED:
         notes = [*notes[:MOST_ANNOUNCED], "The report says what the other tasks started from."]
     if notes:
-        log.info("\n".join(notes))
+        log.warning("\n".join(notes))  # so that Python shows it by default

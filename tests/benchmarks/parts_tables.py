@@ -1,4 +1,7 @@
-"""Writes the tables of results/field/parts.toml from its finished study: python tests/benchmarks/parts_tables.py STUDY"""
+"""Writes the tables of results/field/parts.toml from its finished study.
+
+python tests/benchmarks/parts_tables.py STUDY
+"""
 
 import sys
 from pathlib import Path

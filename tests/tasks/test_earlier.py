@@ -17,6 +17,7 @@ from ConfigSpace import (
 )
 
 import bench
+from bench.search.modes import EarlierSource
 from bench.search.space import Space
 from bench.tasks.earlier.others import Others
 from bench.tasks.earlier.sources import MOST_ROWS, MOST_TASKS, read_earlier
@@ -45,7 +46,7 @@ def saved(frame, folder, **options):
         lambda folder: saved(ROWS, folder),
         lambda folder: saved(ROWS.rename(columns=str.upper), folder, sep=";", decimal=","),
         lambda folder: saved(ROWS.assign(gain=-ROWS["loss"], loss=7), folder) + ":max=gain",
-        lambda folder: {"table": ROWS.rename(columns={"loss": "error"}), "score": "error"},
+        lambda folder: {"table": ROWS.rename(columns={"loss": "error"}), "score": "error", "maximize": False},
         lambda folder: ROWS.drop(columns="loss").add_prefix("param_").assign(mean_test_score=-ROWS["loss"]),
         lambda folder: pd.DataFrame({"config": CONFIGS, "loss": ROWS["loss"]}),
         lambda folder: pd.DataFrame(
@@ -179,3 +180,25 @@ def test_others_is_written_as_it_is_read(text):
 def test_a_wrong_form_of_others_is_refused(text):
     with pytest.raises(InputError, match=r"others:5x60|whole number"):
         Others.parse(text)
+
+
+def test_a_named_scores_direction_is_known_or_asked_for():
+    source = {"table": ROWS.rename(columns={"loss": "profit"}), "score": "profit"}
+    assert "profit (higher is better)" in read_earlier([source], SPACE, metric="profit", maximize=True).notes[0]
+    with pytest.raises(bench.InputError, match="Say whether a higher profit is better"):
+        read_earlier([source], SPACE, metric="rmse")
+
+
+def test_a_frame_of_trials_gives_any_of_its_values():
+    trials = pd.DataFrame({"config": ROWS.drop(columns="loss").to_dict("records"), "size": ROWS["loss"]})
+    [task] = read_earlier([{"table": trials, "score": "size", "maximize": False}], SPACE).tasks
+    assert task.losses == pytest.approx(read_earlier([ROWS], SPACE).tasks[0].losses)
+
+
+def test_others_says_where_it_has_fewer_rows_than_asked():
+    notes = Others.parse("others:2x50").of(bench.build_task("replay-diabetes")).notes
+    assert "Fewer than 50 of their rows lie in its space" in " ".join(notes)
+
+
+def test_a_slash_in_a_score_stays_in_its_sources_name():
+    assert EarlierSource.of("logs/runs.csv:max=val/acc").name == "runs.csv:max=val/acc"

@@ -95,6 +95,8 @@ class Others:
                 "For any other task, name the earlier studies or tables."
             )
         details = [f"They are {listed([earlier.name for earlier in tasks])}."]
+        if short := [earlier.name for earlier in tasks if len(earlier.losses) < self.rows]:
+            details.append(f"Fewer than {self.rows:,} of their rows lie in its space: {listed(short)}.")
         details += [f"Left out, since they are on its own dataset: {listed(own)}."] if own else []
         return Earlier(tasks, (f"Earlier: {self} gives {task.name} {counted(tasks)}.", *indented(details)))
 

@@ -20,7 +20,7 @@ from surrogates.contract import Array
 from surrogates.errors import InputError
 
 _WITH_SCORE = re.compile(r"(?P<table>.+?):(?P<direction>min|max)=(?P<score>.+)")
-_SILENT_ON_DIRECTION = ("", "score", "value")  # as a task's metric, these say nothing about another table's column
+SILENT_ON_DIRECTION = ("", "score", "value")  # as a task's metric, these say nothing about another table's column
 
 
 class SourceOptions(ReadOptions):
@@ -57,7 +57,9 @@ class Source:
 
 def read_source(options: SourceOptions, unnamed: str, space: Space, metric: str, maximize: bool) -> Source:
     """`unnamed` is the name of a source that has none. `metric` and `maximize` are the new task's."""
-    table, configured = _with_configs_as_columns(index_as_columns(exports.with_flat_names(options.table)))
+    table, configured = _with_configs_as_columns(
+        index_as_columns(exports.with_flat_names(options.table)), options.score or "loss", options.task or "task"
+    )
     name = options.name or (Path(table).name if isinstance(table, str | Path) else unnamed)
     if hasattr(table, "__len__") and not isinstance(table, str) and not len(table):
         raise InputError(f"The earlier source {name} holds no trial. Leave it out.")
@@ -74,8 +76,9 @@ def read_source(options: SourceOptions, unnamed: str, space: Space, metric: str,
     if not columns:
         raise shares_nothing(name, space, f"Its columns are {listed(names)}")
     rest = [column for column in names if column not in columns.values()]
-    score, is_maximised = (score, False) if score else _usual_score(name, rest, metric, maximize)
-    is_maximised = is_maximised if options.maximize is None else options.maximize
+    known = {"loss": False, "mean_test_score": True} | ({} if metric in SILENT_ON_DIRECTION else {metric: maximize})
+    score = score or _usual_score(name, rest, sorted(known, key=lambda wanted: wanted != metric))
+    is_maximised = _direction(name, score, known) if options.maximize is None else options.maximize
     scores = _scores(sheet, score, list(columns.values()))
     task = _find(names, options.task, "task column") if options.task else _named(rest, "task", "dataset")
     marked = configured or exports.marked_parameters(names, score)
@@ -101,9 +104,9 @@ def listed(names: list[str], most: int = 12) -> str:
     return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if len(names) > most else "")
 
 
-def _with_configs_as_columns(table: Any) -> tuple[Any, list[str]]:
+def _with_configs_as_columns(table: Any, score: str, task: str) -> tuple[Any, list[str]]:
     """A study's trials hold each configuration as a dict or as JSON. Also returns the columns that those become."""
-    if not isinstance(table, pd.DataFrame) or not {"config", "loss"} <= set(table) or "summary" in table:
+    if not isinstance(table, pd.DataFrame) or not {"config", score} <= set(table) or "summary" in table:
         return table, []
     try:
         configs = [cell if isinstance(cell, Mapping) else json.loads(cell) for cell in table["config"]]
@@ -115,19 +118,26 @@ def _with_configs_as_columns(table: Any) -> tuple[Any, list[str]]:
     settings = pd.DataFrame(configs, index=table.index, dtype=object).add_prefix("params_")
     if "fidelity" in table:  # a partial training does not compare with a full one
         table, settings = (frame[table["fidelity"].isna().to_numpy()] for frame in (table, settings))
-    return settings.assign(**{name: table[name].array for name in ("task", "loss") if name in table}), list(settings)
+    return settings.assign(**{name: table[name].array for name in (task, score) if name in table}), list(settings)
 
 
 def _named(names: list[str], *wanted: str) -> str | None:
     return next((name for word in wanted for name in names if folded(exports.unmarked(name)) == folded(word)), None)
 
 
-def _usual_score(source: str, names: list[str], metric: str, maximize: bool) -> tuple[str, bool]:
-    """The column, and whether higher is better. Only where its name leaves no doubt about either."""
-    known = {"loss": False, "mean_test_score": True} | ({} if metric in _SILENT_ON_DIRECTION else {metric: maximize})
-    for wanted in sorted(known, key=lambda wanted: wanted != metric):
-        if name := _named(names, wanted):
-            return name, known[wanted]
+def _direction(source: str, score: str, known: Mapping[str, bool]) -> bool:
+    """Whether higher is better. Only where the score's name leaves no doubt."""
+    for name in reversed(list(known)):  # the new task's metric first
+        if _named([score], name):
+            return known[name]
+    raise InputError(
+        f'Say whether a higher {score} is better in the earlier source {source}: add "maximize": True or False.'
+    )
+
+
+def _usual_score(source: str, names: list[str], usual: list[str]) -> str:
+    if name := _named(names, *usual):
+        return name
     raise InputError(
         f"The earlier source {source} has no column `loss`. Beside the parameters it has {listed(names) or 'nothing'}. "
         'Name its score and the direction: write FILE:min=COLUMN or FILE:max=COLUMN, or in Python {"table": ..., '
