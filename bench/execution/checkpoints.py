@@ -66,15 +66,23 @@ class Checkpoints:
         if self._is_lasting:
             result.details = (result.details or {}) | {DETAIL: f"{self.root.name}/{folder.name}"}
 
-    def release(self, sent: Iterable[Trial], is_last: bool) -> None:
+    def release(self, sent: Iterable[Trial]) -> None:
         """Removes the copies that trials no longer need. A failed trial's stays, since it may be tried again."""
         now = time.monotonic()
         for trial in sent:
             folder = self._folders.pop(trial.trial, None)
             if folder and trial.continues is not None and not trial.error:
                 self._spare_copies.append((now + SECONDS_TO_STORE, self._copy_of(folder, trial.continues)))
-        while self._spare_copies and (is_last or self._spare_copies[0][0] <= now):
+        while self._spare_copies and self._spare_copies[0][0] <= now:
             _remove(self._spare_copies.popleft()[1])
+
+    def close(self, trials: Iterable[Trial]) -> None:
+        """Removes all that the run no longer needs, given its trials. A kill may have left copies behind too."""
+        if not self._is_lasting:
+            shutil.rmtree(self.root, ignore_errors=True)
+        for trial in trials:
+            if trial.continues is not None and not trial.error and (name := (trial.details or {}).get(DETAIL)):
+                _remove(self._copy_of(self.root / Path(name).name, trial.continues))
 
     def loss_in_words(self) -> str:
         if not self.lost:

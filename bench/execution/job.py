@@ -101,6 +101,7 @@ class _Attempt:
         self._trials = self.job.budget.covered(self.job.history, self.task.subject.fidelities)
         self._unsent = Progress(run=self.job.run)
         self._sent_at, self._is_contestants_turn = time.monotonic(), False
+        self._yardstick_seconds: float | None = None
         self._drivers_error: Exception | None = None  # in this process it passes through the run, whose fault it is not
         self._observers = [
             ObserverOutside(p.salt or "", start_of_a_run(p.made_at)) if p.is_users else None
@@ -119,7 +120,13 @@ class _Attempt:
         except KeyboardInterrupt:
             self._flush()
             raise
+        if self.checkpoints:  # before the last message, after which the driver may end this process at once
+            self._flush()
+            if self.watch:
+                self.watch.turn_to(None)
+            self.checkpoints.close(self._trials)
         self._unsent.status, self._unsent.error, self._unsent.note = status, error, note
+        self._unsent.yardstick_seconds = self._yardstick_seconds
         self._flush()
 
     def _search(self) -> tuple[str, str, str]:
@@ -140,7 +147,7 @@ class _Attempt:
             if job.check or not run.is_complete(budget):
                 self._before_suggesting(0)
                 run.search(self.contestant.subject.build(run.problem, job.seed), budget, self._keep)
-                self._unsent.yardstick_seconds = _time_yardstick()
+                self._yardstick_seconds = _time_yardstick()
         except Exhausted:
             status = "exhausted"
         except (Exception, SystemExit) as raised:
@@ -252,7 +259,7 @@ class _Attempt:
             raise
         self._sent_at = time.monotonic()
         if self.checkpoints:
-            self.checkpoints.release(progress.trials, is_last=bool(progress.status))
+            self.checkpoints.release(progress.trials)
         if self.watch:
             self.watch.turn_to(self._observers[self._is_contestants_turn])
 

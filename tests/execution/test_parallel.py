@@ -214,3 +214,18 @@ def test_an_interrupt_ends_every_process():
     with pytest.raises(KeyboardInterrupt):
         bench.minimize(objective, LINE, "random-search", 4, start=START, parallel=2)
     assert [psutil.pid_exists(int(file.stem)) for file in Path().glob("*.pid")] == [False, False]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("out", ["kept", None])
+def test_a_search_in_a_worker_process_leaves_no_spare_checkpoints(out):
+    def objective(config, epochs, checkpoint):
+        for number in range(300):  # so that clearing up takes longer than ending the process
+            (checkpoint / str(number)).touch()
+        return {"loss": config["x"], "folder": str(checkpoint)}
+
+    modes = {"scores": ["loss"], "fidelity": (1, 9), "resumes": True, "budget": 2}
+    trials = bench.minimize(objective, LINE, **modes, timeout=60, out=out).trials
+    folders = set(map(Path, trials["folder"]))
+    assert trials["continues"].notna().any()
+    assert {path for path in min(folders).parent.glob("*") if path.is_dir()} == (folders if out else set())
