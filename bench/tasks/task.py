@@ -165,14 +165,14 @@ class Task:
 
     def evaluate(self, proposal: Proposal, seed: int, checkpoint: Path | None = None) -> Result:
         """The result's cost is that from scratch up to the proposal's fidelity."""
-        fidelity = self.fidelities and self._fidelity_of(proposal)
+        fidelity = self._fidelity_of(proposal)
         positional, keywords = ((), {}) if fidelity is None else self._signature.with_fidelity(fidelity)
         if self._signature.takes_seed:
             keywords["seed"] = seed
         if self.takes_checkpoint:
             keywords["checkpoint"] = checkpoint
         try:
-            cost = self._cost_function and self.cost_of(proposal)
+            cost = self.cost_of(proposal)
         except InputError as error:
             return Result(error=str(error))
         result = attempt(self.objective, own_copy(proposal.config), *positional, read=self._read, **keywords)
