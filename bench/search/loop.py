@@ -54,12 +54,15 @@ class ModelSearch:
         self._schedule = schedule_for(kit.problem)
         self._maximiser = Maximiser(kit)
         self._unseen = Unseen(self._space)
+        self._continuations = 0
         self._outlook: Outlook | None = None  # set while the model is fitted to exactly the trials so far
         self._expectations: dict[str, _Expectation] = {}
 
     def suggest(self, number: int, pending: Sequence[Proposal]) -> Proposal:
-        rng = stream(self._seed, "candidates", number)
+        # Only new configurations count, so a run that stops none early tries the same ones as a run at full fidelity.
+        rng = stream(self._seed, "candidates", number - self._continuations)
         if proposal := self._schedule.continuation(pending, rng):
+            self._continuations += 1
             return proposal
         config, expectation = self._propose(pending, rng)
         config = config or self._unseen.take_random(rng)

@@ -36,6 +36,10 @@ def honest(config, fidelity):
     return final(config) + 1 / fidelity - 1 / 27
 
 
+def backwards(config, fidelity):
+    return final(config) if fidelity == 27 else -final(config)
+
+
 def task_of(objective, space=CUBE, fidelity=(1, 27), resumes=True):
     return bench.Task("task", objective, space, fidelity=fidelity, resumes=resumes)
 
@@ -126,6 +130,13 @@ def test_where_early_losses_tell_the_truth_a_budget_goes_further(resumes):
     assert min(len(configurations(trials)) for trials in stopping) > 10
     ours, theirs = (np.mean([min(t.loss for t in found(trials)) for trials in runs]) for runs in (stopping, full))
     assert ours < 0.7 * theirs
+
+
+@pytest.mark.parametrize("early", [backwards, lambda config, fidelity: final(config) if fidelity == 27 else 1.0])
+def test_where_they_mislead_it_is_the_search_at_full_fidelity(early):
+    full = configurations(search(task_of(early), 14, fidelities=False))
+    assert configurations(found(search(task_of(early), 14))) == full
+    assert configurations(found(search(task_of(early, resumes=False), 14))) == full[:13]
 
 
 def test_early_losses_that_are_noise_waste_little():
