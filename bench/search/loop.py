@@ -64,6 +64,8 @@ class ModelSearch:
         if proposal := self._schedule.continuation(pending, rng):
             self._continuations += 1
             return proposal
+        for other in pending:  # a `start` is not our proposal, and would otherwise count only once it has ended
+            self._unseen.mark(other.config)
         config, expectation = self._propose(pending, rng)
         config = config or self._unseen.take_random(rng)
         self._expectations[repr(config)] = expectation

@@ -30,3 +30,10 @@ def test_only_what_lies_beside_a_pending_trial_is_discounted():
     np.testing.assert_allclose(result.mean, [-1, -2])
     np.testing.assert_allclose(result.std, [0, 1], atol=1e-6)
     np.testing.assert_allclose(result.quantiles, [np.full(len(LEVELS), -1), quantiles[1]], atol=1e-6)
+
+
+@pytest.mark.parametrize("surrogate", ["gaussian-process", "xgboost"])
+def test_a_pending_start_is_not_proposed_again(square, surrogate):
+    centre = bench.Optimizer(square, surrogate).ask()
+    optimizer = bench.Optimizer(square, surrogate, start=[centre])
+    assert [optimizer.ask() for _ in range(4)].count(centre) == 1
