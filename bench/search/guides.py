@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 
 from bench.core import Problem, Trial
+from bench.search.failures import doubted
 from bench.search.parts import LoopParts
 from bench.search.pending import believed, discounted
 from bench.search.streams import derive_seed
@@ -84,6 +85,7 @@ class LossGuide:
         targets, warp = fit_transform(partial(as_warp, self._transform), losses)
         leaders = vectors[np.argsort(targets, kind="stable")[:LEADERS]]
         X, waiting = self._space.features(vectors), self._space.features(pending) if len(pending) else None
+        seen, failed, worst = X, np.isinf(losses), targets.max()
         if waiting is not None:
             if not self._is_fitted:
                 self._model.fit(X, targets)
@@ -97,6 +99,7 @@ class LossGuide:
             features = self._space.features(candidates)
             forecast = predict(self._model, features)
             judged = forecast if waiting is None else discounted(forecast, features, waiting, best)
+            judged = doubted(judged, features, seen, failed, worst) if failed.any() else judged
             offered = {"mean": judged.mean.copy(), "std": judged.std.copy(), "prediction": judged, "rng": rng}
             return self._acquisition.values(len(candidates), best=to_beat, **offered), forecast
 
