@@ -202,7 +202,10 @@ def test_an_edit_to_a_file_that_parallel_trials_read_is_noticed(write):
 
 @pytest.mark.slow
 @pytest.mark.skipif(sys.platform == "win32", reason="sends SIGINT")
-def test_an_interrupt_ends_every_process():
+def test_an_interrupt_ends_every_process(request):
+    earlier = signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell's background job ignores it
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, earlier))
+
     def objective(config):
         Path(f"{os.getpid()}.pid").touch()
         while len(list(Path().glob("*.pid"))) < 2:

@@ -86,7 +86,8 @@ def test_a_release_that_changes_a_built_in_model_says_so_and_asks(stored, monkey
 
 
 def test_a_release_that_changes_a_built_in_task_says_so_and_asks(stored, monkeypatch):
-    monkeypatch.setattr(Task, "to_loss", lambda self, score: score + (self.name == "branin"))
+    read = Task._read
+    monkeypatch.setattr(Task, "_read", lambda self, score: read(self, score + (self.name == "branin")))
     with pytest.raises(bench.InputError, match=r"release of surrobench changes .* task branin: a stored loss"):
         bench.run(**STUDY)
     others = bench.run(**STUDY, new_versions="redo").records.others
@@ -98,6 +99,6 @@ def test_a_tuning_whose_trials_the_clock_cut_short_goes_on_in_a_new_release(hous
     tuning = {"data": houses, "target": "price", "jobs": 1, "out": "one"}
     with monkeypatch.context() as earlier:
         earlier.setattr("bench.study.bases.release", lambda: "an earlier one")
-        earlier.setattr("bench.tuning.early_stopping.TimeLimit.for_a_trial", lambda self: 0.0)
+        earlier.setattr("bench.tuning.clock.TimeLimit.for_a_trial", lambda self: 0.0)
         before = list(bench.tune(**tuning, trials=2).trials["loss"])
     assert list(bench.tune(**tuning, trials=3).trials["loss"])[:2] == before

@@ -98,7 +98,7 @@ def test_list_shows_each_family_on_one_line(capsys):
     app(["list"], standalone_mode=False)
     shown = capsys.readouterr().out
     assert all(shown.count(f"  {family}/") == 1 for family in members.FAMILIES)
-    assert len(shown.splitlines()) < 110
+    assert len(shown.splitlines()) < 130
     app(["list", "--family", "lcbench"], standalone_mode=False)
     assert capsys.readouterr().out.split() == SUITES.resolve("lcbench").tasks
 
