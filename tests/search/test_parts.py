@@ -122,7 +122,7 @@ def test_a_plain_model_beats_the_loop_without_a_model(surrogate):
         return sum((value - 0.85) ** 2 for value in config.values())
 
     def best(name):
-        return np.median([min(map(loss, path(space, name, 25, loss, loop="plain", seed=seed))) for seed in range(5)])
+        return np.median([min(map(loss, path(space, name, 40, loss, loop="plain", seed=seed))) for seed in range(5)])
 
     assert best(surrogate) < 0.75 * best("no-model")
 
