@@ -19,11 +19,8 @@ MOST_POINTS = 150
 # The prior variance of each kind of term, in units of the noise. That of the bowl's depth is wide, so that a few good
 # trials near the ends of the ranges turn the bowl over.
 LINEAR, SQUARES, PRODUCTS, DEPTH = 16.0, 8.0, 6.0, 45.0
-JOINT_LEVEL, JOINT_DEPTH, JOINT_LINEAR = (
-    0.5,
-    12.0,
-    2.0,
-)  # the same for the joint trend, in units of the losses' variance
+# The same for the joint trend, in units of the losses' variance.
+JOINT_LEVEL, JOINT_DEPTH, JOINT_LINEAR = 0.5, 12.0, 2.0
 
 
 def edginess(X: Array) -> Array:

@@ -14,10 +14,8 @@ from bench.search.random_search import RandomSearch
 from bench.search.unseen import Unseen
 from surrogates.construction import class_of, construct
 from surrogates.contract import ContractError, name_of
-from surrogates.conversation import MOST_REPEATS, PENDING_REMEDY, Conversation, required_by, supported_by
+from surrogates.conversation import MOST_REPEATS, PENDING_REMEDY, Conversation, required_by
 from surrogates.errors import InputError
-
-__all__ = ["AskAndTell", "required_by", "supported_by"]
 
 
 @dataclass(slots=True)

@@ -11,7 +11,7 @@ import numpy as np
 from bench.core import Problem, Trial
 from bench.search.failures import doubted
 from bench.search.parts import LoopParts
-from bench.search.pending import believed, discounted
+from bench.search.pending import PendingFitter, discounted
 from bench.search.streams import derive_seed
 from bench.search.transforms import Warp, as_warp, fit_transform
 from surrogates.building import build_model
@@ -32,12 +32,10 @@ class Kit:
     seed: int
     parts: LoopParts
 
-    def model(self, purpose: str = "model", more_kinds: Sequence[str] = (), **offered: Any) -> Model:
-        """A fresh model with its aids. `more_kinds` are those of any columns after the space's own."""
-        kinds = (*self.problem.space.kinds, *more_kinds)
-        return build_model(
-            self.target, self.settings, derive_seed(self.seed, purpose), kinds, self.parts.aids, **offered
-        )
+    def model(self, purpose: str = "model", **offered: Any) -> Model:
+        """A fresh model with its aids. `offered` goes to a constructor that names it."""
+        seed, kinds = derive_seed(self.seed, purpose), self.problem.space.kinds
+        return build_model(self.target, self.settings, seed, kinds, self.parts.aids, **offered)
 
     def part(self, part: Part) -> BuiltPart:
         return part.build(derive_seed(self.seed, part.kind), space=self.problem.space.source)
@@ -76,7 +74,7 @@ class LossGuide:
     def __init__(self, kit: Kit, model: Model) -> None:
         self._space, self._model = kit.problem.space, model
         self._transform, self._acquisition = kit.part(kit.parts.transform), kit.part(kit.parts.acquisition)
-        self._is_fitted = False
+        self._fitter = PendingFitter(model)
 
     def outlook(self, evidence: Evidence, pending: Array, rng: np.random.Generator) -> Outlook | str:
         vectors, losses = evidence.vectors, evidence.losses
@@ -84,21 +82,15 @@ class LossGuide:
             return "all losses are equal" if math.isfinite(losses[0]) else "no trial has succeeded"
         targets, warp = fit_transform(partial(as_warp, self._transform), losses)
         leaders = vectors[np.argsort(targets, kind="stable")[:LEADERS]]
-        X, waiting = self._space.features(vectors), self._space.features(pending) if len(pending) else None
-        seen, failed, worst = X, np.isinf(losses), targets.max()
-        if waiting is not None:
-            if not self._is_fitted:
-                self._model.fit(X, targets)
-            # The last fit forecasts the pending trials, so that a suggestion still costs one fit.
-            X, targets = np.vstack([X, waiting]), np.r_[targets, believed(predict(self._model, waiting))]
-        self._model.fit(X, targets)
-        self._is_fitted, best = True, targets.min()
+        seen, waiting = self._space.features(vectors), self._space.features(pending) if len(pending) else pending
+        failed, worst = np.isinf(losses), targets.max()
+        best = self._fitter.fit(seen, targets, waiting).min()
         to_beat = best - max(evidence.margin, LEAST_MARGIN)
 
         def promise(candidates: Array) -> tuple[Array, Prediction]:
             features = self._space.features(candidates)
             forecast = predict(self._model, features)
-            judged = forecast if waiting is None else discounted(forecast, features, waiting, best)
+            judged = discounted(forecast, features, waiting, best) if len(waiting) else forecast
             judged = doubted(judged, features, seen, failed, worst) if failed.any() else judged
             offered = {"mean": judged.mean.copy(), "std": judged.std.copy(), "prediction": judged, "rng": rng}
             return self._acquisition.values(len(candidates), best=to_beat, **offered), forecast

@@ -41,7 +41,7 @@ class ModelSearch:
     supports = frozenset({"several objectives", "limits", "fidelities", "earlier tasks"})
 
     def __init__(self, kit: Kit) -> None:
-        self._space, self._seed, self._parts = kit.problem.space, kit.seed, kit.parts
+        self._space, self._seed = kit.problem.space, kit.seed
         self._design = initial_vectors(kit.parts.design, self._space, kit.seed, kit.parts.initial)
         self._initial = kit.parts.initial
         self._guide: Guide

@@ -7,15 +7,30 @@ nothing from this, so candidates right beside a pending trial are also discounte
 
 import numpy as np
 
-from surrogates.contract import Array, Prediction
+from surrogates.contract import Array, Model, Prediction, predict
 from surrogates.distance import squared_distances
 
 CAUTION = 0.5  # a pending trial is believed to end so many standard deviations above its mean
 CLOSENESS_RATE = 200.0  # the discount is about a third at a root-mean-square distance of 7% of each range
 
 
-def believed(forecast: Prediction) -> Array:
-    return forecast.mean + CAUTION * forecast.std
+class PendingFitter:
+    """Fits a model to the results so far, and to what it believes of the pending trials."""
+
+    def __init__(self, model: Model) -> None:
+        self._model, self._is_fitted = model, False
+
+    def fit(self, X: Array, targets: Array, pending: Array) -> Array:
+        """Returns the targets that it used: those given, and then one for each pending row."""
+        if len(pending):
+            if not self._is_fitted:
+                self._model.fit(X, targets)
+            forecast = predict(self._model, pending)  # by the last fit, so that a suggestion still costs one fit
+            X, targets = np.vstack([X, pending]), np.r_[targets, forecast.mean + CAUTION * forecast.std]
+        # A copy, since further models may get the same rows. It keeps their layout, on which rounding depends.
+        self._model.fit(X.copy(order="K"), targets)
+        self._is_fitted = True
+        return targets
 
 
 def discounted(prediction: Prediction, X: Array, pending: Array, best: float) -> Prediction:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from bench.search.pending import believed, discounted
+from bench.search.pending import PendingFitter, discounted
 from bench.search.transforms import Warp, fit_transform
 from surrogates.contract import Array, Model, Prediction, predict
 
@@ -17,18 +17,17 @@ class Learner:
     warp: Warp
 
     def __init__(self, model: Model, transform: Callable[[Array], Warp]) -> None:
-        self._model, self._transform, self._is_fitted = model, transform, False
+        self._model, self._transform, self._fitter = model, transform, PendingFitter(model)
 
     def fit(self, X: Array, values: Array, pending: Array) -> None:
         """The values must not all be equal. `pending` are the features of the trials that have no result yet."""
         self.values, self._pending = values, pending
-        self.targets, self.warp = fit_transform(self._transform, values)
+        targets, self.warp = fit_transform(self._transform, values)
+        self.targets = self._fitter.fit(X, targets, pending)
         if len(pending):
-            if not self._is_fitted:
-                self._model.fit(X, self.targets)
-            self._add_believed(believed(self.predict(pending)))  # by the last fit, so that one more is enough
-        self._model.fit(np.vstack([X, pending]), self.targets)
-        self._is_fitted = True
+            known = np.sort(values[np.isfinite(values)])
+            # A warp has no inverse, so it is read backwards between the values that it has met.
+            self.values = np.r_[values, np.interp(self.targets[len(values) :], self.warp(known), known)]
 
     def predict(self, X: Array) -> Prediction:
         return predict(self._model, X)
@@ -38,9 +37,3 @@ class Learner:
         if not len(self._pending):
             return forecast
         return discounted(forecast, X, self._pending, float(np.median(self.targets)))
-
-    def _add_believed(self, targets: Array) -> None:
-        known = np.sort(self.values[np.isfinite(self.values)])
-        # A warp has no inverse, so it is read backwards between the values that it has met.
-        self.values = np.r_[self.values, np.interp(targets, self.warp(known), known)]
-        self.targets = np.r_[self.targets, targets]
