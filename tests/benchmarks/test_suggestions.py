@@ -52,7 +52,7 @@ def per_suggestion(name, size, known, steps, pending=0):
     random = bench.Optimizer(space, "random-search")
     history = [random.ask() for _ in range(known)]
     if name.startswith("skopt") and known:  # it would refit after each one
-        adapter = optimizer._search._contestant._optimiser
+        adapter = optimizer._search._contestant._conversation.optimiser
         with patch.object(adapter.optimizer, "tell", partial(adapter.optimizer.tell, fit=False)):
             for config in history[:-1]:
                 optimizer.tell(config, loss(config))
